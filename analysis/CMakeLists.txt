@@ -1,0 +1,1 @@
+npusim_layer(analysis)

@@ -1,0 +1,70 @@
+#include "base/files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace npusim {
+namespace fs = std::filesystem;
+namespace {
+
+[[noreturn]] void fail(const fs::path& path, std::string_view action, std::string_view reason) {
+  throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action, reason));
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, Bytes limit) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail(path, "read", std::strerror(errno));
+  const auto refuse_past_limit = [&](std::uintmax_t size) {
+    if (size > static_cast<std::uintmax_t>(limit))
+      fail(path, "read", fmt::format("larger than the limit of {} B", limit));
+  };
+  if (fs::is_regular_file(path)) refuse_past_limit(fs::file_size(path));
+  // A pipe has no size, so the limit is also applied as it arrives.
+  std::string contents;
+  std::array<char, 64 * kibibyte> piece{};
+  while (file.read(piece.data(), piece.size()) || file.gcount() > 0) {
+    contents.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+    refuse_past_limit(contents.size());
+  }
+  if (file.bad()) fail(path, "read", std::strerror(errno));
+  return contents;
+}
+
+OutputFile::OutputFile(const fs::path& path) : path_(path) {
+  std::error_code absent;
+  const fs::file_status status = fs::status(path, absent);
+  if (fs::is_regular_file(status)) path_ = fs::canonical(path);  // replace a link's target, not the link
+  if (fs::is_regular_file(status) || !fs::exists(status)) draft_ = fmt::format("{}.{}.part", path_.string(), getpid());
+  stream_.open(draft_.empty() ? path_ : draft_, std::ios::binary);
+  if (!stream_) fail(path, "write", std::strerror(errno));
+  if (fs::is_regular_file(status)) fs::permissions(draft_, status.permissions());
+}
+
+OutputFile::~OutputFile() {
+  std::error_code already_renamed;
+  if (!draft_.empty()) fs::remove(draft_, already_renamed);
+}
+
+void OutputFile::commit() {
+  stream_.close();
+  if (!stream_) fail(path_, "write", std::strerror(errno));
+  std::error_code error;
+  if (!draft_.empty()) fs::rename(draft_, path_, error);
+  if (error) fail(path_, "write", error.message());
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  OutputFile file(path);
+  file.stream() << contents;
+  file.commit();
+}
+
+}  // namespace npusim

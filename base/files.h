@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace npusim {
+
+// Throws InputError if the file cannot be read or is larger than `limit`.
+std::string read_file(const std::filesystem::path& path, Bytes limit);
+
+// A file that appears whole on commit(), or not at all. Opening it early finds a bad path before a long run.
+// Devices and pipes, which cannot be replaced, are written in place.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  std::ostream& stream() { return stream_; }
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path draft_;  // empty when writing in place
+  std::ofstream stream_;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace npusim

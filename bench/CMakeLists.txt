@@ -1,0 +1,7 @@
+file(GLOB benchmarks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+foreach(source ${benchmarks})
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${program} PRIVATE npusim_study npusim_systemc fmt::fmt Eigen3::Eigen)
+endforeach()

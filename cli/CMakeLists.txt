@@ -1,0 +1,8 @@
+npusim_layer(cli)
+target_link_libraries(npusim_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+npusim_list(npusim_cli commands NPUSIM_COMMAND *_command.cpp "^(.*)_command\\.cpp$")
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+  add_executable(npusim main.cpp)
+  target_link_libraries(npusim PRIVATE npusim_cli)
+endif()

@@ -1,0 +1,43 @@
+# Makes the calling folder a static library, npusim_<name>, on top of the layers declared before it.
+function(npusim_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    list(APPEND sources ${PROJECT_SOURCE_DIR}/base/units.h)
+  endif()
+  add_library(npusim_${name} STATIC ${sources})
+  set_target_properties(npusim_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_compile_features(npusim_${name} PUBLIC cxx_std_20)
+  target_include_directories(npusim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  get_property(earlier GLOBAL PROPERTY NPUSIM_LAYERS)
+  target_link_libraries(npusim_${name} PUBLIC ${earlier} PRIVATE fmt::fmt)
+  set_property(GLOBAL APPEND PROPERTY NPUSIM_LAYERS npusim_${name})
+endfunction()
+
+# Writes `<name>.inc`, which a source of `target` includes: `{"file name", R"(text)"},` for each file given.
+function(npusim_embed target name)
+  set(entries "")
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    cmake_path(GET path FILENAME file_name)
+    string(APPEND entries "{\"${file_name}\", R\"npusim_text(${text})npusim_text\"},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  npusim_generate(${target} ${name} "${entries}")
+endfunction()
+
+# Writes `<name>.inc` with `<macro>(stem)` for each file that matches `pattern`; `stem_regex` picks the stem from its
+# path. This is how a new kernel or subcommand joins the program without a list to edit.
+function(npusim_list target name macro pattern stem_regex)
+  file(GLOB paths CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${pattern})
+  list(TRANSFORM paths REPLACE "${stem_regex}" "${macro}(\\1)\n")
+  list(JOIN paths "" entries)
+  npusim_generate(${target} ${name} "${entries}")
+endfunction()
+
+function(npusim_generate target name text)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/generated/${name}.inc)
+  file(WRITE ${path}.new "${text}")
+  file(COPY_FILE ${path}.new ${path} ONLY_IF_DIFFERENT)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,3 @@
+npusim_layer(config)
+file(GLOB shipped_configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+npusim_embed(npusim_config shipped_configs ${shipped_configs})

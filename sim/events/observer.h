@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "sim/events/events.h"
+
+namespace npusim {
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // False spares the model most of its events: no Issued, and no Executed for flags and barriers.
+  virtual bool wants_every_step() const { return true; }
+
+  virtual void launch_began(const LaunchBegan& /*event*/) {}
+  virtual void block_began(const BlockBegan& /*event*/) {}
+  virtual void allocated(CoreId /*core*/, const isa::Allocation& /*allocation*/) {}
+  virtual void allocations_released(CoreId /*core*/) {}
+  virtual void issued(const Issued& /*event*/) {}
+  virtual void executed(const Executed& /*event*/) {}
+  // An illegal instruction, which the model has reported and dropped.
+  virtual void rejected(CoreId /*core*/, const isa::Instruction& /*instruction*/) {}
+  virtual void printed(CoreId /*core*/, std::string_view /*text*/) {}
+  virtual void block_ended(const BlockEnded& /*event*/) {}
+  virtual void launch_ended(const LaunchEnded& /*event*/) {}
+  // A few times a second of host time, with the simulated time.
+  virtual void progressed(Cycles /*time*/) {}
+};
+
+}  // namespace npusim

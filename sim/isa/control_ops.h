@@ -1,0 +1,77 @@
+#pragma once
+
+// Synchronisation, and the instructions that the scalar unit runs itself.
+
+#include <cstdint>
+
+#include "sim/isa/places.h"
+
+namespace npusim::isa {
+
+inline constexpr int event_ids = 8;
+inline constexpr int cross_core_ids = 16;
+inline constexpr int cross_core_counter_limit = 15;
+
+struct SetFlag {
+  Pipe from = Pipe::Scalar;
+  Pipe to = Pipe::Scalar;
+  std::int32_t id = 0;
+};
+
+struct WaitFlag {
+  Pipe from = Pipe::Scalar;
+  Pipe to = Pipe::Scalar;
+  std::int32_t id = 0;
+};
+
+struct Barrier {
+  Pipe pipe = Pipe::All;
+};
+
+enum class CrossCoreMode : std::uint8_t {
+  AllOfKind,    // every launched core of the sender's kind sets, and each is released
+  VectorPair,   // the vector cores of one block
+  CubeVectors,  // the cube core releases its vector cores, or they together release it
+};
+
+struct CrossCoreSet {
+  CrossCoreMode mode = CrossCoreMode::CubeVectors;
+  Pipe pipe = Pipe::Mte3;
+  std::int32_t id = 0;
+};
+
+// Holds the scalar unit, and so all later instructions.
+struct CrossCoreWait {
+  std::int32_t id = 0;
+};
+
+// GetValue and SetValue, of UB or GM. The compiler orders them against the other pipes of the core.
+struct ScalarAccess {
+  Address address;
+  std::uint32_t bytes = 0;  // at most 8
+  bool is_write = false;
+  std::uint64_t bits = 0;  // what a write stores
+};
+
+// Writes back and drops the scalar cache's line at `address`, or all of its lines.
+struct CacheFlush {
+  Address address;
+  bool entire_cache = false;
+};
+
+// Writes to control registers, such as the mask or the atomic mode.
+struct SetRegisters {
+  std::uint32_t count = 1;
+};
+
+enum class ResultRegister : std::uint8_t {
+  Accumulator,  // the bits of the sum, over its repeats, of the last WholeSum
+  KeptLanes,    // how many lanes the last GatherMask packed
+};
+
+// Waits for the vector pipe to drain.
+struct ReadRegister {
+  ResultRegister which = ResultRegister::Accumulator;
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/isa/fault.h"
+#include "sim/isa/instruction.h"
+
+namespace npusim::isa {
+
+// Which part of a launch a core is running.
+struct BlockPlace {
+  CoreKind kind = CoreKind::Vector;
+  std::int64_t block = 0;
+  std::int64_t blocks = 1;
+  std::int64_t sub_block = 0;         // which vector core of a mixed block
+  std::int64_t vectors_per_cube = 0;  // 0 unless the launch is mixed
+};
+
+// A named region of an on-chip memory, for the buffer map and the checker's messages.
+struct Allocation {
+  Space space = Space::Ub;
+  Bytes offset = 0;
+  Bytes bytes = 0;
+  const char* label = "";  // static text, such as "VECIN queue"
+  SourceLine source;
+};
+
+// What a kernel sees of the core that runs it. Instructions are its only way to spend cycles.
+class Core {
+ public:
+  virtual void issue(const Instruction& instruction) = 0;
+  // Issues a ScalarAccess read or a ReadRegister, and returns the bits.
+  virtual std::uint64_t fetch(const Instruction& instruction) = 0;
+
+  // The place in GM that a kernel argument, or a pointer derived from one, stands for.
+  virtual Address locate(const void* pointer) const = 0;
+  // The host's copy of an on-chip memory, for code that takes raw pointers into it. Such accesses are not timed.
+  virtual void* local_data(Space space) = 0;
+  virtual Bytes capacity(Space space) const = 0;
+  virtual Cycles now() const = 0;
+  virtual double clock_mhz() const = 0;
+
+  virtual void declare(const Allocation& allocation) = 0;
+  // Forgets the declared allocations, as TPipe::Reset does.
+  virtual void release_allocations() = 0;
+  // A fault that the kernel can run on from. It returns only if the run keeps going after faults.
+  virtual void report(FaultKind kind, const char* message, SourceLine source) = 0;
+  // A fault that ends the launch. The kernel's stack is abandoned, not unwound.
+  [[noreturn]] virtual void abort(FaultKind kind, const char* message, SourceLine source) = 0;
+  virtual void print(const char* text) = 0;
+
+  BlockPlace place;
+  // Cores share one host thread, so the API keeps its per-core state behind this. It is null when a block starts.
+  void* api_state = nullptr;
+
+ protected:
+  ~Core() = default;
+};
+
+// The core whose kernel code is running. The simulator restores it whenever a core's thread resumes.
+extern Core* running_core;
+
+}  // namespace npusim::isa

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/isa/transfer_ops.h"
+
+namespace npusim::isa {
+
+// Hands L0C between Mmad and Fixpipe in place of flags. `Last` flips the full bit afterwards and `Keep` leaves it.
+enum class UnitFlag : std::uint8_t { Off = 0, Keep = 2, Last = 3 };
+
+enum class MmadStart : std::uint8_t { Zero, Accumulate, Bias };
+
+// C (NZ in L0C) = A (ZZ in L0A) x B (ZN in L0B). With m = 1, A is a plain vector. Operands are byte offsets.
+struct Mmad {
+  Bytes c = 0;
+  Bytes a = 0;
+  Bytes b = 0;
+  Bytes bias = 0;  // in BT
+  std::uint32_t m = 0;
+  std::uint32_t n = 0;
+  std::uint32_t k = 0;
+  DType type = DType::Fp16;  // of A and B; C is fp32 for floating types, else int32
+  MmadStart start = MmadStart::Zero;
+  UnitFlag unit_flag = UnitFlag::Off;
+  bool k_aligned_to_16 = false;  // fp32: A's rows hold an even number of fractals
+  bool hf32 = false;
+};
+
+enum class FixpipeScale : std::uint8_t { None, Scalar, PerChannel };
+
+// L0C to GM or L1, converting to `dst_type`.
+struct Fixpipe {
+  Address dst;
+  Bytes src = 0;
+  std::uint64_t scale = 0;  // Scalar: the deqScalar word. PerChannel: the offset in FB of one such word per column
+  std::uint32_t m = 0;
+  std::uint32_t n = 0;
+  std::uint32_t src_strip_pitch = 0;   // rows of 16 elements
+  std::uint32_t dst_pitch = 0;         // row-major: elements between rows. NZ: blocks between strips
+  std::uint32_t matrices = 1;          // row-major only
+  std::uint32_t src_matrix_pitch = 0;  // 16 x 16 tiles
+  std::uint32_t dst_matrix_pitch = 0;  // elements
+  DType src_type = DType::Fp32;
+  DType dst_type = DType::Fp32;
+  FixpipeScale scaling = FixpipeScale::None;
+  UnitFlag unit_flag = UnitFlag::Off;
+  bool row_major = true;
+  bool relu = false;
+  bool channel_split = false;  // NZ strips of 8 fp32 columns. 8-bit strips always have 32 columns, others 16
+  Atomic atomic;
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace npusim {
+
+enum class FaultKind : std::uint8_t {
+  Race,           // between pipes or cores
+  Deadlock,       //
+  Flag,           // a bad id, a double set, a flag left set
+  Bounds,         // outside a buffer or tensor
+  Alignment,      //
+  Range,          // a parameter beyond its field, or a type or path that the chip lacks
+  Overflow,       // more allocated than a memory holds
+  Uninitialized,  //
+  Mismatch,       // an output differs from its reference
+  Crash,          // the kernel's own code failed, trapped or never ended
+};
+
+inline constexpr std::array<std::string_view, 10> fault_kind_names = {
+    "race", "deadlock", "flag", "bounds", "alignment", "range", "overflow", "uninitialized", "mismatch", "crash"};
+
+constexpr std::string_view name_of(FaultKind kind) { return fault_kind_names[index_of(kind)]; }
+
+}  // namespace npusim

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "sim/config/machine.h"
+#include "sim/isa/instruction.h"
+
+namespace npusim::isa {
+
+// Equal runs of bytes on a grid of two strides. Pitches are never negative; runs may overlap or repeat.
+struct Pattern {
+  struct Stride {
+    std::int64_t count = 1;
+    Bytes pitch = 0;
+  };
+
+  Address base;
+  Bytes run_bytes = 0;
+  Stride inner;
+  Stride outer;
+
+  constexpr std::int64_t runs() const { return inner.count * outer.count; }
+  constexpr Bytes bytes() const { return run_bytes * runs(); }
+  constexpr Bytes begin() const { return base.offset; }
+  constexpr Bytes end() const {
+    return base.offset + (inner.count - 1) * inner.pitch + (outer.count - 1) * outer.pitch + run_bytes;
+  }
+
+  // Calls visit(offset) with the start of each run.
+  template <class Visit>
+  constexpr void for_each_run(Visit visit) const {
+    for (std::int64_t i = 0; i < outer.count; ++i) {
+      Bytes offset = base.offset + i * outer.pitch;
+      for (std::int64_t j = 0; j < inner.count; ++j, offset += inner.pitch) visit(offset);
+    }
+  }
+};
+
+struct Access {
+  Pattern pattern;
+  bool reads = false;
+  bool writes = false;
+};
+
+// What an instruction touches, the destination first; nothing if it does nothing.
+//
+// Patterns are exact, except that these only cover what is touched:
+// - vector operands, the source of Load3d and of Fixpipe, and the destination of an NZ Fixpipe or of an ND to NZ copy
+//   with spread rows are one run from the first byte to the last;
+// - the source of Gather and the destination of GatherMask depend on data, so only their first element is given.
+class Footprint {
+ public:
+  void add(const Access& access) { accesses_[size_++] = access; }
+  bool empty() const { return size_ == 0; }
+  const Access& operator[](std::size_t index) const { return accesses_[index]; }
+  const Access* begin() const { return accesses_.data(); }
+  const Access* end() const { return accesses_.data() + size_; }
+
+ private:
+  std::array<Access, 4> accesses_;
+  std::size_t size_ = 0;
+};
+
+Footprint footprint_of(const Operation& operation);
+
+// The pipe that runs the operation: for a set its source, for a wait its destination.
+Pipe pipe_of(const Operation& operation);
+
+// The wire between two memories, if the chip has one.
+std::optional<Path> path_between(Space from, Space to);
+
+Bytes capacity_of(const Machine& machine, Space space);
+
+// Elements in one block, the C0 of fractal layouts.
+constexpr std::int64_t block_elements(DType type) { return block_bytes * 8 / bits_of(type); }
+
+// Fractals in one square of a LoadTransposed.
+constexpr std::int64_t square_fractals(DType type) {
+  if (type == DType::Int4) return 4;
+  return bits_of(type) == 16 ? 1 : 2;
+}
+
+// Columns in one strip of an NZ Fixpipe's output.
+constexpr std::int64_t strip_columns(const Fixpipe& op) {
+  if (op.channel_split) return 8;
+  return bits_of(op.dst_type) <= 8 ? block_elements(op.dst_type) : fractal_rows;
+}
+
+}  // namespace npusim::isa

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "sim/isa/control_ops.h"
+#include "sim/isa/cube_ops.h"
+#include "sim/isa/transfer_ops.h"
+#include "sim/isa/vector_ops.h"
+
+namespace npusim::isa {
+
+using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, ScalarAccess, CacheFlush,
+                               SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d, LoadTransposed,
+                               Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks>;
+
+struct Instruction {
+  Operation operation;
+  SourceLine source;
+};
+
+// The Ascend C call that the operation stands for, such as "DataCopyPad" or "Exp".
+std::string_view name_of(const Operation& operation);
+
+}  // namespace npusim::isa

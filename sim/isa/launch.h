@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+namespace npusim {
+
+inline constexpr std::int64_t max_blocks = 65535;
+
+// One GM pointer for each of the launch's tensors. Those of tensors without data cannot be dereferenced.
+using KernelArguments = std::span<std::uint8_t* const>;
+using KernelEntry = std::function<void(KernelArguments)>;
+
+// With both entries the launch is mixed: each block is a cube core and `vectors_per_cube` vector cores.
+struct Launch {
+  std::string name;
+  std::int64_t blocks = 1;
+  KernelEntry cube;
+  KernelEntry vector;
+  std::int64_t vectors_per_cube = 2;
+};
+
+}  // namespace npusim

@@ -1,0 +1,54 @@
+#pragma once
+
+// Where things are: memories, pipes, cores and source lines.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace npusim {
+
+inline constexpr Bytes block_bytes = 32;
+inline constexpr std::int64_t blocks_per_repeat = 8;
+inline constexpr Bytes repeat_bytes = block_bytes * blocks_per_repeat;
+inline constexpr std::int64_t fractal_rows = 16;
+inline constexpr Bytes fractal_bytes = block_bytes * fractal_rows;
+
+enum class Space : std::uint8_t { Gm, Ub, L1, L0a, L0b, L0c, Bt, Fb };
+inline constexpr std::array<std::string_view, 8> space_names = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB"};
+inline constexpr std::size_t space_count = space_names.size();
+constexpr std::string_view name_of(Space space) { return space_names[index_of(space)]; }
+
+// `All` is only ever the operand of a barrier.
+enum class Pipe : std::uint8_t { Scalar, Mte1, Mte2, Mte3, Vector, Cube, Fixpipe, All };
+inline constexpr std::size_t pipe_count = 7;
+// As Ascend C spells them in HardEvent and PIPE_*.
+inline constexpr std::array<std::string_view, 8> pipe_names = {"S", "MTE1", "MTE2", "MTE3", "V", "M", "FIX", "ALL"};
+constexpr std::string_view name_of(Pipe pipe) { return pipe_names[index_of(pipe)]; }
+
+enum class CoreKind : std::uint8_t { Cube, Vector };
+
+using TensorId = std::uint32_t;
+
+struct Address {
+  Bytes offset = 0;     // from the start of the memory, or of the tensor in GM
+  TensorId tensor = 0;  // GM only
+  Space space = Space::Gm;
+  bool bypass_l2 = false;  // GM only
+
+  constexpr Address operator+(Bytes bytes) const { return {offset + bytes, tensor, space, bypass_l2}; }
+};
+
+// As a default argument, SourceLine::here() is the caller's line. The text lives as long as the kernel's code.
+struct SourceLine {
+  const char* file = "";
+  std::uint32_t line = 0;
+
+  static constexpr SourceLine here(const char* file = __builtin_FILE(), std::uint32_t line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+}  // namespace npusim

@@ -1,0 +1,127 @@
+#pragma once
+
+// Instructions that move data, with the hardware's own fields and units. A gap runs from the end of one piece to the
+// start of the next; a pitch from start to start. A zero count makes an instruction do nothing.
+
+#include <array>
+#include <cstdint>
+
+#include "sim/isa/dtype.h"
+#include "sim/isa/places.h"
+
+namespace npusim::isa {
+
+enum class AtomicOp : std::uint8_t { None, Add, Max, Min };
+
+// How a store to GM combines with what is there. Other destinations ignore it.
+struct Atomic {
+  AtomicOp op = AtomicOp::None;
+  DType type = DType::Fp32;
+};
+
+// DataCopy: GM to UB or L1 and back, UB to UB, L1 to BT or FB.
+struct BlockCopy {
+  Address dst;
+  Address src;
+  std::uint32_t bursts = 1;
+  std::uint32_t burst_blocks = 0;
+  std::uint32_t src_gap_blocks = 0;
+  std::uint32_t dst_gap_blocks = 0;
+  DType type = DType::Uint8;  // the GM address must be aligned to it
+  Atomic atomic;
+};
+
+enum class Filler : std::uint8_t { FirstElement, Value, Undefined };
+
+// DataCopyPad: GM to UB and back. In UB each burst, with its padding, is filled up to whole blocks.
+struct PaddedCopy {
+  Address dst;
+  Address src;
+  std::uint32_t bursts = 1;
+  std::uint32_t burst_bytes = 0;
+  std::uint32_t gm_gap_bytes = 0;
+  std::uint32_t ub_gap_blocks = 0;
+  std::uint32_t left_padding = 0;  // elements; loads only
+  std::uint32_t right_padding = 0;
+  std::uint64_t padding_bits = 0;
+  Filler filler = Filler::FirstElement;
+  DType type = DType::Uint8;
+  Atomic atomic;
+};
+
+// Row-major matrices in GM to the NZ layout in L1. The last block of each row is filled with zeros.
+struct Nd2NzCopy {
+  Address dst;
+  Address src;
+  std::uint32_t matrices = 1;
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t src_matrix_pitch = 0;  // elements
+  std::uint32_t src_row_pitch = 0;     // elements
+  std::uint32_t dst_strip_pitch_blocks = 0;
+  std::uint32_t dst_row_pitch_blocks = 1;
+  std::uint32_t dst_matrix_pitch = 0;  // elements
+  DType type = DType::Fp16;
+};
+
+// LoadData: one fractal a repeat, from L1 or GM to L0A or L0B, or from GM to L1. All fields count fractals.
+struct Load2d {
+  Address dst;
+  Address src;
+  std::uint32_t start = 0;
+  std::uint32_t repeats = 0;
+  std::uint32_t src_pitch = 1;
+  std::uint32_t dst_gap = 0;
+  bool transpose = false;
+  bool backwards = false;
+  DType type = DType::Fp16;
+};
+
+// LoadDataWithTranspose: one square a repeat, from L1 to L0A or L0B. A square is 16 x 16 elements (32 x 32 for 8-bit
+// types, 64 x 64 for int4) held in consecutive fractals. Fractal f of repeat r lands at fractal
+// r * (1 + dst_gap) + f * (1 + dst_fractal_gap).
+struct LoadTransposed {
+  Address dst;
+  Address src;
+  std::uint32_t start = 0;  // squares
+  std::uint32_t repeats = 0;
+  std::uint32_t src_pitch = 1;  // squares
+  std::uint32_t dst_gap = 0;
+  std::uint32_t dst_fractal_gap = 0;
+  DType type = DType::Fp16;
+};
+
+// LoadData3D: rows [m_start, m_start + m) and columns [k_start, k_start + k) of the image-to-column matrix of a
+// feature map in L1 (layout C1 H W C0), into L0A, or L0B.
+struct Load3d {
+  Address dst;
+  Address src;
+  std::uint16_t height = 1;
+  std::uint16_t width = 0;
+  std::uint16_t channels = 0;
+  std::uint16_t m = 0;
+  std::uint16_t k = 0;
+  std::uint16_t m_start = 0;
+  std::uint16_t k_start = 0;
+  std::uint16_t filter_height = 1;
+  std::uint16_t filter_width = 1;
+  std::uint8_t stride_height = 1;
+  std::uint8_t stride_width = 1;
+  std::uint8_t dilation_height = 1;
+  std::uint8_t dilation_width = 1;
+  std::array<std::uint8_t, 4> padding{};  // left, right, top, bottom
+  bool transpose = false;                 // towards L0A; towards L0B the rows always become the k axis
+  DType type = DType::Fp16;
+  std::uint32_t padding_bits = 0;
+};
+
+// InitConstValue: fills L1 (a unit is a block) or L0A or L0B (a unit is a fractal).
+struct FillLocal {
+  Address dst;
+  std::uint32_t repeats = 0;
+  std::uint32_t units = 0;
+  std::uint32_t gap_units = 0;
+  std::uint32_t pattern = 0;  // four bytes, repeated
+};
+
+}  // namespace npusim::isa

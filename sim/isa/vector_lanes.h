@@ -1,0 +1,64 @@
+#pragma once
+
+// How a vector instruction's mask, repeats and strides pick its lanes.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "sim/isa/vector_ops.h"
+
+namespace npusim::isa {
+
+constexpr bool reads_src0(VectorCode code) { return code != VectorCode::Duplicate; }
+// As a strided operand: Gather's offsets and GatherMask's bits are laid out otherwise.
+constexpr bool reads_src1(VectorCode code) {
+  return code <= VectorCode::FusedMulAdd || code == VectorCode::Compare || code == VectorCode::Select;
+}
+constexpr bool reads_dst(VectorCode code) {
+  return code == VectorCode::MulAddDst || code == VectorCode::FusedMulAdd || code == VectorCode::Axpy;
+}
+constexpr bool is_reduction(VectorCode code) { return code >= VectorCode::WholeSum && code <= VectorCode::PairSum; }
+
+// Element widths are powers of two, and shifts keep divisions off the simulator's hottest path.
+constexpr int lane_shift(const VectorOp& op) {
+  const auto widest = static_cast<std::uint64_t>(std::max(bits_of(op.dst_type), bits_of(op.src_type)));
+  return std::countr_zero(static_cast<std::uint64_t>(repeat_bytes * 8)) - std::countr_zero(widest);
+}
+
+constexpr std::int64_t lanes_per_repeat(const VectorOp& op) { return std::int64_t{1} << lane_shift(op); }
+
+constexpr std::int64_t repeats_of(const VectorOp& op) {
+  if (op.code == VectorCode::Transpose) return 2;
+  if (!op.mask.is_counter || op.code == VectorCode::Brcb) return op.repeats;
+  const auto repeats = static_cast<std::int64_t>((op.mask.low + lanes_per_repeat(op) - 1) >> lane_shift(op));
+  return op.code == VectorCode::GatherMask ? repeats * op.repeats : repeats;
+}
+
+// The lanes that one repeat works on, as a bit mask. In counter mode only the last repeat is partial.
+constexpr VectorMask lanes_in_repeat(const VectorOp& op, std::int64_t repeat) {
+  const std::int64_t lanes = lanes_per_repeat(op);
+  if (op.mask.is_counter) return VectorMask::leading(std::min<std::uint64_t>(lanes, op.mask.low - repeat * lanes));
+  const VectorMask all = VectorMask::leading(lanes);
+  return {op.mask.low & all.low, op.mask.high & all.high, false};
+}
+
+// One past the highest lane of a bit mask.
+constexpr std::int64_t lane_span(const VectorMask& mask) {
+  return mask.high != 0 ? 128 - std::countl_zero(mask.high) : 64 - std::countl_zero(mask.low);
+}
+
+// Where the byte that lies `position` bytes into a repeat is kept.
+constexpr Bytes operand_offset(const VectorOperand& operand, std::int64_t repeat, Bytes position) {
+  const std::int64_t block = repeat * operand.repeat_stride + position / block_bytes * operand.block_stride;
+  return operand.offset + block * block_bytes + position % block_bytes;
+}
+
+// The size of one result of a WholeSum, WholeMax or WholeMin. An index alone is a uint32.
+constexpr Bytes whole_result_bytes(const VectorOp& op) {
+  const auto order = static_cast<ReduceOrder>(op.mode);
+  if (op.code == VectorCode::WholeSum || order == ReduceOrder::OnlyValue) return bytes_of(op.dst_type);
+  return order == ReduceOrder::OnlyIndex ? 4 : bytes_of(op.dst_type, 2);
+}
+
+}  // namespace npusim::isa

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sim/isa/dtype.h"
+#include "sim/isa/places.h"
+
+namespace npusim::isa {
+
+// A repeat has 256 B / (the wider of the two types) lanes. Unless its line says otherwise, an operand keeps the lane
+// that starts b bytes into repeat r at offset + 32 * (r * repeat_stride + b / 32 * block_stride) + b % 32.
+enum class VectorCode : std::uint8_t {
+  // dst = src0 op src1
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Max,
+  Min,
+  And,
+  Or,
+  MulAddDst,    // dst += src0 * src1
+  FusedMulAdd,  // dst = src0 * dst + src1
+  // dst = src0 op scalar
+  Adds,
+  Muls,
+  Maxs,
+  Mins,
+  Axpy,  // dst += src0 * scalar
+  LeakyRelu,
+  ShiftLeft,
+  ShiftRight,  // mode 1 rounds
+  // dst = op src0
+  Not,
+  Abs,
+  Relu,
+  Exp,
+  Ln,
+  Sqrt,
+  Reciprocal,
+  Rsqrt,
+  Copy,
+  Cast,           // mode is a Rounding; int32 to fp16 multiplies by the fp16 `scalar`
+  Duplicate,      // dst = scalar
+  Compare,        // mode is a Comparison; dst is one bit a lane, densely packed; dst_type is the sources' type
+  CompareScalar,  //
+  Select,         // dst = bit ? src0 : src1; bits are densely packed at `bits`; mode 1 rereads the first repeat's
+  SelectScalar,   // dst = bit ? src0 : scalar
+  WholeSum,       // one result a repeat; dst.repeat_stride counts results
+  WholeMax,       // mode is a ReduceOrder; a result is one element or two
+  WholeMin,       //
+  BlockSum,       // one result a block; dst.repeat_stride counts 8 results
+  BlockMax,
+  BlockMin,
+  PairSum,     // one result for two lanes; dst.repeat_stride counts 128 B
+  Brcb,        // 8 densely packed src0 elements a repeat, each filling one block of dst; no mask
+  Gather,      // dst = the element at src0.offset + (the lane's uint32 in src1, densely packed)
+  GatherMask,  // packs chosen src0 lanes densely into dst. mode 1 to 7 is a built-in pattern; mode 0 reads bits from
+               // src1, whose repeat_stride counts blocks. With a counter mask each of `repeats` takes that many lanes
+  Transpose,   // one 16 x 16 tile of 16-bit elements; no mask, strides or repeats
+};
+
+enum class Rounding : std::uint8_t { None, NearestEven, Floor, Ceil, NearestAway, Truncate, Odd };
+enum class Comparison : std::uint8_t { Less, Greater, Equal, LessEqual, GreaterEqual, NotEqual };
+enum class ReduceOrder : std::uint8_t { ValueIndex, IndexValue, OnlyValue, OnlyIndex };
+
+struct VectorOperand {
+  std::uint32_t offset = 0;  // bytes into UB
+  std::uint32_t block_stride = 1;
+  std::uint32_t repeat_stride = blocks_per_repeat;
+};
+
+// Either the same lanes in every repeat, or (counter mode) the first `low` lanes overall, which also sets the repeats.
+struct VectorMask {
+  std::uint64_t low = ~std::uint64_t{0};  // lanes 0 to 63
+  std::uint64_t high = ~std::uint64_t{0};
+  bool is_counter = false;
+
+  static constexpr VectorMask counter(std::uint64_t lanes) { return {lanes, 0, true}; }
+  static constexpr VectorMask leading(std::uint64_t lanes) {
+    const auto ones = [](std::uint64_t n) { return n >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << n) - 1; };
+    return {ones(lanes), lanes > 64 ? ones(lanes - 64) : 0, false};
+  }
+};
+
+struct VectorOp {
+  VectorCode code = VectorCode::Add;
+  DType dst_type = DType::Fp16;
+  DType src_type = DType::Fp16;
+  std::uint8_t mode = 0;
+  std::uint32_t repeats = 1;
+  VectorOperand dst;
+  VectorOperand src0;
+  VectorOperand src1;
+  std::uint32_t bits = 0;    // bytes into UB
+  std::uint32_t scalar = 0;  // the bits of a src_type value
+  bool sets_mask = true;     // the call writes the mask register itself, which costs scalar time
+  VectorMask mask;
+};
+
+// TransDataTo5HD: each repeat transposes the 16 blocks of `src` into those of `dst`. Addresses count blocks.
+struct TransposeBlocks {
+  std::array<std::uint16_t, 16> dst{};
+  std::array<std::uint16_t, 16> src{};
+  std::uint32_t repeats = 1;
+  std::uint32_t dst_repeat_stride = 0;
+  std::uint32_t src_repeat_stride = 0;
+  DType type = DType::Fp16;
+  bool dst_high_half = false;  // 8-bit types only
+  bool src_high_half = false;
+
+  // A single repeat takes the strides as start offsets.
+  constexpr std::int64_t first_step() const { return repeats == 1 ? 1 : 0; }
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,2 @@
+npusim_layer(study)
+target_link_libraries(npusim_study PRIVATE nlohmann_json::nlohmann_json NLopt::nlopt_cxx)

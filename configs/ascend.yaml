@@ -1,0 +1,142 @@
+# Ascend 910B1 (Atlas A2), and the base of every other config.
+#
+# Each value's origin is in brackets:
+#   [documented] by the vendor      [measured] on silicon, for one instruction
+#   [fitted] to traces/calibration.csv      [assumed] with nothing to check it against
+# docs/timing-model.md has the rules that use them. Cycles are core clock cycles; a GB is 10^9 bytes.
+version: 1
+name: Ascend 910B1
+
+chip:
+  clock_mhz: 1850     # [documented]
+  cube_cores: 24      # [documented]
+  vector_cores: 48    # [documented]
+
+launch:
+  start_ns: 200            # [documented] from the launch until blocks can be dispatched
+  cold_start_ns: 1000      # [fitted] more when L2 is empty, so that code and page tables come from HBM
+  mixed_start_ns: 0        # [fitted] more for a launch on both cube and vector cores
+  block_dispatch_ns: 28    # [fitted] blocks are handed to cores one at a time
+  block_start_ns: 650      # [fitted] a core's set-up before the block's first instruction
+  completion_ns: 400       # [measured] from the last block's end until the task is reported done
+
+scalar:
+  # Issuing one call, with the address arithmetic and loop control that usually go with it.
+  sync_issue_cycles: 2         # [assumed] a flag or a barrier
+  transfer_issue_cycles: 20    # [measured]
+  cube_issue_cycles: 12        # [assumed]
+  vector_issue_cycles: 9       # [measured] without setting the mask
+  register_cycles: 1           # [documented] a write to a mask or mode register
+  counter_mask_registers: 4    # [documented] writes that a count-form vector call adds
+  ub_read_cycles: 12           # [measured] two reads and a write take 34
+  ub_write_cycles: 10          # [measured]
+  cache_size_bytes: 32768      # [documented] the scalar unit's private cache of GM
+  cache_line_bytes: 64         # [documented]
+  cache_hit_cycles: 6          # [assumed]
+
+# Instructions that wait for a pipe. One full queue stalls the scalar unit, and so every pipe.
+queue_depth:
+  mte1: 32               # [documented]
+  cube_core_dma: 32      # [assumed] MTE2 and MTE3, each
+  vector_core_dma: 16    # [assumed]
+  vector: 64             # [assumed]
+  cube: 32               # [documented]
+  fixpipe: 32            # [assumed]
+
+sync:
+  flag_cycles: 1            # [assumed] from a set until its wait sees it
+  cross_core_cycles: 400    # [assumed] the same between cores
+
+memory:
+  ub:
+    size_bytes: 196608        # [documented]
+    bank_groups: 16           # [documented] consecutive 32 B blocks lie in consecutive groups
+    bank_span_bytes: 65536    # [documented] the bank within a group changes this often
+  l1: {size_bytes: 524288}     # [documented]
+  l0a: {size_bytes: 65536}     # [documented]
+  l0b: {size_bytes: 65536}     # [documented]
+  l0c: {size_bytes: 131072}    # [documented]
+  bt: {size_bytes: 1024}       # [documented] the bias table
+  fb: {size_bytes: 2048}       # [documented] the fixpipe's scales
+  l2:
+    size_bytes: 201326592         # [documented]
+    line_bytes: 512               # [documented]
+    sector_bytes: 128             # [measured] the unit in which hits and misses are counted
+    bandwidth_gb_per_s: 8000      # [documented] peak
+    efficiency: 0.75              # [measured] the share of the peak that all cores together sustain
+    write_cost: 1                 # [fitted] a written byte takes this many read bytes' time
+    read_latency_cycles: 218      # [measured]
+    write_latency_cycles: 130     # [measured]
+  hbm:
+    size_bytes: 68719476736       # [documented]
+    bandwidth_gb_per_s: 1800      # [documented] peak; boards with another memory supplier have 1340
+    efficiency: 0.79              # [fitted] the share of the peak that reads sustain
+    write_cost: 1.6               # [fitted] a written byte takes this many read bytes' time
+    latency_cycles: 533           # [fitted] of a read that misses L2
+    bypass_min_bytes: 200         # [fitted] the least that an access which bypasses L2 costs
+    same_line_bytes: 100          # [fitted] more when another core has just made one to the same line
+  # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
+  saturation_sharpness: 8         # [fitted]
+
+dma:
+  outstanding_requests: 100    # [fitted] of one engine; a request is at most one line
+  nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces
+  partial_read_cycles: 3       # [fitted] more for each piece that covers only part of a sector
+  partial_write_cycles: 20     # [fitted]
+  atomic_cost: 2               # [assumed] an atomic store takes this many plain stores' L2 time
+
+# A transfer holds its pipe for issue_cycles + bytes / bytes_per_cycle, and completes latency_cycles later.
+# To and from GM, L2 and HBM may slow it further, and add their own latency.
+paths:
+  gm_to_ub: {bytes_per_cycle: 128, issue_cycles: 4, latency_cycles: 0}      # [documented]
+  gm_to_l1: {bytes_per_cycle: 175, issue_cycles: 4, latency_cycles: 0}      # [measured]
+  gm_to_l0a: {bytes_per_cycle: 149, issue_cycles: 4, latency_cycles: 0}     # [measured]
+  gm_to_l0b: {bytes_per_cycle: 128, issue_cycles: 4, latency_cycles: 0}     # [measured]
+  ub_to_gm: {bytes_per_cycle: 108, issue_cycles: 4, latency_cycles: 0}      # [documented]
+  l1_to_gm: {bytes_per_cycle: 116, issue_cycles: 4, latency_cycles: 0}      # [documented]
+  l0c_to_gm: {bytes_per_cycle: 118, issue_cycles: 9, latency_cycles: 0}     # [measured]
+  l0c_to_l1: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 20}    # [documented]
+  l1_to_l0a: {bytes_per_cycle: 256, issue_cycles: 2, latency_cycles: 26}    # [measured]
+  l1_to_l0b: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 26}    # [measured]
+  l1_to_bt: {bytes_per_cycle: 32, issue_cycles: 0, latency_cycles: 20}      # [measured]
+  l1_to_fb: {bytes_per_cycle: 32, issue_cycles: 15, latency_cycles: 5}      # [measured]
+  ub_to_ub: {bytes_per_cycle: 256, issue_cycles: 0, latency_cycles: 12}     # [measured]
+
+load3d:
+  latency_cycles: 50            # [documented]
+  max_cycles_per_fractal: 16    # [documented]
+
+cube:
+  # A step multiplies one pair of fractals. bf16 runs as fp16. [documented]
+  cycles_per_step: {fp16: 1, int8: 1, int4: 1, fp32: 2, hf32: 1}
+  issue_cycles: 2           # [measured] added to each Mmad
+  # The latency grows from the first to the second with the depth k.
+  min_latency_cycles: 21    # [measured]
+  max_latency_cycles: 61    # [measured]
+
+vector:
+  min_cycles: 3    # [measured] the shortest that an instruction holds the pipe
+  # Rates are [documented], or [measured] where the two differ. Latencies are from the vendor's cost model
+  # [documented], except those of mul_add_dst and transpose [assumed].
+  ops:
+    add: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 22}      # Add, Sub, Adds
+    mul: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 23}      # also Axpy, FusedMulAdd, LeakyRelu
+    max: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}      # also Min, Abs, Relu
+    logic: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 17}    # And, Or, Not, shifts
+    mul_add_dst: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 23}
+    div: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 4, latency_cycles: 29}
+    exp: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 2, latency_cycles: 28}      # also Ln
+    sqrt: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 2, latency_cycles: 29}
+    reciprocal: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 21}    # also Rsqrt
+    cast: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}
+    copy: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 13}     # also Brcb
+    duplicate: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 17}
+    compare: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 21}
+    select: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 44}
+    whole_sum: {repeat_cycles_16bit: 7, repeat_cycles_32bit: 3, latency_cycles: 32}
+    whole_max: {repeat_cycles_16bit: 7, repeat_cycles_32bit: 7, latency_cycles: 20}     # also min
+    block_reduce: {repeat_cycles_16bit: 7, repeat_cycles_32bit: 1, latency_cycles: 17}
+    pair_sum: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 37}
+    gather: {repeat_cycles_16bit: 24, repeat_cycles_32bit: 12, latency_cycles: 16}
+    gather_mask: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 14}
+    transpose: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}     # for each 256 B

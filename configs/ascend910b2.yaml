@@ -1,0 +1,9 @@
+# Every value here is documented by the vendor.
+version: 1
+extends: ascend.yaml
+name: Ascend 910B2
+
+chip: {clock_mhz: 1800, cube_cores: 24, vector_cores: 48}
+memory:
+  l2: {bandwidth_gb_per_s: 7780}
+  hbm: {bandwidth_gb_per_s: 1750}    # boards with another memory supplier have 1300

@@ -1,0 +1,168 @@
+#include "kernels/tensor_values.h"
+
+#include <fmt/format.h>
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <random>
+
+namespace npusim {
+namespace {
+
+// Calls visit with a value of the host type that stores `type`.
+template <class Visit>
+void with_host_type(DType type, Visit visit) {
+  switch (type) {
+    case DType::Fp16:
+      return visit(Eigen::half{});
+    case DType::Bf16:
+      return visit(Eigen::bfloat16{});
+    case DType::Fp32:
+      return visit(float{});
+    case DType::Int8:
+      return visit(std::int8_t{});
+    case DType::Int16:
+      return visit(std::int16_t{});
+    case DType::Uint16:
+      return visit(std::uint16_t{});
+    case DType::Int32:
+      return visit(std::int32_t{});
+    case DType::Uint32:
+      return visit(std::uint32_t{});
+    case DType::Int64:
+      return visit(std::int64_t{});
+    case DType::Uint64:
+      return visit(std::uint64_t{});
+    case DType::Bool:
+    case DType::Uint8:
+    case DType::Int4:  // as packed bytes
+      return visit(std::uint8_t{});
+  }
+}
+
+template <class T>
+T narrowed(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (std::isnan(value)) return 0;
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+    return value <= static_cast<double>(Limits::min()) ? Limits::min() : static_cast<T>(std::nearbyint(value));
+  } else {
+    return static_cast<T>(static_cast<float>(value));
+  }
+}
+
+template <class T>
+double widened(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<double>(value);
+  } else {
+    return static_cast<float>(value);
+  }
+}
+
+template <class T>
+T element(std::span<const std::uint8_t> bytes, std::size_t index) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), bytes.data() + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+// Stores value_at(i) as each element.
+template <class Source>
+void fill(DType type, std::span<std::uint8_t> bytes, Source value_at) {
+  with_host_type(type, [&]<class T>(T /*tag*/) {
+    for (std::size_t i = 0; i < bytes.size() / sizeof(T); ++i) {
+      const T value = narrowed<T>(value_at(i));
+      std::memcpy(bytes.data() + i * sizeof(T), &value, sizeof(T));
+    }
+  });
+}
+
+std::string position_text(const Shape& shape, std::int64_t flat) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    position[axis] = flat % shape[axis];
+    flat /= shape[axis];
+  }
+  return fmt::format("[{}]", fmt::join(position, ", "));
+}
+
+bool within_tolerance(double actual, double wanted, const Expectation& expected, std::size_t index) {
+  if (!std::isfinite(actual) || !std::isfinite(wanted)) {
+    return actual == wanted || (std::isnan(actual) && std::isnan(wanted));
+  }
+  const double absolute =
+      expected.absolute_by_element.empty() ? expected.absolute : expected.absolute_by_element[index];
+  return std::abs(actual - wanted) <= absolute + expected.relative * std::abs(wanted);
+}
+
+}  // namespace
+
+std::vector<double> decode_values(DType type, std::span<const std::uint8_t> bytes) {
+  std::vector<double> values;
+  with_host_type(type, [&]<class T>(T /*tag*/) {
+    values.resize(bytes.size() / sizeof(T));
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = widened(element<T>(bytes, i));
+  });
+  return values;
+}
+
+void encode_values(DType type, std::span<const double> values, std::span<std::uint8_t> bytes) {
+  fill(type, bytes, [&](std::size_t i) { return type == DType::Bool && values[i] != 0 ? 1.0 : values[i]; });
+}
+
+void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view seed, double low, double high) {
+  // The standard fixes what engines and seed_seq give, but not what its distributions make of it.
+  std::seed_seq sequence(seed.begin(), seed.end());
+  std::mt19937_64 engine(sequence);
+  constexpr int fraction_bits = 32;
+  std::uint64_t bits = 0;
+  fill(type, bytes, [&](std::size_t i) {
+    bits = i % 2 == 0 ? engine() : bits >> fraction_bits;
+    const double unit = static_cast<std::uint32_t>(bits) * 0x1p-32;
+    return is_floating(type) ? low + unit * (high - low) : std::floor(low + unit * (high - low + 1));
+  });
+}
+
+void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view seed) {
+  constexpr double small = 8;
+  if (is_floating(type)) return fill_random(type, bytes, seed, -1, 1);
+  if (type == DType::Bool) return fill_random(type, bytes, seed, 0, 1);
+  with_host_type(type,
+                 [&]<class T>(T /*tag*/) { fill_random(type, bytes, seed, std::is_signed_v<T> ? -small : 0, small); });
+}
+
+double epsilon_of(DType type) {
+  if (type == DType::Fp16) return 0x1p-10;
+  if (type == DType::Bf16) return 0x1p-7;
+  return type == DType::Fp32 ? 0x1p-23 : 0;
+}
+
+TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected) {
+  TensorComparison result{.tensor = spec.name};
+  const bool exact = !expected.exact_bytes.empty();
+  with_host_type(spec.dtype, [&]<class T>(T /*tag*/) {
+    const std::size_t count = actual.size() / sizeof(T);
+    if (count != (exact ? expected.exact_bytes.size() / sizeof(T) : expected.values.size())) {
+      throw std::logic_error(fmt::format("the reference for '{}' has the wrong size", spec.name));
+    }
+    result.elements = static_cast<std::int64_t>(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const T got = element<T>(actual, i);
+      const T wanted = exact ? element<T>(expected.exact_bytes, i) : narrowed<T>(expected.values[i]);
+      const double error = std::abs(widened(got) - widened(wanted));
+      if (std::isfinite(error)) result.max_error = std::max(result.max_error, error);
+      if (got == wanted || (!exact && within_tolerance(widened(got), widened(wanted), expected, i))) continue;
+      if (result.wrong++ > 0) continue;
+      const std::string position = position_text(spec.shape, static_cast<std::int64_t>(i));
+      result.first_mismatch = fmt::format("{} is {}, expected {}", position, widened(got), widened(wanted));
+    }
+  });
+  return result;
+}
+
+}  // namespace npusim

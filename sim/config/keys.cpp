@@ -1,0 +1,130 @@
+#include "sim/config/keys.h"
+
+#include <fmt/format.h>
+
+namespace npusim {
+namespace {
+
+using Keys = std::vector<ConfigKey>;
+using Rule = ConfigKey::Rule;
+
+Keys chip_keys(Machine& machine, Timing& timing) {
+  LaunchTiming& launch = timing.launch;
+  return {
+      {"chip.clock_mhz", &machine.clock_mhz, 100, 10000},
+      {"chip.cube_cores", &machine.cube_cores, 1, 256},
+      {"chip.vector_cores", &machine.vector_cores, 2, 512},
+      {"launch.start_ns", &launch.start_ns, 0, 20000},
+      {"launch.cold_start_ns", &launch.cold_start_ns, 0, 20000},
+      {"launch.mixed_start_ns", &launch.mixed_start_ns, 0, 20000},
+      {"launch.block_dispatch_ns", &launch.block_dispatch_ns, 0, 1000},
+      {"launch.block_start_ns", &launch.block_start_ns, 0, 5000},
+      {"launch.completion_ns", &launch.completion_ns, 0, 5000},
+  };
+}
+
+Keys control_keys(Timing& timing) {
+  ScalarTiming& scalar = timing.scalar;
+  QueueDepths& queues = timing.queues;
+  return {
+      {"scalar.sync_issue_cycles", &scalar.sync_issue_cycles, 1, 100},
+      {"scalar.transfer_issue_cycles", &scalar.transfer_issue_cycles, 1, 200},
+      {"scalar.cube_issue_cycles", &scalar.cube_issue_cycles, 1, 200},
+      {"scalar.vector_issue_cycles", &scalar.vector_issue_cycles, 1, 200},
+      {"scalar.register_cycles", &scalar.register_cycles, 1, 100},
+      {"scalar.counter_mask_registers", &scalar.counter_mask_registers, 0, 16},
+      {"scalar.ub_read_cycles", &scalar.ub_read_cycles, 1, 200},
+      {"scalar.ub_write_cycles", &scalar.ub_write_cycles, 1, 200},
+      {"scalar.cache_size_bytes", &scalar.cache_bytes, kibibyte, mebibyte, Rule::PowerOfTwo},
+      {"scalar.cache_line_bytes", &scalar.cache_line_bytes, 8, 512, Rule::PowerOfTwo},
+      {"scalar.cache_hit_cycles", &scalar.cache_hit_cycles, 1, 200},
+      {"queue_depth.mte1", &queues.mte1, 1, 1024},
+      {"queue_depth.cube_core_dma", &queues.cube_core_dma, 1, 1024},
+      {"queue_depth.vector_core_dma", &queues.vector_core_dma, 1, 1024},
+      {"queue_depth.vector", &queues.vector, 1, 1024},
+      {"queue_depth.cube", &queues.cube, 1, 1024},
+      {"queue_depth.fixpipe", &queues.fixpipe, 1, 1024},
+      {"sync.flag_cycles", &timing.sync.flag_cycles, 0, 500},
+      {"sync.cross_core_cycles", &timing.sync.cross_core_cycles, 0, 10000},
+  };
+}
+
+Keys memory_keys(Machine& machine, Timing& timing) {
+  MemoryTiming& memory = timing.memory;
+  DmaTiming& dma = timing.dma;
+  return {
+      // TransDataTo5HD addresses UB in 16-bit block numbers.
+      {"memory.ub.size_bytes", &machine.ub_bytes, 16 * kibibyte, 2 * mebibyte, Rule::WholeKibibytes},
+      {"memory.ub.bank_groups", &timing.ub.groups, 8, 32, Rule::PowerOfTwo},
+      {"memory.ub.bank_span_bytes", &timing.ub.bank_span_bytes, kibibyte, 2 * mebibyte, Rule::PowerOfTwo},
+      {"memory.l1.size_bytes", &machine.l1_bytes, 16 * kibibyte, 16 * mebibyte, Rule::WholeKibibytes},
+      {"memory.l0a.size_bytes", &machine.l0a_bytes, 4 * kibibyte, mebibyte, Rule::WholeKibibytes},
+      {"memory.l0b.size_bytes", &machine.l0b_bytes, 4 * kibibyte, mebibyte, Rule::WholeKibibytes},
+      {"memory.l0c.size_bytes", &machine.l0c_bytes, 4 * kibibyte, 4 * mebibyte, Rule::WholeKibibytes},
+      {"memory.bt.size_bytes", &machine.bt_bytes, kibibyte, 64 * kibibyte, Rule::WholeKibibytes},
+      {"memory.fb.size_bytes", &machine.fb_bytes, kibibyte, 64 * kibibyte, Rule::WholeKibibytes},
+      {"memory.l2.size_bytes", &machine.l2_bytes, 64 * kibibyte, 4 * gibibyte, Rule::WholeKibibytes},
+      {"memory.l2.line_bytes", &machine.l2_line_bytes, 128, 1024, Rule::PowerOfTwo},
+      {"memory.l2.sector_bytes", &memory.sector_bytes, 32, 1024, Rule::PowerOfTwo},
+      {"memory.l2.bandwidth_gb_per_s", &machine.l2_gb_per_s, 1, 1e6},
+      {"memory.l2.efficiency", &machine.l2_efficiency, 0.1, 1},
+      {"memory.l2.write_cost", &memory.l2_write_cost, 0.1, 4},
+      {"memory.l2.read_latency_cycles", &memory.l2_read_latency_cycles, 1, 2000},
+      {"memory.l2.write_latency_cycles", &memory.l2_write_latency_cycles, 1, 2000},
+      {"memory.hbm.size_bytes", &machine.hbm_bytes, mebibyte, 1024 * gibibyte, Rule::WholeKibibytes},
+      {"memory.hbm.bandwidth_gb_per_s", &machine.hbm_gb_per_s, 1, 1e6},
+      {"memory.hbm.efficiency", &machine.hbm_efficiency, 0.1, 1},
+      {"memory.hbm.write_cost", &memory.hbm_write_cost, 1, 4},
+      {"memory.hbm.latency_cycles", &memory.hbm_latency_cycles, 1, 5000},
+      {"memory.hbm.bypass_min_bytes", &memory.bypass_min_bytes, 0, 1024},
+      {"memory.hbm.same_line_bytes", &memory.same_line_bytes, 0, 1024},
+      {"memory.saturation_sharpness", &memory.saturation_sharpness, 1, 64},
+      {"dma.outstanding_requests", &dma.outstanding_requests, 1, 1024},
+      {"dma.nd2nz_request_bytes", &dma.nd2nz_request_bytes, 32, 1024, Rule::PowerOfTwo},
+      {"dma.partial_read_cycles", &dma.partial_read_cycles, 0, 100},
+      {"dma.partial_write_cycles", &dma.partial_write_cycles, 0, 200},
+      {"dma.atomic_cost", &dma.atomic_cost, 1, 16},
+  };
+}
+
+Keys unit_keys(Machine& machine, Timing& timing) {
+  Keys keys = {
+      {"load3d.latency_cycles", &timing.load3d.latency_cycles, 0, 1000},
+      {"load3d.max_cycles_per_fractal", &timing.load3d.max_cycles_per_fractal, 1, 100},
+      {"cube.issue_cycles", &timing.cube.issue_cycles, 0, 100},
+      {"cube.min_latency_cycles", &timing.cube.min_latency_cycles, 0, 1000},
+      {"cube.max_latency_cycles", &timing.cube.max_latency_cycles, 0, 1000},
+      {"vector.min_cycles", &timing.vector.min_cycles, 1, 100},
+  };
+  for (std::size_t i = 0; i < cube_input_names.size(); ++i) {
+    keys.push_back(
+        {fmt::format("cube.cycles_per_step.{}", cube_input_names[i]), &machine.cube_cycles_per_step[i], 1, 64});
+  }
+  for (std::size_t i = 0; i < path_count; ++i) {
+    const std::string prefix = fmt::format("paths.{}.", path_names[i]);
+    keys.push_back({prefix + "bytes_per_cycle", &machine.paths[i].bytes_per_cycle, 1, 4096});
+    keys.push_back({prefix + "issue_cycles", &machine.paths[i].issue_cycles, 0, 1000});
+    keys.push_back({prefix + "latency_cycles", &machine.paths[i].latency_cycles, 0, 2000});
+  }
+  for (std::size_t i = 0; i < vector_class_names.size(); ++i) {
+    const std::string prefix = fmt::format("vector.ops.{}.", vector_class_names[i]);
+    VectorRate& rate = timing.vector.rates[i];
+    keys.push_back({prefix + "repeat_cycles_16bit", &rate.repeat_cycles_16bit, 1, 256});
+    keys.push_back({prefix + "repeat_cycles_32bit", &rate.repeat_cycles_32bit, 1, 256});
+    keys.push_back({prefix + "latency_cycles", &rate.latency_cycles, 0, 1000});
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::vector<ConfigKey> config_keys(Machine& machine, Timing& timing) {
+  Keys keys;
+  for (const Keys& group :
+       {chip_keys(machine, timing), control_keys(timing), memory_keys(machine, timing), unit_keys(machine, timing)}) {
+    keys.insert(keys.end(), group.begin(), group.end());
+  }
+  return keys;
+}
+
+}  // namespace npusim

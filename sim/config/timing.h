@@ -1,0 +1,138 @@
+#pragma once
+
+// The constants that only the model reads. configs/ascend.yaml explains each and gives its origin.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace npusim {
+
+struct LaunchTiming {
+  double start_ns = 0;
+  double cold_start_ns = 0;
+  double mixed_start_ns = 0;
+  double block_dispatch_ns = 0;
+  double block_start_ns = 0;
+  double completion_ns = 0;
+};
+
+struct ScalarTiming {
+  Cycles sync_issue_cycles = 0;
+  Cycles transfer_issue_cycles = 0;
+  Cycles cube_issue_cycles = 0;
+  Cycles vector_issue_cycles = 0;
+  Cycles register_cycles = 0;
+  std::int64_t counter_mask_registers = 0;
+  Cycles ub_read_cycles = 0;
+  Cycles ub_write_cycles = 0;
+  Bytes cache_bytes = 0;
+  Bytes cache_line_bytes = 0;
+  Cycles cache_hit_cycles = 0;
+};
+
+struct QueueDepths {
+  std::int64_t mte1 = 0;
+  std::int64_t cube_core_dma = 0;
+  std::int64_t vector_core_dma = 0;
+  std::int64_t vector = 0;
+  std::int64_t cube = 0;
+  std::int64_t fixpipe = 0;
+};
+
+struct SyncTiming {
+  Cycles flag_cycles = 0;
+  Cycles cross_core_cycles = 0;
+};
+
+struct UbBanks {
+  std::int64_t groups = 0;
+  Bytes bank_span_bytes = 0;
+};
+
+struct DmaTiming {
+  std::int64_t outstanding_requests = 0;
+  Bytes nd2nz_request_bytes = 0;
+  double partial_read_cycles = 0;
+  double partial_write_cycles = 0;
+  double atomic_cost = 0;
+};
+
+struct MemoryTiming {
+  Bytes sector_bytes = 0;
+  Cycles l2_read_latency_cycles = 0;
+  Cycles l2_write_latency_cycles = 0;
+  double l2_write_cost = 0;
+  Cycles hbm_latency_cycles = 0;
+  double hbm_write_cost = 0;
+  double bypass_min_bytes = 0;
+  double same_line_bytes = 0;
+  double saturation_sharpness = 0;
+};
+
+struct CubeTiming {
+  Cycles issue_cycles = 0;
+  Cycles min_latency_cycles = 0;
+  Cycles max_latency_cycles = 0;
+};
+
+struct Load3dTiming {
+  Cycles latency_cycles = 0;
+  Cycles max_cycles_per_fractal = 0;
+};
+
+enum class VectorClass : std::uint8_t {
+  Add,
+  Mul,
+  Max,
+  Logic,
+  MulAddDst,
+  Div,
+  Exp,
+  Sqrt,
+  Reciprocal,
+  Cast,
+  Copy,
+  Duplicate,
+  Compare,
+  Select,
+  WholeSum,
+  WholeMax,
+  BlockReduce,
+  PairSum,
+  Gather,
+  GatherMask,
+  Transpose,
+};
+inline constexpr std::array<std::string_view, 21> vector_class_names = {
+    "add",       "mul",        "max",          "logic",    "mul_add_dst", "div",         "exp",
+    "sqrt",      "reciprocal", "cast",         "copy",     "duplicate",   "compare",     "select",
+    "whole_sum", "whole_max",  "block_reduce", "pair_sum", "gather",      "gather_mask", "transpose"};
+
+struct VectorRate {
+  Cycles repeat_cycles_16bit = 0;
+  Cycles repeat_cycles_32bit = 0;
+  Cycles latency_cycles = 0;
+};
+
+struct VectorTiming {
+  Cycles min_cycles = 0;
+  std::array<VectorRate, vector_class_names.size()> rates{};
+};
+
+struct Timing {
+  LaunchTiming launch;
+  ScalarTiming scalar;
+  QueueDepths queues;
+  SyncTiming sync;
+  UbBanks ub;
+  DmaTiming dma;
+  MemoryTiming memory;
+  CubeTiming cube;
+  Load3dTiming load3d;
+  VectorTiming vector;
+};
+
+}  // namespace npusim

@@ -1,0 +1,231 @@
+#include "sim/isa/footprint.h"
+
+#include <algorithm>
+
+#include "sim/isa/vector_footprint.h"
+
+namespace npusim::isa {
+namespace {
+
+constexpr Bytes l0c_row_bytes = fractal_rows * 4;
+constexpr Bytes l0c_tile_bytes = fractal_rows * l0c_row_bytes;
+
+// Counts and pitches come from 32-bit fields, so products are taken in 64 bits.
+constexpr std::int64_t wide(std::uint32_t field) { return field; }
+
+Access reading(const Pattern& pattern) { return {pattern, true, false}; }
+Access writing(const Pattern& pattern) { return {pattern, false, true}; }
+Access storing(const Pattern& pattern, Atomic atomic) {
+  return {pattern, pattern.base.space == Space::Gm && atomic.op != AtomicOp::None, true};
+}
+Pattern local_run(Space space, Bytes offset, Bytes bytes) { return {{.offset = offset, .space = space}, bytes}; }
+Pattern covering(const Pattern& pattern) { return {pattern.base, pattern.end() - pattern.begin()}; }
+
+// Synchronisation and registers touch no memory.
+template <class Op>
+void add_accesses(const Op& /*op*/, Footprint& /*footprint*/) {}
+
+void add_accesses(const ScalarAccess& op, Footprint& footprint) {
+  footprint.add({{op.address, op.bytes}, !op.is_write, op.is_write});
+}
+
+void add_accesses(const BlockCopy& op, Footprint& footprint) {
+  if (op.bursts == 0 || op.burst_blocks == 0) return;
+  const Bytes run = op.burst_blocks * block_bytes;
+  footprint.add(storing({op.dst, run, {op.bursts, run + op.dst_gap_blocks * block_bytes}}, op.atomic));
+  footprint.add(reading({op.src, run, {op.bursts, run + op.src_gap_blocks * block_bytes}}));
+}
+
+void add_accesses(const PaddedCopy& op, Footprint& footprint) {
+  if (op.bursts == 0 || op.burst_bytes == 0) return;
+  const bool loads = op.src.space == Space::Gm;
+  const Bytes padding = loads ? bytes_of(op.type, wide(op.left_padding) + op.right_padding) : 0;
+  const Bytes filled = round_up(op.burst_bytes + padding, block_bytes);
+  const Pattern::Stride in_gm{op.bursts, wide(op.burst_bytes) + op.gm_gap_bytes};
+  const Pattern::Stride in_ub{op.bursts, filled + op.ub_gap_blocks * block_bytes};
+  footprint.add(loads ? writing({op.dst, filled, in_ub}) : storing({op.dst, op.burst_bytes, in_gm}, op.atomic));
+  footprint.add(reading({op.src, op.burst_bytes, loads ? in_gm : in_ub}));
+}
+
+void add_accesses(const Nd2NzCopy& op, Footprint& footprint) {
+  if (op.matrices == 0 || op.rows == 0 || op.columns == 0) return;
+  const Bytes row_bytes = bytes_of(op.type, op.columns);
+  const Bytes strip_bytes = ((wide(op.rows) - 1) * op.dst_row_pitch_blocks + 1) * block_bytes;
+  const Pattern strips{op.dst,
+                       strip_bytes,
+                       {ceil_div(row_bytes, block_bytes), op.dst_strip_pitch_blocks * block_bytes},
+                       {op.matrices, bytes_of(op.type, op.dst_matrix_pitch)}};
+  footprint.add(writing(op.dst_row_pitch_blocks == 1 || op.rows == 1 ? strips : covering(strips)));
+  footprint.add(reading({op.src,
+                         row_bytes,
+                         {op.rows, bytes_of(op.type, op.src_row_pitch)},
+                         {op.matrices, bytes_of(op.type, op.src_matrix_pitch)}}));
+}
+
+void add_accesses(const Load2d& op, Footprint& footprint) {
+  if (op.repeats == 0) return;
+  const std::int64_t lowest = op.start - (op.backwards ? (wide(op.repeats) - 1) * op.src_pitch : 0);
+  footprint.add(writing({op.dst, fractal_bytes, {op.repeats, (wide(op.dst_gap) + 1) * fractal_bytes}}));
+  footprint.add(reading({op.src + lowest * fractal_bytes, fractal_bytes, {op.repeats, op.src_pitch * fractal_bytes}}));
+}
+
+void add_accesses(const LoadTransposed& op, Footprint& footprint) {
+  if (op.repeats == 0) return;
+  const std::int64_t fractals = square_fractals(op.type);
+  const Bytes square = fractals * fractal_bytes;
+  footprint.add(writing({op.dst,
+                         fractal_bytes,
+                         {fractals, (wide(op.dst_fractal_gap) + 1) * fractal_bytes},
+                         {op.repeats, (wide(op.dst_gap) + 1) * fractal_bytes}}));
+  footprint.add(reading({op.src + op.start * square, square, {op.repeats, op.src_pitch * square}}));
+}
+
+// With a plain 1 x 1 filter only the chosen rows and strips are read; otherwise any of the feature map may be.
+Pattern source_of(const Load3d& op) {
+  const std::int64_t c0 = block_elements(op.type);
+  const std::int64_t pixels = std::int64_t{op.height} * op.width;
+  const std::int64_t strips = ceil_div(op.channels, c0);
+  const bool is_plain = op.filter_height == 1 && op.filter_width == 1 && op.stride_height == 1 &&
+                        op.stride_width == 1 && op.padding == decltype(op.padding){};
+  if (!is_plain) return {op.src, strips * pixels * block_bytes};
+  const std::int64_t first = op.k_start / c0 * pixels + op.m_start;
+  const std::int64_t last_strip = std::min(strips, ceil_div(op.k_start + op.k, c0)) - 1;
+  const std::int64_t end = last_strip * pixels + std::min<std::int64_t>(pixels, op.m_start + op.m);
+  return {op.src + first * block_bytes, std::max<std::int64_t>(end - first, 1) * block_bytes};
+}
+
+void add_accesses(const Load3d& op, Footprint& footprint) {
+  if (op.m == 0 || op.k == 0) return;
+  const std::int64_t c0 = block_elements(op.type);
+  const bool transposes = op.transpose || op.dst.space == Space::L0b;
+  const std::int64_t fractals = transposes ? ceil_div(op.k, fractal_rows) * ceil_div(op.m, c0)
+                                           : ceil_div(op.m, fractal_rows) * ceil_div(op.k, c0);
+  footprint.add(writing({op.dst, fractals * fractal_bytes}));
+  footprint.add(reading(source_of(op)));
+}
+
+void add_accesses(const FillLocal& op, Footprint& footprint) {
+  if (op.repeats == 0 || op.units == 0) return;
+  const Bytes unit = op.dst.space == Space::L1 ? block_bytes : fractal_bytes;
+  footprint.add(writing({op.dst, op.units * unit, {op.repeats, (wide(op.units) + op.gap_units) * unit}}));
+}
+
+void add_accesses(const Mmad& op, Footprint& footprint) {
+  if (op.m == 0 || op.n == 0 || op.k == 0) return;
+  const std::int64_t m1 = ceil_div(op.m, fractal_rows);
+  const std::int64_t n1 = ceil_div(op.n, fractal_rows);
+  const std::int64_t k1 = ceil_div(bytes_of(op.type, op.k), block_bytes);
+  const std::int64_t a_pitch = op.k_aligned_to_16 && op.type == DType::Fp32 ? round_up(k1, 2) : k1;
+  Pattern a = local_run(Space::L0a, op.a, k1 * (op.m == 1 ? block_bytes : fractal_bytes));
+  a.inner = {m1, a_pitch * fractal_bytes};
+  footprint.add({local_run(Space::L0c, op.c, m1 * n1 * l0c_tile_bytes), op.start == MmadStart::Accumulate, true});
+  footprint.add(reading(a));
+  footprint.add(reading(local_run(Space::L0b, op.b, k1 * n1 * fractal_bytes)));
+  if (op.start == MmadStart::Bias) footprint.add(reading(local_run(Space::Bt, op.bias, n1 * l0c_row_bytes)));
+}
+
+void add_accesses(const Fixpipe& op, Footprint& footprint) {
+  const std::int64_t matrices = op.row_major ? op.matrices : 1;
+  if (op.m == 0 || op.n == 0 || matrices == 0) return;
+  if (op.row_major) {
+    footprint.add(storing({op.dst,
+                           bytes_of(op.dst_type, op.n),
+                           {op.m, bytes_of(op.dst_type, op.dst_pitch)},
+                           {matrices, bytes_of(op.dst_type, op.dst_matrix_pitch)}},
+                          op.atomic));
+  } else {
+    const std::int64_t columns = strip_columns(op);
+    const Pattern::Stride strips{ceil_div(op.n, columns), op.dst_pitch * block_bytes};
+    footprint.add(storing({op.dst, bytes_of(op.dst_type, columns * op.m), strips}, op.atomic));
+  }
+  Pattern source = local_run(Space::L0c, op.src, op.m * l0c_row_bytes);
+  source.inner = {ceil_div(op.n, fractal_rows), op.src_strip_pitch * l0c_row_bytes};
+  source.outer = {matrices, op.src_matrix_pitch * l0c_tile_bytes};
+  footprint.add(reading(source));
+  if (op.scaling == FixpipeScale::PerChannel) {
+    footprint.add(reading(local_run(Space::Fb, static_cast<Bytes>(op.scale), bytes_of(DType::Uint64, op.n))));
+  }
+}
+
+void add_accesses(const VectorOp& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
+
+void add_accesses(const TransposeBlocks& op, Footprint& footprint) {
+  if (op.repeats == 0) return;
+  const auto cover = [&](const std::array<std::uint16_t, 16>& blocks, std::int64_t stride) {
+    const auto [lowest, highest] = std::ranges::minmax(blocks);
+    const std::int64_t span = highest - lowest + 1 + (wide(op.repeats) - 1) * stride;
+    return local_run(Space::Ub, (lowest + op.first_step() * stride) * block_bytes, span * block_bytes);
+  };
+  footprint.add(writing(cover(op.dst, op.dst_repeat_stride)));
+  footprint.add(reading(cover(op.src, op.src_repeat_stride)));
+}
+
+Pipe transfer_pipe(Space from, Space to) {
+  if (from == Space::Gm) return Pipe::Mte2;
+  if (to == Space::Gm) return Pipe::Mte3;
+  if (to == Space::Fb) return Pipe::Fixpipe;
+  return from == Space::Ub ? Pipe::Vector : Pipe::Mte1;
+}
+
+struct PipeOf {
+  Pipe operator()(const SetFlag& op) const { return op.from; }
+  Pipe operator()(const WaitFlag& op) const { return op.to; }
+  Pipe operator()(const Barrier& op) const { return op.pipe == Pipe::All ? Pipe::Scalar : op.pipe; }
+  Pipe operator()(const CrossCoreSet& op) const { return op.pipe; }
+  Pipe operator()(const FillLocal& op) const { return op.dst.space == Space::L1 ? Pipe::Mte2 : Pipe::Mte1; }
+  Pipe operator()(const Mmad& /*op*/) const { return Pipe::Cube; }
+  Pipe operator()(const Fixpipe& /*op*/) const { return Pipe::Fixpipe; }
+  Pipe operator()(const VectorOp& /*op*/) const { return Pipe::Vector; }
+  Pipe operator()(const TransposeBlocks& /*op*/) const { return Pipe::Vector; }
+
+  template <class Op>
+  Pipe operator()(const Op& op) const {
+    if constexpr (requires { op.src.space; }) return transfer_pipe(op.src.space, op.dst.space);
+    return Pipe::Scalar;
+  }
+};
+
+}  // namespace
+
+Footprint footprint_of(const Operation& operation) {
+  Footprint footprint;
+  std::visit([&](const auto& op) { add_accesses(op, footprint); }, operation);
+  return footprint;
+}
+
+Pipe pipe_of(const Operation& operation) { return std::visit(PipeOf{}, operation); }
+
+std::optional<Path> path_between(Space from, Space to) {
+  using enum Space;
+  // In the order of Path.
+  static constexpr std::array<std::pair<Space, Space>, path_count> ends = {{{Gm, Ub},
+                                                                            {Gm, L1},
+                                                                            {Gm, L0a},
+                                                                            {Gm, L0b},
+                                                                            {Ub, Gm},
+                                                                            {L1, Gm},
+                                                                            {L0c, Gm},
+                                                                            {L0c, L1},
+                                                                            {L1, L0a},
+                                                                            {L1, L0b},
+                                                                            {L1, Bt},
+                                                                            {L1, Fb},
+                                                                            {Ub, Ub}}};
+  static constexpr auto table = [] {
+    std::array<std::array<std::optional<Path>, space_count>, space_count> paths{};
+    for (std::size_t i = 0; i < path_count; ++i) {
+      paths[index_of(ends[i].first)][index_of(ends[i].second)] = static_cast<Path>(i);
+    }
+    return paths;
+  }();
+  return table[index_of(from)][index_of(to)];
+}
+
+Bytes capacity_of(const Machine& machine, Space space) {
+  static constexpr std::array<Bytes Machine::*, space_count> sizes = {
+      &Machine::hbm_bytes, &Machine::ub_bytes,  &Machine::l1_bytes, &Machine::l0a_bytes,
+      &Machine::l0b_bytes, &Machine::l0c_bytes, &Machine::bt_bytes, &Machine::fb_bytes};
+  return machine.*sizes[index_of(space)];
+}
+
+}  // namespace npusim::isa

@@ -1,0 +1,104 @@
+#include "sim/isa/vector_footprint.h"
+
+#include "sim/isa/vector_lanes.h"
+
+namespace npusim::isa {
+namespace {
+
+// Works out where each operand ends. Only the last repeat can be partial, so it or the one before reaches furthest.
+class Extents {
+ public:
+  explicit Extents(const VectorOp& op) : op_(op), lanes_(lanes_per_repeat(op)) {
+    const bool unmasked = op.code == VectorCode::Brcb || op.code == VectorCode::Transpose ||
+                          (op.code == VectorCode::GatherMask && !op.mask.is_counter);
+    repeats_ = repeats_of(op);
+    if (repeats_ == 0) return;
+    if (op.code == VectorCode::GatherMask && op.mask.is_counter) {
+      repeats_ = op.repeats;
+      lanes_ = last_lanes_ = full_lanes_ = static_cast<std::int64_t>(op.mask.low);
+      return;
+    }
+    last_lanes_ = unmasked ? lanes_ : lane_span(lanes_in_repeat(op, repeats_ - 1));
+    full_lanes_ = op.mask.is_counter ? lanes_ : last_lanes_;
+  }
+
+  bool empty() const { return repeats_ == 0 || last_lanes_ == 0; }
+
+  Pattern strided(const VectorOperand& operand, DType type) const {
+    return reach(operand.offset, [&](std::int64_t repeat, std::int64_t lanes) {
+      const Bytes bytes = bytes_of(type, lanes);
+      // With a block stride of 0 an earlier, whole block reaches further than a partial last one.
+      const Bytes last = operand.block_stride == 0 ? std::min(bytes, block_bytes) - 1 : bytes - 1;
+      return operand_offset(operand, repeat, last) + 1;
+    });
+  }
+
+  // `bits` for each lane, with repeats `pitch` bytes apart.
+  Pattern packed(Bytes offset, std::int64_t bits, Bytes pitch) const {
+    return reach(offset, [&](std::int64_t repeat, std::int64_t lanes) {
+      return offset + repeat * pitch + ceil_div(lanes * bits, 8);
+    });
+  }
+
+  // One result of `result_bytes` for each `group` lanes.
+  Pattern reduced(std::int64_t group, Bytes result_bytes) const {
+    const Bytes pitch = op_.dst.repeat_stride * (lanes_ / group) * result_bytes;
+    return reach(op_.dst.offset, [&](std::int64_t repeat, std::int64_t lanes) {
+      return op_.dst.offset + repeat * pitch + ceil_div(lanes, group) * result_bytes;
+    });
+  }
+
+  Pattern destination() const {
+    using enum VectorCode;
+    const Bytes element = bytes_of(op_.dst_type);
+    if (op_.code == Compare || op_.code == CompareScalar) return packed(op_.dst.offset, 1, lanes_ / 8);
+    if (op_.code >= WholeSum && op_.code <= WholeMin) return reduced(lanes_, whole_result_bytes(op_));
+    if (op_.code >= BlockSum && op_.code <= BlockMin) return reduced(lanes_ / blocks_per_repeat, element);
+    if (op_.code == PairSum) return reduced(2, element);
+    if (op_.code == GatherMask) return run(op_.dst.offset, element);
+    return op_.code == Transpose ? run(op_.dst.offset, fractal_bytes) : strided(op_.dst, op_.dst_type);
+  }
+
+  Pattern first_source() const {
+    if (op_.code == VectorCode::Brcb) return run(op_.src0.offset, bytes_of(op_.src_type, repeats_ * blocks_per_repeat));
+    if (op_.code == VectorCode::Gather) return run(op_.src0.offset, bytes_of(op_.src_type));
+    return op_.code == VectorCode::Transpose ? run(op_.src0.offset, fractal_bytes) : strided(op_.src0, op_.src_type);
+  }
+
+ private:
+  static Pattern run(Bytes offset, Bytes bytes) { return {{.offset = offset, .space = Space::Ub}, bytes}; }
+
+  template <class EndOf>
+  Pattern reach(Bytes offset, EndOf end_of) const {
+    Bytes end = end_of(repeats_ - 1, last_lanes_);
+    if (repeats_ > 1 && last_lanes_ < full_lanes_) end = std::max(end, end_of(repeats_ - 2, full_lanes_));
+    return run(offset, end - offset);
+  }
+
+  const VectorOp& op_;
+  std::int64_t lanes_;
+  std::int64_t repeats_ = 0;
+  std::int64_t last_lanes_ = 0;
+  std::int64_t full_lanes_ = 0;
+};
+
+}  // namespace
+
+void add_vector_accesses(const VectorOp& op, Footprint& footprint) {
+  const Extents extents(op);
+  if (extents.empty()) return;
+  const auto read = [&](const Pattern& pattern) { footprint.add({pattern, true, false}); };
+  const std::int64_t lanes = lanes_per_repeat(op);
+  footprint.add({extents.destination(), reads_dst(op.code), true});
+  if (reads_src0(op.code)) read(extents.first_source());
+  if (reads_src1(op.code)) read(extents.strided(op.src1, op.src_type));
+  if (op.code == VectorCode::Select || op.code == VectorCode::SelectScalar) {
+    read(extents.packed(op.bits, 1, op.mode == 1 ? 0 : lanes / 8));
+  } else if (op.code == VectorCode::Gather) {
+    read(extents.packed(op.src1.offset, bits_of(DType::Uint32), bytes_of(DType::Uint32, lanes)));
+  } else if (op.code == VectorCode::GatherMask && op.mode == 0) {
+    read(extents.packed(op.src1.offset, 1, op.src1.repeat_stride * block_bytes));
+  }
+}
+
+}  // namespace npusim::isa

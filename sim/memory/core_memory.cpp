@@ -1,0 +1,16 @@
+#include "sim/memory/core_memory.h"
+
+#include "sim/isa/footprint.h"
+
+namespace npusim {
+
+std::uint8_t* CoreMemory::at(const Address& address) {
+  if (address.space == Space::Gm) return global_.bytes(address.tensor).data() + address.offset;
+  std::vector<std::uint8_t>& memory = local_[index_of(address.space)];
+  if (memory.empty()) memory.resize(static_cast<std::size_t>(capacity(address.space) + repeat_bytes));
+  return memory.data() + address.offset;
+}
+
+Bytes CoreMemory::capacity(Space space) const { return isa::capacity_of(machine_, space); }
+
+}  // namespace npusim

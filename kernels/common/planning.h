@@ -1,0 +1,53 @@
+#pragma once
+
+// What the built-in kernels' planners share.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/config/machine.h"
+#include "sim/isa/places.h"
+#include "tiling/settings.h"
+#include "tiling/space.h"
+
+namespace npusim {
+
+KeySpec blocks_key();
+KeySpec integer_key(std::string name, std::string help, std::int64_t min, std::int64_t max,
+                    std::string default_value = "");
+KeySpec flag_key(std::string name, std::string help, std::string default_value = "");
+KeySpec choice_key(std::string name, std::string help, std::vector<std::string> choices,
+                   std::string default_value = "");
+
+struct BufferNeed {
+  std::string name;
+  Bytes bytes = 0;  // of one copy
+  std::int64_t copies = 1;
+};
+
+Bytes capacity_of(const Machine& machine, Space space);
+Bytes total_bytes(const std::vector<BufferNeed>& buffers);
+
+// Throws TilingError unless the buffers fit. `advice` is the way out, such as "lower l1_k or l1_n".
+void require_fit(const Machine& machine, Space space, const std::vector<BufferNeed>& buffers, std::string_view advice);
+
+// The bytes that a launch must move on one path to or from GM, and the most cores that share the work.
+struct CompulsoryTraffic {
+  Path path = Path::GmToUb;
+  Bytes bytes = 0;
+  std::int64_t cores = 1;
+};
+
+// No launch moves this traffic sooner, whatever L2 holds at its start.
+Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraffic>& traffic);
+
+// An axis of the distinct `values`, in rising order.
+TilingAxis integer_axis(std::string key, std::vector<std::int64_t> values);
+// `low`, twice that and so on, then `high` itself.
+std::vector<std::int64_t> doublings(std::int64_t low, std::int64_t high);
+// Block counts worth trying when there are `tasks` to share among `cores`.
+TilingAxis blocks_axis(std::int64_t tasks, std::int64_t cores);
+
+}  // namespace npusim

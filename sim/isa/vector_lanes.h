@@ -43,6 +43,16 @@ constexpr VectorMask lanes_in_repeat(const VectorOp& op, std::int64_t repeat) {
   return {op.mask.low & all.low, op.mask.high & all.high, false};
 }
 
+// Over all repeats.
+constexpr std::int64_t active_lanes(const VectorOp& op) {
+  const bool is_unmasked =
+      op.code == VectorCode::Brcb || op.code == VectorCode::Transpose || op.code == VectorCode::GatherMask;
+  if (is_unmasked) return repeats_of(op) << lane_shift(op);
+  if (op.mask.is_counter) return static_cast<std::int64_t>(op.mask.low);
+  const VectorMask lanes = lanes_in_repeat(op, 0);
+  return op.repeats * std::int64_t{std::popcount(lanes.low) + std::popcount(lanes.high)};
+}
+
 // One past the highest lane of a bit mask.
 constexpr std::int64_t lane_span(const VectorMask& mask) {
   return mask.high != 0 ? 128 - std::countl_zero(mask.high) : 64 - std::countl_zero(mask.low);

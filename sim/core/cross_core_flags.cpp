@@ -1,0 +1,114 @@
+#include "sim/core/cross_core_flags.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/config/timing.h"
+
+namespace npusim {
+
+using isa::CrossCoreMode;
+
+CrossCoreFlags::CrossCoreFlags(LaunchState& state, std::vector<std::vector<CoreId>> blocks,
+                               std::int64_t launched_blocks)
+    : state_(state),
+      blocks_(std::move(blocks)),
+      launched_blocks_(launched_blocks),
+      endpoints_(static_cast<std::size_t>(state.machine.cube_cores + state.machine.vector_cores)) {
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    for (const CoreId core : blocks_[block]) endpoint(core).block = block;
+  }
+}
+
+void CrossCoreFlags::listen(CoreId core, std::function<void()> released) {
+  endpoint(core).released = std::move(released);
+}
+
+CrossCoreFlags::Meeting& CrossCoreFlags::meeting_of(const isa::CrossCoreSet& op, CoreId sender) {
+  const bool is_chip_wide = op.mode == CrossCoreMode::AllOfKind;
+  const std::size_t block = is_chip_wide ? 0 : endpoint(sender).block;
+  const std::size_t key = ((block * 3 + index_of(op.mode)) * 2 + index_of(sender.kind)) * isa::cross_core_ids + op.id;
+  const auto [found, is_new] = meetings_.try_emplace(key);
+  Meeting& meeting = found->second;
+  if (!is_new) return meeting;
+  for (const auto& cores : is_chip_wide ? std::span(blocks_) : std::span(blocks_).subspan(block, 1)) {
+    for (const CoreId core : cores) {
+      if (core.kind == sender.kind) meeting.senders.push_back(core);
+      if ((core.kind == sender.kind) != (op.mode == CrossCoreMode::CubeVectors)) meeting.receivers.push_back(core);
+    }
+  }
+  meeting.id = op.id;
+  meeting.arrivals.resize(meeting.senders.size());
+  return meeting;
+}
+
+void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source) {
+  if (op.mode == CrossCoreMode::AllOfKind && launched_blocks_ > std::ssize(blocks_)) {
+    state_.report({FaultKind::Deadlock,
+                   fmt::format("a barrier over all cores would hang: only {} of the launch's {} blocks run at once; "
+                               "launch at most {} blocks",
+                               blocks_.size(), launched_blocks_, blocks_.size()),
+                   {Location::of(source)}});
+    return state_.stop();
+  }
+  Meeting& meeting = meeting_of(op, step.core);
+  Fifo<Arrival>& arrivals = meeting.arrivals[std::ranges::find(meeting.senders, step.core) - meeting.senders.begin()];
+  if (arrivals.empty()) ++meeting.arrived;
+  arrivals.push({time, step, source});
+  if (meeting.arrived == meeting.senders.size()) release(meeting);
+}
+
+void CrossCoreFlags::release(Meeting& meeting) {
+  Release release;
+  for (Fifo<Arrival>& arrivals : meeting.arrivals) {
+    const Arrival arrival = arrivals.pop();
+    if (arrivals.empty()) --meeting.arrived;
+    if (!state_.step_observers.empty()) release.sets.push_back(arrival.step);
+    if (arrival.time < release.time) continue;
+    release.time = arrival.time;
+    release.last = arrival.step;
+    release.source = arrival.source;
+  }
+  release.time += state_.machine.timing->sync.cross_core_cycles;
+  for (const CoreId core : meeting.receivers) {
+    endpoint(core).counters[meeting.id].push(release);
+    endpoint(core).released();
+  }
+}
+
+CrossCoreFlags::Release CrossCoreFlags::take(CoreId core, int id, Cycles time) {
+  check_counter(core, id, time);
+  return endpoint(core).counters[id].pop();
+}
+
+void CrossCoreFlags::check_counter(CoreId core, int id, Cycles time) {
+  const std::span<const Release> counted = endpoint(core).counters[id].items();
+  if (counted.size() <= isa::cross_core_counter_limit || counted[isa::cross_core_counter_limit].time > time) return;
+  state_.report({FaultKind::Flag,
+                 fmt::format("cross-core flag {} of {} is set more than {} times without a wait, which overflows its "
+                             "counter; make the setter wait for the waiter",
+                             id, name_of(core), isa::cross_core_counter_limit),
+                 {Location::of(counted[isa::cross_core_counter_limit].source)}});
+}
+
+void CrossCoreFlags::check_leftovers() {
+  for (const auto& cores : blocks_) {
+    for (const CoreId core : cores) {
+      for (int id = 0; id < isa::cross_core_ids; ++id) check_counter(core, id, std::numeric_limits<Cycles>::max());
+    }
+  }
+}
+
+std::vector<CoreId> CrossCoreFlags::missing_setters(CoreId core, int id) const {
+  std::vector<CoreId> missing;
+  for (const auto& [key, meeting] : meetings_) {
+    if (meeting.id != id || std::ranges::find(meeting.receivers, core) == meeting.receivers.end()) continue;
+    for (std::size_t i = 0; i < meeting.senders.size(); ++i) {
+      if (meeting.arrivals[i].empty()) missing.push_back(meeting.senders[i]);
+    }
+  }
+  return missing;
+}
+
+}  // namespace npusim

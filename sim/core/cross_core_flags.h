@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "sim/core/fifo.h"
+#include "sim/core/launch_state.h"
+
+namespace npusim {
+
+// The counters by which cores release one another.
+class CrossCoreFlags {
+ public:
+  struct Release {
+    Cycles time = 0;
+    StepId last;  // the set that came last
+    SourceLine source;
+    std::vector<StepId> sets;  // only if an observer wants every step
+  };
+
+  // `blocks` lists the cores that run each of the blocks under way at once, a cube core first.
+  CrossCoreFlags(LaunchState& state, std::vector<std::vector<CoreId>> blocks, std::int64_t launched_blocks);
+
+  // `released` is called whenever one of the core's counters goes up.
+  void listen(CoreId core, std::function<void()> released);
+
+  void set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source);
+  bool is_set(CoreId core, int id) const { return !endpoint(core).counters[id].empty(); }
+  // Takes one from the counter, for a wait that was reached at `time`.
+  Release take(CoreId core, int id, Cycles time);
+  // Reports counters that ended beyond their limit.
+  void check_leftovers();
+
+  // For a deadlock's message: the cores that have yet to set a flag which would release this wait.
+  std::vector<CoreId> missing_setters(CoreId core, int id) const;
+
+ private:
+  struct Arrival {
+    Cycles time;
+    StepId step;
+    SourceLine source;
+  };
+  // The receivers are released once every sender has set.
+  struct Meeting {
+    std::vector<CoreId> senders;
+    std::vector<CoreId> receivers;
+    int id = 0;
+    std::vector<Fifo<Arrival>> arrivals;  // by sender
+    std::size_t arrived = 0;
+  };
+  struct Endpoint {
+    std::size_t block = 0;
+    std::function<void()> released;
+    std::array<Fifo<Release>, isa::cross_core_ids> counters;
+  };
+
+  Endpoint& endpoint(CoreId core) { return endpoints_[core.slot(state_.machine)]; }
+  const Endpoint& endpoint(CoreId core) const { return endpoints_[core.slot(state_.machine)]; }
+  Meeting& meeting_of(const isa::CrossCoreSet& op, CoreId sender);
+  void release(Meeting& meeting);
+  void check_counter(CoreId core, int id, Cycles time);
+
+  LaunchState& state_;
+  std::vector<std::vector<CoreId>> blocks_;
+  std::int64_t launched_blocks_;
+  std::vector<Endpoint> endpoints_;
+  std::map<std::size_t, Meeting> meetings_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,87 @@
+#include "sim/core/data_path.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/units/effect.h"
+
+namespace npusim {
+
+DataPath::DataPath(LaunchState& state)
+    : state_(state),
+      memory_(state.machine, state.memory),
+      computes_all_(state.options.data == DataMode::Full),
+      is_active_(state.options.data != DataMode::Control),
+      known_blocks_(static_cast<std::size_t>(state.machine.ub_bytes / block_bytes)) {}
+
+void DataPath::notice(const isa::Footprint& footprint) {
+  const Address& source = footprint[1].pattern.base;
+  if (footprint[0].pattern.base.space == Space::Ub && has_bytes(source)) is_active_ = true;
+}
+
+// Without data, control bytes are followed through UB alone: the scalar unit can read no other on-chip memory.
+bool DataPath::has_bytes(const Address& address) const {
+  if (address.space != Space::Gm) return computes_all_ || address.space == Space::Ub;
+  const Storage storage = state_.memory.storage(address.tensor);
+  return computes_all_ ? storage != Storage::None : storage == Storage::Control;
+}
+
+bool DataPath::is_known(const isa::Pattern& pattern) const {
+  if (!has_bytes(pattern.base)) return false;
+  if (computes_all_ || pattern.base.space == Space::Gm) return true;
+  const auto first = known_blocks_.begin() + pattern.begin() / block_bytes;
+  const auto last = known_blocks_.begin() + ceil_div(pattern.end(), block_bytes);
+  return std::find(first, last, true) != last;
+}
+
+void DataPath::mark(const isa::Pattern& pattern, bool known) {
+  if (computes_all_ || pattern.base.space != Space::Ub) return;
+  pattern.for_each_run([&](Bytes offset) {
+    std::fill(known_blocks_.begin() + offset / block_bytes,
+              known_blocks_.begin() + ceil_div(offset + pattern.run_bytes, block_bytes), known);
+  });
+}
+
+void DataPath::execute(const isa::Instruction& instruction, const isa::Footprint& footprint) {
+  if (footprint.empty()) return;
+  const bool known = std::ranges::all_of(footprint, [&](const isa::Access& access) {
+    return access.reads ? is_known(access.pattern) : has_bytes(access.pattern.base);
+  });
+  mark(footprint[0].pattern, known);
+  if (std::holds_alternative<isa::VectorOp>(instruction.operation)) registers_known_ = known;
+  if (!known) return;
+  if (std::optional<Diagnostic> fault = apply_effect(instruction.operation, memory_)) {
+    fault->locations = {Location::of(instruction.source)};
+    state_.report(std::move(*fault));
+  }
+}
+
+std::uint64_t DataPath::access(const isa::ScalarAccess& op, SourceLine source) {
+  const isa::Pattern pattern{op.address, op.bytes};
+  std::uint64_t bits = 0;
+  if (op.is_write) {
+    if (has_bytes(op.address)) std::memcpy(memory_.at(op.address), &op.bits, op.bytes);
+    mark(pattern, true);
+  } else if (is_known(pattern)) {
+    std::memcpy(&bits, memory_.at(op.address), op.bytes);
+  } else {
+    refuse_unknown(source);
+  }
+  return bits;
+}
+
+std::uint64_t DataPath::read_register(isa::ResultRegister which, SourceLine source) {
+  if (registers_known_ || computes_all_) return memory_.result(which);
+  refuse_unknown(source);
+  return 0;
+}
+
+void DataPath::refuse_unknown(SourceLine source) {
+  if (state_.options.data != DataMode::StrictControl) return;
+  state_.report({FaultKind::Uninitialized,
+                 "the scalar unit reads a value that this run does not compute, as it derives from no control tensor; "
+                 "mark its tensor as a control tensor, or run with data",
+                 {Location::of(source)}});
+}
+
+}  // namespace npusim

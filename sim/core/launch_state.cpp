@@ -1,0 +1,52 @@
+#include "sim/core/launch_state.h"
+
+#include <algorithm>
+
+#include "base/interrupt.h"
+#include "sim/memory/memory_system.h"
+
+namespace npusim {
+namespace {
+
+// Past either, a kernel is not running on from a slip but lost.
+constexpr std::size_t max_diagnostics = 100;
+constexpr std::int64_t max_faults = 1'000'000;
+
+constexpr std::chrono::milliseconds progress_interval{200};
+
+}  // namespace
+
+LaunchState::LaunchState(const Machine& machine, const GlobalMemory& memory, std::span<const TensorId> tensors,
+                         const LaunchOptions& options)
+    : machine(machine), memory(memory), tensors(tensors), options(options) {
+  std::ranges::copy_if(options.observers, std::back_inserter(step_observers), &Observer::wants_every_step);
+}
+
+void LaunchState::report(Diagnostic fault) {
+  if (stopped_) return;
+  const bool is_known = std::ranges::any_of(diagnostics_, [&](const Diagnostic& known) {
+    return known.kind == fault.kind && known.locations == fault.locations;
+  });
+  if (!is_known) diagnostics_.push_back(std::move(fault));
+  if (!options.keep_going || diagnostics_.size() == max_diagnostics || ++faults_ == max_faults) stop();
+}
+
+void LaunchState::stop() {
+  if (!stopped_ && sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+  stopped_ = true;
+}
+
+void LaunchState::rethrow_error() const {
+  if (error_) std::rethrow_exception(error_);
+}
+
+void LaunchState::poll() {
+  until_poll_ = instructions_per_poll;
+  throw_if_interrupted();
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_progress_ < progress_interval) return;
+  last_progress_ = now;
+  for (Observer* observer : options.observers) observer->progressed(current_cycle());
+}
+
+}  // namespace npusim

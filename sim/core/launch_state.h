@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <span>
+#include <vector>
+
+#include "sim/core/device.h"
+
+namespace npusim {
+
+// What all modules of one launch share: its inputs, its observers, and its faults.
+class LaunchState {
+ public:
+  LaunchState(const Machine& machine, const GlobalMemory& memory, std::span<const TensorId> tensors,
+              const LaunchOptions& options);
+
+  const Machine& machine;
+  const GlobalMemory& memory;
+  const std::span<const TensorId> tensors;
+  const LaunchOptions& options;
+  std::vector<Observer*> step_observers;  // those that want every step
+
+  // Records the fault, once for each line and kind, and stops the launch unless it keeps going.
+  void report(Diagnostic fault);
+  void stop();
+  bool stopped() const { return stopped_; }
+  std::vector<Diagnostic> take_diagnostics() { return std::move(diagnostics_); }
+
+  // An exception must not unwind into SystemC or into a kernel. It stops the launch, and is thrown again after it.
+  template <class Action>
+  void guarded(Action action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      if (!error_) error_ = std::current_exception();
+      stop();
+    }
+  }
+  void rethrow_error() const;
+
+  // Called for each instruction; now and then looks for Ctrl-C and tells the observers of the progress.
+  void count_instruction() {
+    if (--until_poll_ == 0) poll();
+  }
+
+ private:
+  static constexpr int instructions_per_poll = 1024;
+
+  void poll();
+
+  std::vector<Diagnostic> diagnostics_;
+  std::exception_ptr error_;
+  bool stopped_ = false;
+  int until_poll_ = instructions_per_poll;
+  std::int64_t faults_ = 0;
+  std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace npusim

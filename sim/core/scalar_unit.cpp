@@ -1,0 +1,282 @@
+#include "sim/core/scalar_unit.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "sim/isa/legality.h"
+
+namespace npusim {
+namespace {
+
+using Kind = QueuedInstruction::Kind;
+
+// Other cores' kernels run while this one is suspended.
+template <class... Until>
+void suspend(const Until&... until) {
+  isa::Core* const running = isa::running_core;
+  sc_core::wait(until...);
+  isa::running_core = running;
+}
+
+}  // namespace
+
+ScalarUnit::ScalarUnit(CoreId core, LaunchState& state, MemorySystem& memory, CrossCoreFlags& cross_core)
+    : core_(core),
+      state_(state),
+      timing_(state.machine.timing->scalar),
+      memory_(memory),
+      cross_core_(cross_core),
+      data_(state),
+      pipes_("pipes", core, state, data_, memory, cross_core, [this] { resume_if_able(); }),
+      cache_(timing_) {
+  cross_core.listen(core, [this] { resume_if_able(); });
+}
+
+template <class Condition>
+void ScalarUnit::stall_until(const isa::Instruction* instruction, Condition holds) {
+  if (holds()) return;
+  stalled_at_ = instruction;
+  resume_condition_ = std::ref(holds);
+  suspend(resume_);
+  stalled_at_ = nullptr;
+  halt_if_stopped();
+}
+
+void ScalarUnit::resume_if_able() {
+  if (!resume_condition_ || !resume_condition_()) return;
+  resume_condition_ = nullptr;
+  resume_.notify();
+}
+
+void ScalarUnit::catch_up() {
+  if (now_ > current_cycle()) suspend(as_time(now_ - current_cycle()));
+  halt_if_stopped();
+}
+
+void ScalarUnit::halt_if_stopped() {
+  while (state_.stopped()) suspend(resume_);
+}
+
+void ScalarUnit::begin_block(Cycles time) {
+  now_ = time;
+  busy_ = 0;
+  block_first_sequence_ = sequence_;
+  auto_sync_.saw_barrier();
+}
+
+BlockEnded ScalarUnit::end_block() {
+  stall_until(nullptr, [&] { return pipes_.is_settled(); });
+  Moment end = next_moment();
+  pipes_.await_completion(end);
+  now_ = end.time;
+  return {core_, now_, end.dependency.after, sequence_ - block_first_sequence_, busy_};
+}
+
+Moment ScalarUnit::next_moment() const {
+  if (sequence_ == block_first_sequence_) return {now_, {Cause::Launch, {.core = core_}}};
+  return {now_, {Cause::InOrder, {core_, Pipe::Scalar, sequence_ - 1}}};
+}
+
+std::int64_t ScalarUnit::take_step(const isa::Instruction& instruction, const Moment& start, Cycles cycles,
+                                   std::span<const StepId> signals) {
+  for (Observer* observer : state_.step_observers) {
+    observer->issued({instruction,
+                      {core_, Pipe::Scalar, sequence_},
+                      start.dependency,
+                      now_,
+                      start.time,
+                      start.time + cycles,
+                      signals});
+  }
+  now_ = start.time + cycles;
+  busy_ += cycles;
+  return sequence_++;
+}
+
+std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
+  state_.count_instruction();
+  const isa::Operation& operation = instruction.operation;
+  if (std::optional<Diagnostic> fault = isa::check_fields(operation, core_.kind)) {
+    reject(instruction, std::move(*fault));
+  } else if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
+    set_flag(instruction, *set);
+  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&operation)) {
+    wait_flag(instruction, *wait);
+  } else if (const auto* drain = std::get_if<isa::Barrier>(&operation)) {
+    barrier(instruction, *drain);
+  } else if (const auto* cross_set = std::get_if<isa::CrossCoreSet>(&operation)) {
+    dispatch(instruction, cross_set->pipe, Kind::CrossCoreSet, timing_.sync_issue_cycles);
+  } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
+    wait_cross_core(instruction, *cross_wait);
+  } else if (const auto* registers = std::get_if<isa::SetRegisters>(&operation)) {
+    take_step(instruction, next_moment(), registers->count * timing_.register_cycles);
+  } else if (const auto* read = std::get_if<isa::ReadRegister>(&operation)) {
+    return read_register(instruction, *read);
+  } else if (const auto* clean = std::get_if<isa::CacheFlush>(&operation)) {
+    flush(instruction, *clean);
+  } else {
+    const isa::Footprint footprint = isa::footprint_of(operation);
+    if (!is_in_bounds(instruction, footprint)) return 0;
+    if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) return access(instruction, *scalar, footprint);
+    issue_work(instruction, footprint);
+  }
+  return 0;
+}
+
+bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Footprint& footprint) {
+  const GlobalMemory& tensors = state_.memory;
+  for (const isa::Access& access : footprint) {
+    const Address& base = access.pattern.base;
+    const bool is_global = base.space == Space::Gm;
+    if (is_global && !tensors.contains(base.tensor)) {
+      reject(instruction, {FaultKind::Bounds, fmt::format("{} is given a GM address that lies in no tensor",
+                                                          isa::name_of(instruction.operation))});
+      return false;
+    }
+    const Bytes capacity = is_global ? tensors.size(base.tensor) : isa::capacity_of(state_.machine, base.space);
+    if (access.pattern.begin() >= 0 && access.pattern.end() <= capacity) continue;
+    const std::string name =
+        is_global ? "tensor " + in_quotes(tensors.name(base.tensor)) : std::string(name_of(base.space));
+    reject(instruction, isa::bounds_fault(instruction.operation, access, name, capacity));
+    return false;
+  }
+  return true;
+}
+
+void ScalarUnit::reject(const isa::Instruction& instruction, Diagnostic fault) {
+  fault.message += fmt::format(" (on {})", name_of(core_));
+  fault.locations = {Location::of(instruction.source)};
+  state_.report(std::move(fault));
+  for (Observer* observer : state_.options.observers) observer->rejected(core_, instruction);
+}
+
+void ScalarUnit::dispatch(const isa::Instruction& instruction, Pipe pipe, Kind kind, Cycles cycles,
+                          bool follows_barrier) {
+  PipeUnit& unit = *pipes_.unit(pipe);
+  stall_until(&instruction, [&] { return unit.has_room(); });
+  Moment start = next_moment();
+  const QueuedInstruction& leaver = unit.room_maker();
+  start.not_before(leaver.start, Cause::QueueFull, unit.step(leaver.sequence));
+  const std::int64_t sequence = take_step(instruction, start, cycles);
+
+  const bool was_idle = unit.is_settled();
+  QueuedInstruction& queued = unit.push();
+  queued.instruction = instruction;
+  queued.kind = kind;
+  queued.follows_barrier = follows_barrier;
+  queued.sequence = sequence;
+  queued.issued = now_;
+  // Otherwise an earlier instruction is waiting for something that this one cannot bring.
+  if (was_idle) pipes_.advance(pipe);
+}
+
+void ScalarUnit::issue_work(const isa::Instruction& instruction, const isa::Footprint& footprint) {
+  const isa::Operation& operation = instruction.operation;
+  const Pipe pipe = isa::pipe_of(operation);
+  Kind kind = Kind::Compute;
+  Cycles cycles = timing_.vector_issue_cycles;
+  if (const auto* op = std::get_if<isa::VectorOp>(&operation)) {
+    if (op->sets_mask) cycles += timing_.register_cycles * (op->mask.is_counter ? timing_.counter_mask_registers : 1);
+  } else if (pipe == Pipe::Cube) {
+    cycles = timing_.cube_issue_cycles;
+  } else if (!std::holds_alternative<isa::TransposeBlocks>(operation)) {
+    const auto is_global = [](const isa::Access& access) { return access.pattern.base.space == Space::Gm; };
+    kind = std::ranges::any_of(footprint, is_global) ? Kind::GmTransfer : Kind::LocalTransfer;
+    cycles = kind == Kind::GmTransfer ? timing_.transfer_issue_cycles : timing_.cube_issue_cycles;
+  }
+  if (footprint.empty()) kind = Kind::Nothing;
+  dispatch(instruction, pipe, kind, cycles, pipe == Pipe::Vector && auto_sync_.needs_barrier(operation, footprint));
+}
+
+void ScalarUnit::set_flag(const isa::Instruction& instruction, const isa::SetFlag& op) {
+  if (op.from != Pipe::Scalar) return dispatch(instruction, op.from, Kind::Set, timing_.sync_issue_cycles);
+  const std::int64_t sequence = take_step(instruction, next_moment(), timing_.sync_issue_cycles);
+  pipes_.flag(op.from, op.to, op.id).push({now_, sequence});
+  pipes_.advance(op.to);
+}
+
+void ScalarUnit::wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op) {
+  if (op.to != Pipe::Scalar) return dispatch(instruction, op.to, Kind::Wait, timing_.sync_issue_cycles);
+  Fifo<Pipelines::Signal>& sets = pipes_.flag(op.from, op.to, op.id);
+  stall_until(&instruction, [&] { return !sets.empty(); });
+  const Pipelines::Signal signal = sets.pop();
+  const StepId set{core_, op.from, signal.sequence};
+  Moment start = next_moment();
+  start.not_before(signal.time, Cause::Flag, set);
+  take_step(instruction, start, timing_.sync_issue_cycles, {&set, 1});
+}
+
+void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier& op) {
+  if (op.pipe == Pipe::Vector || op.pipe == Pipe::All) auto_sync_.saw_barrier();
+  if (isa::has_pipe(core_.kind, op.pipe))
+    return dispatch(instruction, op.pipe, Kind::Barrier, timing_.sync_issue_cycles);
+  // The compiler drops a barrier on a pipe that this kind of core lacks.
+  if (op.pipe != Pipe::All) return;
+  stall_until(&instruction, [&] { return pipes_.is_settled(); });
+  Moment start = next_moment();
+  pipes_.await_completion(start);
+  take_step(instruction, start, timing_.sync_issue_cycles);
+}
+
+void ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
+  stall_until(&instruction, [&] { return cross_core_.is_set(core_, op.id); });
+  const CrossCoreFlags::Release release = cross_core_.take(core_, op.id, now_);
+  Moment start = next_moment();
+  start.not_before(release.time, Cause::CrossCore, release.last);
+  take_step(instruction, start, timing_.sync_issue_cycles, release.sets);
+}
+
+std::uint64_t ScalarUnit::access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
+                                 const isa::Footprint& footprint) {
+  Moment start = next_moment();
+  if (core_.kind == CoreKind::Vector) {
+    for (const Pipe pipe : {Pipe::Mte2, Pipe::Vector, Pipe::Mte3}) {
+      await_conflicts(instruction, footprint, *pipes_.unit(pipe), start);
+    }
+  }
+  Cycles cycles = op.is_write ? timing_.ub_write_cycles : timing_.ub_read_cycles;
+  if (op.address.space == Space::Gm) {
+    // A kernel may be polling for another core's store, so that core must get to run.
+    catch_up();
+    const Bytes physical = state_.memory.physical(op.address);
+    cycles = timing_.cache_hit_cycles + (cache_.touch(physical) ? 0 : memory_.fetch_scalar_line(physical, now_));
+  }
+  take_step(instruction, start, cycles);
+  return data_.access(op, instruction.source);
+}
+
+// The compiler's flags between the scalar unit and a pipe: wait for the pipe's last instruction that conflicts.
+void ScalarUnit::await_conflicts(const isa::Instruction& instruction, const isa::Footprint& footprint, PipeUnit& unit,
+                                 Moment& start) {
+  if (unit.is_settled() && unit.drained_at() <= start.time) return;
+  for (std::int64_t age = 0; age < unit.remembered(); ++age) {
+    const QueuedInstruction& earlier = unit.recent(age);
+    const std::int64_t position = unit.pushed() - age;
+    if (earlier.kind < Kind::Compute) continue;
+    if (position <= unit.retired() && earlier.done <= start.time) return;
+    if (!may_conflict(footprint, isa::footprint_of(earlier.instruction.operation))) continue;
+    stall_until(&instruction, [&] { return unit.retired() >= position; });
+    return start.not_before(earlier.done, Cause::AutoSync, unit.step(earlier.sequence));
+  }
+}
+
+void ScalarUnit::flush(const isa::Instruction& instruction, const isa::CacheFlush& op) {
+  if (op.entire_cache) {
+    cache_.drop_all();
+  } else if (op.address.space == Space::Gm && state_.memory.contains(op.address.tensor)) {
+    cache_.drop(state_.memory.physical(op.address));
+  }
+  take_step(instruction, next_moment(), state_.machine.timing->memory.l2_write_latency_cycles);
+}
+
+std::uint64_t ScalarUnit::read_register(const isa::Instruction& instruction, const isa::ReadRegister& op) {
+  Moment start = next_moment();
+  if (const PipeUnit* vector = pipes_.unit(Pipe::Vector)) {
+    stall_until(&instruction, [&] { return vector->is_settled(); });
+    vector->await_completion(start, Cause::AutoSync);
+  }
+  take_step(instruction, start, timing_.register_cycles);
+  return data_.read_register(op.which, instruction.source);
+}
+
+}  // namespace npusim

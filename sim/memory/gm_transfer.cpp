@@ -1,0 +1,70 @@
+#include "sim/memory/gm_transfer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/config/timing.h"
+
+namespace npusim {
+
+GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine) {
+  const MemoryTiming& memory = machine.timing->memory;
+  const DmaTiming& dma = machine.timing->dma;
+  const PathConfig& path = machine.path(transfer.path);
+  const L2Request& request = transfer.request;
+  const Bytes bytes = request.pattern.bytes();
+  const Bytes port_bytes = std::max(outcome.sector_bytes, transfer.local_bytes);
+  const Cycles l2_latency = request.writes ? memory.l2_write_latency_cycles : memory.l2_read_latency_cycles;
+
+  GmDemand demand;
+  demand.requests = outcome.fast_requests + outcome.slow_requests;
+  demand.latency = path.latency_cycles + (outcome.slow_requests > 0 ? memory.hbm_latency_cycles : l2_latency);
+
+  // An engine has only so many requests outstanding, and each stays so for its latency.
+  const double request_cycles =
+      static_cast<double>(outcome.fast_requests * l2_latency + outcome.slow_requests * memory.hbm_latency_cycles) /
+      static_cast<double>(dma.outstanding_requests);
+  const double partial_cycles = static_cast<double>(outcome.partial_pieces) *
+                                (request.writes ? dma.partial_write_cycles : dma.partial_read_cycles);
+  const auto issue_cycles = static_cast<double>(path.issue_cycles);
+  demand.own_cycles =
+      issue_cycles + std::max(static_cast<double>(port_bytes) / path.bytes_per_cycle, request_cycles + partial_cycles);
+  const double request_fill = static_cast<double>(bytes) / static_cast<double>(demand.requests * request.request_bytes);
+  demand.ideal_cycles =
+      issue_cycles + std::max(static_cast<double>(bytes) / path.bytes_per_cycle, request_cycles * request_fill);
+
+  demand.l2_bytes = static_cast<double>(outcome.sector_bytes);
+  if (request.writes) demand.l2_bytes *= memory.l2_write_cost * (request.reads ? dma.atomic_cost : 1);
+  demand.hbm_bytes = static_cast<double>(outcome.hbm_read_bytes) +
+                     static_cast<double>(outcome.hbm_write_bytes) * memory.hbm_write_cost + outcome.hbm_idle_bytes;
+  if (demand.hbm_bytes > 0) {
+    const Bytes unasked = std::max<Bytes>(0, outcome.hbm_read_bytes - outcome.miss_bytes);
+    demand.hbm_waste = (static_cast<double>(unasked) + outcome.hbm_idle_bytes) / demand.hbm_bytes;
+  }
+
+  demand.traffic = {.path = transfer.path,
+                    .bytes = bytes,
+                    .padded_bytes = port_bytes,
+                    .l2_hit_bytes = outcome.hit_bytes,
+                    .l2_miss_bytes = outcome.miss_bytes,
+                    .hbm_read_bytes = outcome.hbm_read_bytes,
+                    .hbm_write_bytes = outcome.hbm_write_bytes};
+  return demand;
+}
+
+GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& machine) {
+  // Queues build up before a shared limit is reached, so the two limits meet in a curve and not in a corner.
+  const double sharpness = machine.timing->memory.saturation_sharpness;
+  const auto shared = static_cast<double>(shared_cycles);
+  const auto [lesser, greater] = std::minmax(demand.own_cycles, shared);
+  const double cycles = greater * std::pow(1 + std::pow(lesser / greater, sharpness), 1 / sharpness);
+
+  const double waited = cycles - demand.own_cycles;
+  GmTiming timing{
+      .occupancy = std::max<Cycles>(1, std::llround(cycles)), .latency = demand.latency, .traffic = demand.traffic};
+  timing.losses.contention = static_cast<Cycles>(waited * (1 - demand.hbm_waste));
+  timing.losses.short_bursts = static_cast<Cycles>(demand.own_cycles - demand.ideal_cycles + waited * demand.hbm_waste);
+  return timing;
+}
+
+}  // namespace npusim

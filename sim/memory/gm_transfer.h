@@ -1,0 +1,39 @@
+#pragma once
+
+// What one transfer to or from GM costs, apart from the transfers that it shares L2 and HBM with.
+
+#include "sim/events/events.h"
+#include "sim/memory/l2_cache.h"
+
+namespace npusim {
+
+struct GmTransfer {
+  L2Request request;
+  Path path = Path::GmToUb;
+  Bytes local_bytes = 0;  // what the port moves on the core's side, if that is more than the sectors in GM
+};
+
+struct GmDemand {
+  double own_cycles = 0;    // with L2 and HBM to itself
+  double ideal_cycles = 0;  // the same, had its bytes come in long aligned bursts
+  double l2_bytes = 0;      // its claims on the shared limits, as bytes read
+  double hbm_bytes = 0;
+  double hbm_waste = 0;  // the share of hbm_bytes spent on bytes that it did not ask for
+  Cycles latency = 0;
+  std::int64_t requests = 0;
+  Traffic traffic;
+};
+
+struct GmTiming {
+  Cycles occupancy = 0;
+  Cycles latency = 0;
+  Traffic traffic;
+  Losses losses;
+};
+
+GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine);
+
+// `shared_cycles` is how long L2 and HBM took to serve it.
+GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& machine);
+
+}  // namespace npusim

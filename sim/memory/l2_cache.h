@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/config/machine.h"
+#include "sim/isa/footprint.h"
+
+namespace npusim {
+
+// One transfer's pass over L2. The pattern's offset is a physical address.
+struct L2Request {
+  isa::Pattern pattern;
+  bool writes = false;
+  bool reads = true;  // with `writes`, an atomic
+  Bytes request_bytes = 0;
+  Cycles time = 0;
+  // When the same engine began its previous transfer, if that one's requests are still outstanding; else -1.
+  Cycles overlapped_time = -1;
+};
+
+// A piece is the part of one burst that lies in one line.
+struct L2Outcome {
+  std::int64_t fast_requests = 0;   // answered from L2
+  std::int64_t slow_requests = 0;   // waited for HBM, on their own fetch or another's
+  std::int64_t partial_pieces = 0;  // began or ended inside a sector
+  Bytes sector_bytes = 0;
+  Bytes hit_bytes = 0;
+  Bytes miss_bytes = 0;
+  Bytes hbm_read_bytes = 0;
+  Bytes hbm_write_bytes = 0;
+  double hbm_idle_bytes = 0;  // time that HBM loses without moving anything, as bytes
+};
+
+// The tag store of the shared write-back L2. Lines are replaced by second chance, which is close to LRU, and hold
+// only the sectors that were asked for.
+class L2Cache {
+ public:
+  explicit L2Cache(const Machine& machine);
+
+  // Makes room for tags up to this physical address.
+  void cover(Bytes physical_end);
+  L2Outcome access(const L2Request& request);
+  // Ends every fetch under way, so that the clock can start again.
+  void settle();
+
+  bool empty() const { return resident_.empty(); }
+  Bytes cached_bytes(Bytes begin, Bytes bytes) const;
+
+ private:
+  class Pass;
+
+  // Returns whether the line that made way was dirty.
+  bool install(std::uint32_t line);
+
+  const Machine& machine_;
+  int line_shift_;
+  int sector_shift_;
+  std::size_t capacity_lines_;
+  std::vector<std::uint32_t> tags_;      // one for each line of GM
+  std::vector<std::uint32_t> resident_;  // the lines held, in the order that the clock hand visits them
+  std::size_t hand_ = 0;
+};
+
+}  // namespace npusim

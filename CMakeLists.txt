@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(npusim VERSION 0.1.0 DESCRIPTION "A cycle-approximate simulator of the Ascend AI Core" LANGUAGES CXX)
 
-option(NPUSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(NPUSIM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(NPUSIM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(NPUSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

@@ -11,6 +11,7 @@ class Observer {
   virtual ~Observer() = default;
 
   // False spares the model most of its events: no Issued, and no Executed for flags and barriers.
+  // Vector and cube instructions may then come with an empty footprint.
   virtual bool wants_every_step() const { return true; }
 
   virtual void launch_began(const LaunchBegan& /*event*/) {}

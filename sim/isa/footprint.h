@@ -47,8 +47,8 @@ struct Access {
 // What an instruction touches, the destination first; nothing if it does nothing.
 //
 // Patterns are exact, except that these only cover what is touched:
-// - vector operands, the source of Load3d and of Fixpipe, and the destination of an NZ Fixpipe or of an ND to NZ copy
-//   with spread rows are one run from the first byte to the last;
+// - vector operands, the source of Load3d, and the destination of an ND to NZ copy with spread rows are one run from
+//   the first byte to the last;
 // - the source of Gather and the destination of GatherMask depend on data, so only their first element is given.
 class Footprint {
  public:

@@ -1,0 +1,161 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "sim/config/config.h"
+#include "sim/memory/l2_cache.h"
+#include "sim/memory/shared_bandwidth.h"
+#include "tests/support/instructions.h"
+
+namespace npusim::testing {
+namespace {
+
+constexpr Bytes line = 512;
+
+// An L2 of 1 MiB, whose accesses lie far apart in time unless a test says otherwise.
+class SmallL2 : public ::testing::Test {
+ protected:
+  SmallL2() { cache_.cover(16 * mebibyte); }
+
+  L2Outcome access(const isa::Pattern& pattern, bool writes = false, Cycles delay = 10'000) {
+    return cache_.access({pattern, writes, !writes, line, time_ += delay});
+  }
+  L2Outcome read(Bytes offset, Bytes bytes) { return access({gm(0, offset), bytes}); }
+
+ private:
+  Machine machine_ = load_machine(default_config, {"memory.l2.size_bytes=1048576"});
+  L2Cache cache_{machine_};
+  Cycles time_ = 0;
+};
+
+TEST_F(SmallL2, APassThatFitsHitsTheSecondTime) {
+  EXPECT_EQ(read(0, mebibyte).hbm_read_bytes, mebibyte);
+  EXPECT_EQ(read(0, mebibyte).hit_bytes, mebibyte);
+}
+
+TEST_F(SmallL2, APassThatIsHalfAgainTooLargeNeverHits) {
+  for (int pass = 0; pass < 4; ++pass) EXPECT_EQ(read(0, 3 * mebibyte / 2).hit_bytes, 0);
+}
+
+TEST_F(SmallL2, AMisalignedBurstPaysForEveryLineThatItTouches) {
+  EXPECT_EQ(read(0, 4 * line).hbm_read_bytes, 4 * line);
+  EXPECT_EQ(read(8 * line + 2, 4 * line).hbm_read_bytes, 5 * line);
+}
+
+TEST_F(SmallL2, AStoreReachesHbmOnlyWhenItIsEvicted) {
+  const L2Outcome store = access({gm(0), 64 * kibibyte}, true);
+  EXPECT_EQ(store.hbm_read_bytes + store.hbm_write_bytes, 0);
+  EXPECT_EQ(read(mebibyte, mebibyte - 64 * kibibyte).hbm_write_bytes, 0);
+  EXPECT_EQ(read(2 * mebibyte, mebibyte).hbm_write_bytes, 64 * kibibyte);
+}
+
+TEST_F(SmallL2, ABypassingReadLeavesNothingBehind) {
+  EXPECT_EQ(access({{.bypass_l2 = true}, 4 * line}).hbm_read_bytes, 4 * line);
+  EXPECT_EQ(read(0, 4 * line).hit_bytes, 0);
+}
+
+TEST_F(SmallL2, ALineUnderWayCostsItsLatencyButNoBytes) {
+  read(0, line);
+  const L2Outcome early = access({gm(0), line}, false, 100);
+  EXPECT_EQ(early.slow_requests, 1);
+  EXPECT_EQ(early.hbm_read_bytes, 0);
+  EXPECT_EQ(read(0, line).fast_requests, 1);
+}
+
+TEST_F(SmallL2, AStridedPatternCostsWhatItsBurstsCostOneByOne) {
+  read(0, mebibyte);
+  std::mt19937 random(1);
+  const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random() % limit); };
+  for (int i = 0; i < 200; ++i) {
+    const Bytes burst = 1 + below(2000);
+    const isa::Pattern pattern{
+        gm(0, below(4096)), burst, {1 + below(40), burst + below(3000)}, {1 + below(3), 200'000}};
+    L2Outcome sum;
+    pattern.for_each_run([&](Bytes offset) {
+      const L2Outcome one = read(offset, burst);
+      sum.fast_requests += one.fast_requests;
+      sum.partial_pieces += one.partial_pieces;
+      sum.sector_bytes += one.sector_bytes;
+    });
+    const L2Outcome whole = access(pattern);
+    EXPECT_EQ(whole.hit_bytes, pattern.bytes());
+    EXPECT_EQ(std::tuple(whole.fast_requests, whole.partial_pieces, whole.sector_bytes),
+              std::tuple(sum.fast_requests, sum.partial_pieces, sum.sector_bytes));
+  }
+}
+
+TEST(SharedBandwidth, TransfersUnderWayShareItEqually) {
+  SharedBandwidth limit(10);
+  limit.add(0, 1000, 0);
+  limit.add(50, 100, 1);
+  EXPECT_EQ(limit.next_finish(), 70);
+  EXPECT_EQ(limit.finish(), 1);
+  EXPECT_EQ(limit.next_finish(), 110);
+}
+
+// Each of `blocks` cores streams its own `bytes` through UB. Returns the GB/s of all together.
+double streaming_rate(TestChip& chip, TensorId tensor, std::int64_t blocks, Bytes bytes) {
+  constexpr Bytes tile = 64 * kibibyte;
+  const auto stream = [&] {
+    const Bytes first = isa::running_core->place.block * bytes;
+    for (Bytes at = 0; at < bytes; at += tile) issue(copy(in(Space::Ub), gm(tensor, first + at), tile));
+  };
+  return chip.device.machine().gb_per_s(blocks * bytes, chip.run_vector(stream, blocks).last_done());
+}
+
+TEST(GlobalMemory, AllCoresTogetherReadHbmAtItsMeasuredRate) {
+  TestChip chip;
+  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1490, 90);
+}
+
+TEST(GlobalMemory, AllCoresTogetherReadL2AtItsMeasuredRate) {
+  TestChip chip;
+  const double rate = streaming_rate(chip, chip.cached_tensor(96 * mebibyte), 48, 2 * mebibyte);
+  EXPECT_GT(rate, 5000);
+  EXPECT_LT(rate, 6200);
+}
+
+TEST(GlobalMemory, OneCoreReadsL2AtItsPortsRateAndHbmMoreSlowly) {
+  constexpr double port_gb_per_s = 128 * 1.85;
+  TestChip chip;
+  EXPECT_NEAR(streaming_rate(chip, chip.cached_tensor(4 * mebibyte), 1, 4 * mebibyte), port_gb_per_s, 6);
+  EXPECT_LT(streaming_rate(chip, chip.tensor(4 * mebibyte), 1, 4 * mebibyte), 0.8 * port_gb_per_s);
+}
+
+TEST(GlobalMemory, AnIsolatedLoadFromL2FollowsTheMeasuredCurve) {
+  for (const auto& [kib, measured] : {std::pair{1, 216}, {4, 238}, {32, 485}, {64, 747}, {128, 1229}}) {
+    TestChip chip({"chip.clock_mhz=1800"});
+    const isa::BlockCopy load = copy(in(Space::Ub), gm(chip.cached_tensor(mebibyte)), kib * kibibyte);
+    const Step step = chip.run_vector([&] { issue(load); }).on(Pipe::Mte2, "DataCopy").at(0);
+    EXPECT_NEAR(step.done - step.start, measured, 0.1 * measured) << kib << " KiB";
+  }
+}
+
+TEST(GlobalMemory, APipeStartsItsNextTransferBeforeTheLastOnesLatencyEnds) {
+  TestChip chip;
+  const TensorId x = chip.cached_tensor(mebibyte);
+  const auto loads = chip.run_vector([&] {
+                           issue(copy(in(Space::Ub), gm(x), 16 * kibibyte));
+                           issue(copy(in(Space::Ub, 16 * kibibyte), gm(x, 16 * kibibyte), 16 * kibibyte));
+                         })
+                         .on(Pipe::Mte2, "DataCopy");
+  EXPECT_EQ(loads[1].start, loads[0].end);
+  EXPECT_GT(loads[0].done, loads[1].start + 150);
+}
+
+TEST(GlobalMemory, BurstsThatEndInsideASectorAreChargedAsLost) {
+  const auto lost = [](std::uint32_t burst_bytes) {
+    TestChip chip;
+    const isa::PaddedCopy rows{.dst = in(Space::Ub),
+                               .src = gm(chip.cached_tensor(mebibyte)),
+                               .bursts = 100,
+                               .burst_bytes = burst_bytes,
+                               .gm_gap_bytes = 1024 - burst_bytes};
+    return chip.run_vector([&] { issue(rows); }).on(Pipe::Mte2, "DataCopyPad").at(0).losses.short_bursts;
+  };
+  EXPECT_EQ(lost(512), 0);
+  EXPECT_GT(lost(514), 100);
+}
+
+}  // namespace
+}  // namespace npusim::testing

@@ -1,1 +1,2 @@
 npusim_layer(analysis)
+target_link_libraries(npusim_analysis PRIVATE nlohmann_json::nlohmann_json)

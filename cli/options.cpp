@@ -1,0 +1,59 @@
+#include "cli/options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace npusim::cli {
+namespace {
+
+constexpr std::int64_t max_jobs = 1024;
+
+DType dtype_named(const std::string& text) {
+  if (const auto type = parse_dtype(text)) return *type;
+  const std::vector<std::string> known(dtype_names.begin(), dtype_names.end());
+  throw InputError(fmt::format("--dtype is {}; {}", in_quotes(text), suggestion(text, known)));
+}
+
+}  // namespace
+
+void MachineOptions::declare(Options& options) {
+  options.text("--config", "FILE", config,
+               fmt::format("The chip: a path, or the name of a shipped config (default {})", default_config));
+  options.repeated("--set", "KEY=VALUE", overrides, "Override one config key; repeatable");
+}
+
+Machine MachineOptions::load() const { return load_machine(config.empty() ? default_config : config, overrides); }
+
+void KernelOptions::declare(Options& options) {
+  options.text("--kernel", "NAME", kernel, "A built-in kernel; `npusim list` names them");
+  options.text("--case", "FILE", case_file, "A case file that describes your own Ascend C source");
+  options.repeated("--params", "K=V,...", params, "The problem; `npusim list KERNEL` gives the keys");
+  options.text("--dtype", "TYPE", dtype, "The element type, such as fp16, bf16, fp32 or int8");
+  options.repeated("--tiling", "K=V,...", tiling, "The schedule; keys left out are chosen to suit those given");
+  options.choice("--l2", {"cold", "warm"}, l2, "L2 empty (default), or as the same launch would leave it");
+}
+
+RunRequest KernelOptions::request() const {
+  if (kernel.empty() == case_file.empty())
+    throw InputError(kernel.empty() ? "give --kernel NAME or --case FILE; `npusim list` names the kernels"
+                                    : "give either --kernel or --case, not both");
+  RunRequest request;
+  if (!dtype.empty()) request.dtype = dtype_named(dtype);
+  request.params = parse_assignments(joined(params, ","), "--params");
+  request.tiling = parse_assignments(joined(tiling, ","), "--tiling");
+  request.l2 = l2 == "warm" ? L2State::Warm : L2State::Cold;
+  request.kernel = find_kernel(kernel);
+  return request;
+}
+
+void declare_jobs(Options& options, std::int64_t& jobs) {
+  jobs = std::clamp<std::int64_t>(std::thread::hardware_concurrency(), 1, max_jobs);
+  options.integer("--jobs", jobs, 1, max_jobs, "Worker processes (default one for each processor)");
+}
+
+}  // namespace npusim::cli

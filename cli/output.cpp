@@ -1,0 +1,70 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <map>
+
+#include "base/error.h"
+#include "report/format.h"
+
+namespace npusim::cli {
+namespace {
+
+void put(std::string_view text, std::FILE* stream) { std::fwrite(text.data(), 1, text.size(), stream); }
+
+}  // namespace
+
+void claim_output_path(const std::string& option, const std::filesystem::path& path) {
+  static std::map<std::filesystem::path, std::string> claims;
+  std::error_code left_to_open;
+  if (std::filesystem::is_other(path, left_to_open)) return;  // a device or a pipe, such as /dev/null
+  const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), left_to_open);
+  const std::string& first = claims.try_emplace(place, option).first->second;
+  if (first != option) throw InputError(fmt::format("{} and {} both name {}", first, option, path.string()));
+}
+
+void OutputOption::declare(Options& options, std::string name, std::string value_name, std::string help) {
+  name_ = name;
+  options.text(std::move(name), std::move(value_name), path_, std::move(help));
+}
+
+void OutputOption::open() {
+  if (!given() || file_) return;
+  if (path_.starts_with('-')) throw InputError(fmt::format("{} needs a file name, not '{}'", name_, path_));
+  claim_output_path(name_, path_);
+  file_.emplace(path_);
+}
+
+void OutputOption::write(std::string_view contents) {
+  if (!given()) return;
+  open();
+  stream() << contents;
+  commit();
+}
+
+void ResultOutput::declare(Options& options) {
+  json_.declare(options, "--json", "FILE", "Write the result as JSON; with -, to standard output in place of the text");
+}
+
+void ResultOutput::open() {
+  if (!json_on_standard_output()) json_.open();
+}
+
+void ResultOutput::print(std::string_view text) const {
+  if (!json_on_standard_output()) put(printable(text), stdout);
+}
+
+void ResultOutput::write(const Json& json) {
+  if (json_on_standard_output())
+    put(json_text(json), stdout);
+  else if (wants_json())
+    json_.write(json_text(json));
+}
+
+void print_message(std::string_view text) {
+  std::fflush(stdout);
+  put(printable(text) + "\n", stderr);
+}
+
+}  // namespace npusim::cli

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/tensor_files.h"
+#include "report/format.h"
+#include "report/run_text.h"
+
+namespace npusim::cli {
+namespace {
+
+// Shows that a long run is alive, and passes on what the kernel prints.
+class Console : public Observer {
+ public:
+  bool wants_every_step() const override { return false; }
+  void progressed(Cycles time) override { progress_.update(0, 0, count_text(time) + " cycles"); }
+  void launch_ended(const LaunchEnded& /*event*/) override { progress_.clear(); }
+
+  void printed(CoreId core, std::string_view text) override {
+    progress_.clear();
+    if (text.ends_with('\n')) text.remove_suffix(1);
+    print_message(fmt::format("[{}] {}", name_of(core), text));
+  }
+
+ private:
+  ProgressBar progress_{"simulating"};
+};
+
+class RunCommand : public Command {
+ public:
+  std::string summary() const override { return "Simulate one launch of a kernel (the default command)"; }
+
+  void declare(Options& options) override {
+    options.heading("What to run");
+    kernel_.declare(options);
+    machine_.declare(options);
+    options.heading("Data");
+    options.flag("--check", check_, "Compute data, compare it with the reference, and look for hazards");
+    tensors_.declare(options);
+    options.heading("Views");
+    output_.declare(options);
+  }
+
+  ExitStatus run() override {
+    const Machine machine = machine_.load();
+    output_.open();
+    RunRequest request = kernel_.request();
+    request.check = check_;
+    tensors_.open(machine, request);
+    Console console;
+    request.observers.push_back(&console);
+
+    const RunResult result = npusim::run(machine, request);
+
+    tensors_.write(result);
+    output_.write(run_json(machine, result));
+    output_.print(run_text(machine, result));
+    if (!result.diagnostics.empty()) print_message(diagnostics_text(result.diagnostics));
+    const bool passed = result.completed && result.diagnostics.empty() && (!result.check || result.check->passed);
+    return passed ? ExitStatus::Success : ExitStatus::Failure;
+  }
+
+ private:
+  KernelOptions kernel_;
+  MachineOptions machine_;
+  bool check_ = false;
+  TensorFiles tensors_;
+  ResultOutput output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace npusim::cli

@@ -1,0 +1,170 @@
+#include "report/run_text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/bottleneck.h"
+#include "analysis/metrics.h"
+#include "base/text.h"
+#include "report/format.h"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t label_width = 12;
+constexpr int bar_width = 20;
+
+std::string labelled(std::string_view label, std::string_view text) {
+  if (text.empty()) return "";
+  return fmt::format("{:<{}} {}\n", label, label_width - 1, wrapped(text, std::max(label_width, label.size() + 1)));
+}
+
+// On one line however long, so that it can be pasted into a command.
+std::string labelled(std::string_view label, const Settings& settings) {
+  return settings.entries().empty() ? "" : fmt::format("{:<{}}{}\n", label, label_width, settings.text());
+}
+
+std::string time_text(const Machine& machine, const Statistics& statistics) {
+  return fmt::format("{} cycles, {:.2f} us ({:.2f} us of it launch overhead); {} instructions",
+                     count_text(statistics.cycles), machine.microseconds(statistics.cycles),
+                     machine.microseconds(statistics.overhead_cycles), count_text(statistics.total().instructions));
+}
+
+std::string throughput_text(const Machine& machine, const RunResult& result) {
+  if (result.flops <= 0) return "";
+  const double achieved = achieved_tflops(machine, result.flops, result.statistics.cycles);
+  const double peak = peak_tflops(machine, result.statistics, result.dtype);
+  return fmt::format("{:.4g} {}, {} of the {} peak of {:.4g}", achieved, is_floating(result.dtype) ? "TFLOPS" : "TOPS",
+                     percent_text(share_of(achieved, peak)),
+                     result.statistics.total().cube_steps > 0 ? "cube" : "vector", peak);
+}
+
+std::string pipes_text(const Statistics& statistics) {
+  TextTable table({"Pipe", ">Busy cycles", ">Share", ""});
+  for (const PipeName& name : all_pipes) {
+    const double busy = statistics.mean_busy_cycles(name.kind, name.pipe);
+    const double share = share_of(busy, statistics.cycles);
+    if (busy > 0)
+      table.add(
+          {std::string(name.label()), count_text(std::llround(busy)), percent_text(share), bar_text(share, bar_width)});
+  }
+  return table.empty() ? "" : table.text() + "\n";
+}
+
+std::string paths_text(const Machine& machine, const Statistics& statistics) {
+  TextTable table({"Path", ">Bytes", ">With padding", ">GB/s", ">Of peak"});
+  for (const PathFlow& flow : path_flows(machine, statistics)) {
+    if (flow.bytes > 0)
+      table.add({std::string(flow.name), bytes_text(flow.bytes), bytes_text(flow.padded_bytes),
+                 fmt::format("{:.1f}", flow.gb_per_s), percent_text(share_of(flow.gb_per_s, flow.peak_gb_per_s))});
+  }
+  return table.empty() ? "" : table.text() + "\n";
+}
+
+std::string l2_text(const RunResult& result) {
+  const Activity total = result.statistics.total();
+  const Bytes read = total.l2_read_hit_bytes + total.l2_read_miss_bytes;
+  if (read == 0) return "";
+  return fmt::format("{} hit rate on {} read, from a {} start", percent_text(total.l2_hit_rate()), bytes_text(read),
+                     result.l2 == L2State::Warm ? "warm" : "cold");
+}
+
+std::string buffers_text(const Machine& machine, const Statistics& statistics) {
+  std::vector<std::string> parts;
+  for (std::size_t i = index_of(Space::Ub); i < space_count; ++i) {
+    const auto space = static_cast<Space>(i);
+    if (const Bytes used = statistics.allocated_bytes(space); used > 0)
+      parts.push_back(fmt::format("{} {:.4g}/{:.4g}", name_of(space), share_of(used, kibibyte),
+                                  share_of(isa::capacity_of(machine, space), kibibyte)));
+  }
+  return parts.empty() ? "" : joined(parts, ", ") + " KiB";
+}
+
+std::string balance_text(const Machine& machine, const Statistics& statistics) {
+  std::string text;
+  for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
+    const Balance balance = balance_of(machine, statistics, kind);
+    if (balance.used == 0) continue;
+    text += labelled(
+        text.empty() ? "Balance" : "",
+        fmt::format("{} of {} {} cores, active {} to {} cycles; the mean is {} of the longest", balance.used,
+                    balance.available, kind == CoreKind::Cube ? "cube" : "vector", count_text(balance.least_cycles),
+                    count_text(balance.most_cycles), percent_text(share_of(balance.mean_cycles, balance.most_cycles))));
+  }
+  return text;
+}
+
+std::string launches_text(const Machine& machine, const std::vector<LaunchResult>& launches) {
+  if (launches.size() < 2) return "";
+  TextTable table({"Launch", ">Blocks", ">Cycles", ">us", ">HBM GB/s", "Bottleneck"});
+  for (const auto& [name, blocks, statistics] : launches) {
+    const Activity total = statistics.total();
+    table.add({name, count_text(blocks), count_text(statistics.cycles),
+               fmt::format("{:.2f}", machine.microseconds(statistics.cycles)),
+               fmt::format("{:.1f}", machine.gb_per_s(total.hbm_read_bytes + total.hbm_write_bytes, statistics.cycles)),
+               bottleneck_of(machine, statistics).name});
+  }
+  return table.text() + "\n";
+}
+
+std::string details_text(const std::vector<FactGroup>& details) {
+  std::string text;
+  for (const FactGroup& group : details) {
+    std::vector<std::string> facts;
+    for (const auto& [key, value] : group.facts.assignments()) facts.push_back(fmt::format("{}={}", key, value));
+    text += labelled(text.empty() ? "Plan" : "", fmt::format("{}: {}", group.name, joined(facts, ", ")));
+  }
+  return text;
+}
+
+std::string check_text(const RunResult& result) {
+  if (!result.check) return "";
+  std::vector<std::string> parts;
+  for (const TensorComparison& each : result.check->tensors) {
+    parts.push_back(each.wrong == 0 ? fmt::format("{} matches (largest error {:.3g})", each.tensor, each.max_error)
+                                    : fmt::format("{} differs in {} of {} elements", each.tensor,
+                                                  count_text(each.wrong), count_text(each.elements)));
+  }
+  if (parts.empty() && result.completed) parts.emplace_back("no reference to compare with");
+  const std::size_t found = result.diagnostics.size();
+  parts.push_back(found == 0 ? "no hazards" : fmt::format("{} diagnostic{}", found, found == 1 ? "" : "s"));
+  return labelled("Check", fmt::format("{}: {}", result.check->passed ? "passed" : "FAILED", joined(parts, "; ")));
+}
+
+}  // namespace
+
+std::string activity_text(const Machine& machine, const Statistics& statistics) {
+  return pipes_text(statistics) + paths_text(machine, statistics);
+}
+
+std::string run_text(const Machine& machine, const RunResult& result) {
+  const Statistics& statistics = result.statistics;
+  const std::string head = fmt::format("{} ({}) on {} at {:g} MHz\n", result.kernel, name_of(result.dtype),
+                                       machine.name, machine.clock_mhz) +
+                           labelled("Params", result.params) + labelled("Tiling", result.tiling) +
+                           details_text(result.details) + "\n";
+  if (!result.completed)
+    return head + labelled("Stopped", fmt::format("unfinished after {} cycles", count_text(statistics.cycles))) +
+           check_text(result);
+
+  return head + labelled("Time", time_text(machine, statistics)) +
+         labelled("Throughput", throughput_text(machine, result)) +
+         labelled("Bottleneck", bottleneck_of(machine, statistics).sentence) + "\n" +
+         launches_text(machine, result.launches) + activity_text(machine, statistics) +
+         labelled("L2", l2_text(result)) + labelled("Buffers", buffers_text(machine, statistics)) +
+         balance_text(machine, statistics) + check_text(result);
+}
+
+std::string diagnostics_text(const std::vector<Diagnostic>& diagnostics) {
+  std::vector<std::string> lines;
+  for (const auto& [kind, message, locations] : diagnostics) {
+    const std::string place = locations.empty() ? "" : location_text(locations.front());
+    lines.push_back(fmt::format("{}{}error: {}: {}", place, place.empty() ? "" : ": ", name_of(kind), message));
+    for (std::size_t i = 1; i < locations.size(); ++i)
+      lines.push_back(fmt::format("{}: note: also involved", location_text(locations[i])));
+  }
+  return joined(lines, "\n");
+}
+
+}  // namespace npusim

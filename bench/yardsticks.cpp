@@ -1,0 +1,79 @@
+// Prints, as JSON, the two host figures that bench/speed.py measures npusim against.
+
+#include <fmt/format.h>
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <ctime>
+#include <memory>
+#include <systemc>
+#include <vector>
+
+#include "sim/core/simulation_context.h"
+
+namespace {
+
+// As many processes as a chip has pipes and scalar units.
+constexpr int method_count = 312;
+constexpr sc_dt::uint64 simulated_cycles = 200'000;
+constexpr int repeats = 5;
+
+// A process that does nothing but re-arm its timed event. Periods differ, as the pipes' do.
+class Ticker : public sc_core::sc_module {
+ public:
+  SC_HAS_PROCESS(Ticker);
+  Ticker(const sc_core::sc_module_name& name, sc_dt::uint64 period, std::int64_t& events)
+      : sc_module(name), period_(sc_core::sc_time::from_value(period)), events_(events) {
+    SC_METHOD(tick);
+    sensitive << due_;
+  }
+
+ private:
+  void tick() {
+    ++events_;
+    due_.notify(period_);
+  }
+
+  sc_core::sc_event due_;
+  sc_core::sc_time period_;
+  std::int64_t& events_;
+};
+
+template <class Work>
+double cpu_seconds(Work work) {
+  const std::clock_t start = std::clock();
+  work();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+double bare_event_seconds() {
+  const npusim::SimulationContext context;
+  std::int64_t events = 0;
+  std::vector<std::unique_ptr<Ticker>> tickers;
+  tickers.reserve(method_count);
+  for (int i = 0; i < method_count; ++i) {
+    tickers.push_back(std::make_unique<Ticker>(sc_core::sc_gen_unique_name("ticker"), 10 + i % 97, events));
+  }
+  const double seconds = cpu_seconds([] { sc_core::sc_start(sc_core::sc_time::from_value(simulated_cycles)); });
+  return seconds / static_cast<double>(events);
+}
+
+double eigen_product_seconds() {
+  const Eigen::MatrixXf a = Eigen::MatrixXf::Random(1024, 1024);
+  const Eigen::MatrixXf b = Eigen::MatrixXf::Random(1024, 1024);
+  Eigen::MatrixXf c(1024, 1024);
+  return cpu_seconds([&] { c.noalias() = a * b; });
+}
+
+double least_of(double (*measure)()) {
+  double least = measure();
+  for (int i = 1; i < repeats; ++i) least = std::min(least, measure());
+  return least;
+}
+
+}  // namespace
+
+int main() {  // NOLINT(bugprone-exception-escape): a benchmark may as well abort
+  fmt::print("{{\"bare_event_s\": {}, \"eigen_product_s\": {}}}\n", least_of(bare_event_seconds),
+             least_of(eigen_product_seconds));
+}

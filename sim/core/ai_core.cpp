@@ -36,12 +36,16 @@ void AiCore::tell_observers(Tell tell) {
 }
 
 void AiCore::run() {
+  std::span<const std::uint8_t> ub;
+  if (id_.kind == CoreKind::Vector && state_.options.data == DataMode::Full) {
+    ub = {scalar_.data().memory().at(Space::Ub, 0), static_cast<std::size_t>(capacity(Space::Ub))};
+  }
   std::optional assignment = wiring_.scheduler.first(seat_);
   while (assignment) {
     place.block = assignment->block;
     scalar_.begin_block(assignment->start);
     tell_observers(
-        [&](Observer& observer) { observer.block_began({id_, place, assignment->start, assignment->after}); });
+        [&](Observer& observer) { observer.block_began({id_, place, assignment->start, assignment->after, ub}); });
     run_kernel();
     const BlockEnded ended = scalar_.end_block();
     tell_observers([&](Observer& observer) { observer.block_ended(ended); });
@@ -67,7 +71,10 @@ std::uint64_t AiCore::fetch(const isa::Instruction& instruction) {
 
 Address AiCore::locate(const void* pointer) const { return state_.memory.locate(pointer, state_.tensors); }
 
-void* AiCore::local_data(Space space) { return scalar_.data().memory().at(space, 0); }
+void* AiCore::local_data(Space space) {
+  tell_observers([&](Observer& observer) { observer.exposed(id_, space); });
+  return scalar_.data().memory().at(space, 0);
+}
 
 Bytes AiCore::capacity(Space space) const { return isa::capacity_of(state_.machine, space); }
 

@@ -129,7 +129,8 @@ struct BlockBegan {
   CoreId core;
   isa::BlockPlace place;
   Cycles time;
-  std::optional<StepId> after;  // the last step of the block that held the core, if that was what it waited for
+  std::optional<StepId> after;       // the last step of the block that held the core, if that was what it waited for
+  std::span<const std::uint8_t> ub;  // a vector core's, for as long as the launch lasts, if all data is computed
 };
 
 struct BlockEnded {

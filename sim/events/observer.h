@@ -18,6 +18,8 @@ class Observer {
   virtual void block_began(const BlockBegan& /*event*/) {}
   virtual void allocated(CoreId /*core*/, const isa::Allocation& /*allocation*/) {}
   virtual void allocations_released(CoreId /*core*/) {}
+  // The kernel took a raw pointer into the memory, so some of its accesses will go unseen.
+  virtual void exposed(CoreId /*core*/, Space /*space*/) {}
   virtual void issued(const Issued& /*event*/) {}
   virtual void executed(const Executed& /*event*/) {}
   // An illegal instruction, which the model has reported and dropped.

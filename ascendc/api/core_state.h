@@ -1,0 +1,128 @@
+#pragma once
+
+// What the API remembers about the running core. Kernels never see this header.
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "ascendc/api/pipe.h"
+#include "ascendc/api/tensor.h"
+#include "sim/isa/core.h"
+
+namespace npusim::api {
+
+inline constexpr std::size_t max_buffers = 64;
+
+struct PendingEvent {
+  Handover pipes;
+  int id = -1;  // none
+};
+
+struct Buffer {
+  Region region;
+  const char* label = "";
+  Line declared;
+  bool is_held = false;
+  PendingEvent ready;
+  PendingEvent reuse;
+};
+
+struct PipeState {
+  AscendC::TPipe* pipe = nullptr;
+  bool is_open = false;
+  std::array<Buffer, max_buffers> buffers;
+  std::size_t buffer_count = 0;
+  std::array<Bytes, space_count> used{};
+  std::array<Bytes, space_count> allocator_end{};  // how far any LocalMemAllocator has got
+  std::array<std::array<std::uint8_t, pipe_count + 1>, pipe_count + 1> taken_ids{};  // a bit for each id
+};
+
+struct FeatureMap {
+  std::uint16_t height = 1;
+  std::uint16_t width = 0;
+  std::array<std::uint8_t, 4> padding{};
+};
+
+struct CubeRegisters {
+  bool hf32 = false;
+  std::array<FeatureMap, 2> feature_maps;  // left, right
+  std::uint32_t load_padding_bits = 0;
+  std::uint32_t nd_matrices = 1;
+  std::uint32_t nd_src_pitch = 0;
+  std::uint32_t nd_dst_pitch = 0;
+  std::uint64_t scale = 0;
+  Bytes scales_offset = 0;
+};
+
+struct CoreState {
+  isa::Core& core;
+  const PendingRead* pending_read = nullptr;
+  isa::VectorMask mask;
+  isa::Atomic atomic;
+  std::uint32_t dequant_scale = 0x3C00;  // fp16 1.0
+  std::optional<std::uint64_t> copy_padding_bits;
+  std::uint8_t* system_workspace = nullptr;
+  CubeRegisters cube;
+  PipeState pipe;
+
+  void settle() const {
+    if (pending_read != nullptr) pending_read->bits();
+  }
+
+  template <class Op>
+  void issue(const Op& op, Line line) {
+    settle();
+    core.issue({op, line});
+  }
+
+  template <class Op>
+  std::uint64_t fetch(const Op& op, Line line) {
+    settle();
+    return core.fetch({op, line});
+  }
+
+  // Both kinds of core run a mixed kernel's source, and the compiler drops the calls that belong to the other kind.
+  bool skips(CoreKind owner) const { return core.place.kind != owner && core.place.vectors_per_cube != 0; }
+  bool skips(Space space) const {
+    return space != Space::Gm && skips(space == Space::Ub ? CoreKind::Vector : CoreKind::Cube);
+  }
+  bool skips(Pipe unit) const {
+    if (unit == Pipe::Vector) return skips(CoreKind::Vector);
+    return (unit == Pipe::Mte1 || unit == Pipe::Cube || unit == Pipe::Fixpipe) && skips(CoreKind::Cube);
+  }
+
+  template <class... Args>
+  [[gnu::cold]] void report(FaultKind kind, Line line, fmt::format_string<Args...> format, Args&&... args) {
+    core.report(kind, fmt::format(format, std::forward<Args>(args)...).c_str(), line);
+  }
+
+  // The stack is abandoned, so the message must own no memory.
+  template <class... Args>
+  [[noreturn, gnu::cold]] void abort(FaultKind kind, Line line, fmt::format_string<Args...> format, Args&&... args) {
+    std::array<char, 8192> message{};
+    fmt::format_to_n(message.data(), message.size() - 1, format, std::forward<Args>(args)...);
+    core.abort(kind, message.data(), line);
+    __builtin_unreachable();
+  }
+
+  // Each reports what is wrong, and returns whether the call can go ahead.
+  bool is_bound(const Address& address, Line line) { return address.tensor != unbound || report_unbound(line); }
+  bool lies_in(const Operand& operand, Space space, const char* role, Line line) {
+    return is_bound(operand.address, line) &&
+           (operand.address.space == space || report_misplaced(operand.address.space, space, role, line));
+  }
+  bool fits(const char* field, std::int64_t value, std::int64_t limit, Line line) {
+    return (value >= 0 && value <= limit) || report_range(field, value, limit, line);
+  }
+
+ private:
+  bool report_unbound(Line line);
+  bool report_misplaced(Space actual, Space wanted, const char* role, Line line);
+  bool report_range(const char* field, std::int64_t value, std::int64_t limit, Line line);
+};
+
+inline CoreState& state() { return *static_cast<CoreState*>(isa::running_core->api_state); }
+
+}  // namespace npusim::api

@@ -1,0 +1,258 @@
+#include "ascendc/api/pipe.h"
+
+#include <algorithm>
+#include <span>
+
+#include "ascendc/api/core_state.h"
+
+namespace npusim::api {
+namespace {
+
+// On a cube core the TPipe holds these M_MTE1 ids, set, for the matrix library.
+constexpr Handover library_event{Pipe::Cube, Pipe::Mte1};
+constexpr int library_ids = 3;
+
+struct Labels {
+  const char* queue;
+  const char* scratch;
+  const char* tensor;
+};
+
+#define NPUSIM_LABELS(position) Labels{#position " queue", #position " TBuf", #position " tensor"}
+constexpr std::array position_labels = {
+    NPUSIM_LABELS(GM),  NPUSIM_LABELS(A1),    NPUSIM_LABELS(A2),        NPUSIM_LABELS(B1),
+    NPUSIM_LABELS(B2),  NPUSIM_LABELS(C1),    NPUSIM_LABELS(C2),        NPUSIM_LABELS(CO1),
+    NPUSIM_LABELS(CO2), NPUSIM_LABELS(VECIN), NPUSIM_LABELS(VECOUT),    NPUSIM_LABELS(VECCALC),
+    NPUSIM_LABELS(SPM), NPUSIM_LABELS(TSCM),  NPUSIM_LABELS(C2PIPE2GM), NPUSIM_LABELS(MAX)};
+#undef NPUSIM_LABELS
+
+const Labels& labels_of(TPosition position) { return position_labels[index_of(position)]; }
+
+std::uint8_t& taken_ids(Handover pipes) { return state().pipe.taken_ids[index_of(pipes.from)][index_of(pipes.to)]; }
+
+void raise_event(PendingEvent& event, Handover pipes, Line line) {
+  if (pipes.from == pipes.to) return;
+  event = {pipes, take_event_id(pipes, line)};
+  raise_flag(pipes, event.id, line);
+}
+
+void await_event(PendingEvent& event, Line line) {
+  if (event.id < 0) return;
+  await_flag(event.pipes, event.id, line);
+  release_event_id(event.pipes, std::exchange(event.id, -1));
+}
+
+std::span<Buffer> all_buffers(PipeState& pipe) { return {pipe.buffers.data(), pipe.buffer_count}; }
+
+[[noreturn]] void abort_overflow(Space space, Bytes needed, Line line) {
+  CoreState& core = state();
+  fmt::basic_memory_buffer<char, 6144> list;
+  for (const Buffer& buffer : all_buffers(core.pipe)) {
+    if (buffer.region.address.space != space) continue;
+    const std::string_view file = buffer.declared.file;
+    fmt::format_to(std::back_inserter(list), "\n  {} B at {}: {} ({}:{})", buffer.region.bytes,
+                   buffer.region.address.offset, buffer.label, file.substr(file.rfind('/') + 1), buffer.declared.line);
+  }
+  core.abort(FaultKind::Overflow, line, "the buffers need {} B of {}, which has {} B; shrink or drop one of:{}", needed,
+             name_of(space), core.core.capacity(space), std::string_view(list.data(), list.size()));
+}
+
+Region add_buffer(TPosition position, Bytes bytes, const char* label, Line line) {
+  CoreState& core = state();
+  PipeState& pipe = core.pipe;
+  const Space space = space_of(position);
+  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a {} has no on-chip memory on Atlas A2", label);
+  if (bytes < 0 || bytes > UINT32_MAX) core.abort(FaultKind::Range, line, "a buffer cannot have {} B", bytes);
+  if (pipe.buffer_count == max_buffers) {
+    core.abort(FaultKind::Overflow, line, "a TPipe has at most {} buffers; merge some into one TBuf", max_buffers);
+  }
+  Bytes& used = pipe.used[index_of(space)];
+  const auto index = static_cast<std::int16_t>(pipe.buffer_count++);
+  const Region region{{.offset = used, .space = space}, round_up(bytes, block_bytes), position, index};
+  pipe.buffers[index] = {.region = region, .label = label, .declared = line};
+  used += region.bytes;
+  if (!core.skips(space)) core.core.declare({space, region.address.offset, region.bytes, label, line});
+  return region;
+}
+
+void require_room(TPosition position, Line line) {
+  CoreState& core = state();
+  const Space space = space_of(position);
+  const Bytes used = core.pipe.used[index_of(space)];
+  if (used > core.core.capacity(space) && !core.skips(space)) abort_overflow(space, used, line);
+}
+
+// A tensor may go back through any queue: kernels that work in place enqueue an input's buffer as an output.
+Buffer* buffer_of(const Region& tensor, const char* call, Line line) {
+  CoreState& core = state();
+  if (tensor.buffer != no_buffer && std::cmp_less(tensor.buffer, core.pipe.buffer_count)) {
+    return &core.pipe.buffers[tensor.buffer];
+  }
+  core.report(FaultKind::Range, line, "{} is given a tensor that came from no queue", call);
+  return nullptr;
+}
+
+}  // namespace
+
+void open_pipe(AscendC::TPipe* pipe, Line line) {
+  CoreState& core = state();
+  if (core.pipe.is_open) close_pipe(core.pipe.pipe, line);
+  core.pipe.pipe = pipe;
+  core.pipe.is_open = true;
+  if (core.core.place.kind != CoreKind::Cube) return;
+  for (int i = 0; i < library_ids; ++i) raise_flag(library_event, take_event_id(library_event, line), line);
+}
+
+void reset_pipe(Line line) {
+  CoreState& core = state();
+  for (Buffer& buffer : all_buffers(core.pipe)) await_event(buffer.reuse, line);
+  core.pipe.buffer_count = 0;
+  core.pipe.used = {};
+  core.pipe.taken_ids = {};
+  if (core.pipe.is_open && core.core.place.kind == CoreKind::Cube) taken_ids(library_event) = (1 << library_ids) - 1;
+  core.core.release_allocations();
+}
+
+void close_pipe(const AscendC::TPipe* pipe, Line line) {
+  CoreState& core = state();
+  if (!core.pipe.is_open || core.pipe.pipe != pipe) return;
+  core.pipe.is_open = false;
+  reset_pipe(line);
+  if (core.core.place.kind == CoreKind::Cube) {
+    for (int id = 0; id < library_ids; ++id) await_flag(library_event, id, line);
+  }
+  barrier(Pipe::All, line);
+}
+
+AscendC::TPipe* current_pipe() { return state().pipe.pipe; }
+
+int free_event_id(Handover pipes, Line line) {
+  const int id = std::countr_one(taken_ids(pipes));
+  if (id == isa::event_ids) {
+    state().abort(FaultKind::Flag, line,
+                  "all {} ids of HardEvent::{}_{} are taken; release one, or give the queues fewer buffers",
+                  isa::event_ids, name_of(pipes.from), name_of(pipes.to));
+  }
+  return id;
+}
+
+int take_event_id(Handover pipes, Line line) {
+  const int id = free_event_id(pipes, line);
+  taken_ids(pipes) |= 1 << id;
+  return id;
+}
+
+void release_event_id(Handover pipes, int id) {
+  if (id >= 0 && id < isa::event_ids) taken_ids(pipes) &= ~(1 << id);
+}
+
+Region init_scratch(TPosition position, Bytes bytes, Line line) {
+  const Region region = add_buffer(position, bytes, labels_of(position).scratch, line);
+  require_room(position, line);
+  return region;
+}
+
+Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line) {
+  if (buffer.buffer != no_buffer && (offset < 0 || bytes < 0 || offset + bytes > buffer.bytes)) {
+    state().report(FaultKind::Bounds, line, "{} B from byte {} do not fit in a TBuf of {} B", bytes, offset,
+                   buffer.bytes);
+  }
+  return {buffer.address + offset, bytes, buffer.position, buffer.buffer};
+}
+
+Region bump_allocate(TPosition position, Bytes& used, Bytes bytes, Line line) {
+  CoreState& core = state();
+  const Region region = place_region(position, used, bytes, line);
+  const Space space = region.address.space;
+  used += round_up(bytes, block_bytes);
+  if (core.skips(space)) return region;
+  core.core.declare({space, region.address.offset, round_up(bytes, block_bytes), labels_of(position).tensor, line});
+  if (used > core.core.capacity(space)) {
+    core.abort(FaultKind::Overflow, line, "the allocator's tensors need {} B of {}, which has {} B; this one has {} B",
+               used, name_of(space), core.core.capacity(space), bytes);
+  }
+  core.pipe.allocator_end[index_of(space)] = std::max(core.pipe.allocator_end[index_of(space)], used);
+  return region;
+}
+
+Region spare_ub() {
+  const CoreState& core = state();
+  const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.allocator_end[index_of(Space::Ub)]);
+  return {{.offset = used, .space = Space::Ub}, core.core.capacity(Space::Ub) - used, TPosition::VECCALC};
+}
+
+void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line) {
+  CoreState& core = state();
+  if (buffers < 1) core.abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
+  queue = {queue.position, queue.ready, queue.depth, static_cast<std::int16_t>(core.pipe.buffer_count)};
+  for (; queue.count < buffers; ++queue.count) add_buffer(queue.position, bytes, labels_of(queue.position).queue, line);
+  require_room(queue.position, line);
+}
+
+Region allocate(Queue& queue, Line line) {
+  CoreState& core = state();
+  if (queue.count == 0) core.abort(FaultKind::Range, line, "AllocTensor on a queue that InitBuffer was not given");
+  for (int tries = 0; tries < queue.count; ++tries) {
+    Buffer& buffer = core.pipe.buffers[queue.first + queue.next];
+    if (++queue.next == queue.count) queue.next = 0;
+    if (buffer.is_held) continue;
+    buffer.is_held = true;
+    await_event(buffer.reuse, line);
+    return buffer.region;
+  }
+  core.abort(FaultKind::Deadlock, line,
+             "AllocTensor never returns: all {} buffers of the {} are in use; call FreeTensor first, or add a buffer",
+             queue.count, labels_of(queue.position).queue);
+}
+
+void enqueue(Queue& queue, const Region& tensor, Handover ready, Line line) {
+  Buffer* buffer = buffer_of(tensor, "EnQue", line);
+  if (buffer == nullptr) return;
+  if (queue.depth != 0) {
+    if (queue.queued == std::min<int>(queue.depth, max_buffers)) {
+      state().abort(FaultKind::Overflow, line, "EnQue on a full {} of depth {}; call DeQue first, or raise the depth",
+                    labels_of(queue.position).queue, queue.depth);
+    }
+    queue.order[(queue.head + queue.queued++) % max_buffers] = tensor.buffer;
+  }
+  raise_event(buffer->ready, ready, line);
+}
+
+Region dequeue(Queue& queue, Line line) {
+  CoreState& core = state();
+  if (queue.queued == 0) {
+    core.abort(FaultKind::Deadlock, line, "DeQue on an empty {}; an EnQue must come first",
+               labels_of(queue.position).queue);
+  }
+  Buffer& buffer = core.pipe.buffers[queue.order[queue.head]];
+  queue.head = (queue.head + 1) % max_buffers;
+  --queue.queued;
+  await_event(buffer.ready, line);
+  return buffer.region;
+}
+
+void dequeue_in_place(const Region& tensor, Line line) {
+  if (Buffer* buffer = buffer_of(tensor, "DeQue", line)) await_event(buffer->ready, line);
+}
+
+void free_buffer(Queue& queue, const Region& tensor, Line line) {
+  Buffer* buffer = buffer_of(tensor, "FreeTensor", line);
+  if (buffer == nullptr) return;
+  if (!buffer->is_held) {
+    return state().report(FaultKind::Flag, line, "FreeTensor on a buffer of the {} that is already free",
+                          buffer->label);
+  }
+  buffer->is_held = false;
+  raise_event(buffer->reuse, queue.ready.reversed(), line);
+}
+
+void await_reuse(const Queue& queue, Line line) {
+  for (int i = 0; i < queue.count; ++i) await_event(state().pipe.buffers[queue.first + i].reuse, line);
+}
+
+bool has_free_buffer(const Queue& queue) {
+  const std::span buffers(state().pipe.buffers.data() + queue.first, queue.count);
+  return !std::ranges::all_of(buffers, &Buffer::is_held);
+}
+
+}  // namespace npusim::api

@@ -1,0 +1,257 @@
+#pragma once
+
+// TPipe hands out on-chip memory, and its queues pass buffers between pipes with the flags that this takes.
+
+#include "ascendc/api/sync.h"
+
+namespace AscendC {
+class TPipe;
+}
+
+namespace npusim::api {
+
+using AscendC::TPosition;
+
+// A queue's buffers are consecutive among the TPipe's.
+struct Queue {
+  TPosition position;
+  Handover ready;  // from the pipe that fills a buffer to the one that uses it; no flag if they are the same
+  std::int16_t depth;
+  std::int16_t first = 0;
+  std::int16_t count = 0;
+  std::int16_t next = 0;  // where the search for a free buffer starts
+  std::int16_t head = 0;
+  std::int16_t queued = 0;
+  std::uint8_t order[64] = {};
+};
+
+constexpr Handover route(TPosition from, TPosition to) {
+  using enum Pipe;
+  if (from == TPosition::VECIN && to == TPosition::VECOUT) return {Mte2, Mte3};
+  if (from == TPosition::VECOUT && to == TPosition::VECIN) return {Mte3, Mte2};
+  if (from == TPosition::VECIN || to == TPosition::VECIN) return {Mte2, Vector};
+  if (from == TPosition::VECOUT || to == TPosition::VECOUT) return {Vector, Mte3};
+  if (from == TPosition::CO1 || to == TPosition::CO1) return {Cube, Fixpipe};
+  switch (space_of(to)) {
+    case Space::L1:
+      return {Mte2, Mte1};
+    case Space::L0a:
+    case Space::L0b:
+    case Space::Bt:
+      return {Mte1, Cube};
+    default:
+      return space_of(from) == Space::L1 && space_of(to) == Space::Gm ? Handover{Mte2, Mte3} : Handover{};
+  }
+}
+
+void open_pipe(AscendC::TPipe* pipe, Line line);
+void reset_pipe(Line line);
+void close_pipe(const AscendC::TPipe* pipe, Line line);
+AscendC::TPipe* current_pipe();
+
+int free_event_id(Handover pipes, Line line);
+int take_event_id(Handover pipes, Line line);
+void release_event_id(Handover pipes, int id);
+
+Region init_scratch(TPosition position, Bytes bytes, Line line);
+Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line);
+Region bump_allocate(TPosition position, Bytes& used, Bytes bytes, Line line);
+// The UB that no buffer has taken, which library calls borrow.
+Region spare_ub();
+
+void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line);
+Region allocate(Queue& queue, Line line);
+void enqueue(Queue& queue, const Region& tensor, Handover ready, Line line);
+Region dequeue(Queue& queue, Line line);
+void dequeue_in_place(const Region& tensor, Line line);
+void free_buffer(Queue& queue, const Region& tensor, Line line);
+void await_reuse(const Queue& queue, Line line);
+bool has_free_buffer(const Queue& queue);
+
+}  // namespace npusim::api
+
+namespace AscendC {
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+ public:
+  template <class T>
+  LocalTensor<T> AllocTensor(NPUSIM_CALLER) {
+    return LocalTensor<T>(npusim::api::allocate(queue_, line));
+  }
+  template <class T>
+  void AllocTensor(LocalTensor<T>& tensor, NPUSIM_CALLER) {
+    tensor = AllocTensor<T>(line);
+  }
+
+  template <class T>
+  bool EnQue(const LocalTensor<T>& tensor, NPUSIM_CALLER) {
+    return EnQue<src, dst>(tensor, line);
+  }
+  template <TPosition from, TPosition to, class T>
+  bool EnQue(const LocalTensor<T>& tensor, NPUSIM_CALLER) {
+    npusim::api::enqueue(queue_, tensor.region(), npusim::api::route(from, to), line);
+    return true;
+  }
+
+  template <class T>
+  LocalTensor<T> DeQue(NPUSIM_CALLER) {
+    return LocalTensor<T>(npusim::api::dequeue(queue_, line));
+  }
+  template <TPosition from, TPosition to, class T>
+  LocalTensor<T> DeQue(NPUSIM_CALLER) {
+    return DeQue<T>(line);
+  }
+  template <class T>
+  void DeQue(LocalTensor<T>& tensor, NPUSIM_CALLER) {
+    if constexpr (depth == 0) {
+      npusim::api::dequeue_in_place(tensor.region(), line);
+    } else {
+      tensor = DeQue<T>(line);
+    }
+  }
+
+  template <class T>
+  void FreeTensor(const LocalTensor<T>& tensor, NPUSIM_CALLER) {
+    npusim::api::free_buffer(queue_, tensor.region(), line);
+  }
+  void FreeAllEvent(NPUSIM_CALLER) { npusim::api::await_reuse(queue_, line); }
+
+  bool VacantInQue() const { return queue_.queued < depth; }
+  bool HasTensorInQue() const { return queue_.queued > 0; }
+  int32_t GetTensorCountInQue() const { return queue_.queued; }
+  bool HasIdleBuffer() const { return npusim::api::has_free_buffer(queue_); }
+
+ private:
+  friend class TPipe;
+
+  static constexpr bool keeps_at_source = npusim::api::space_of(dst) == npusim::Space::Gm;
+  npusim::api::Queue queue_{keeps_at_source ? src : dst, npusim::api::route(src, dst), depth};
+};
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<TPosition::GM, position, depth, mask> {};
+
+template <TPosition position = TPosition::LCM>
+class TBuf {
+ public:
+  template <class T>
+  LocalTensor<T> Get() const {
+    return LocalTensor<T>(region_);
+  }
+  template <class T>
+  LocalTensor<T> Get(int64_t elements, NPUSIM_CALLER) const {
+    return GetWithOffset<T>(elements, 0, line);
+  }
+  template <class T>
+  LocalTensor<T> GetWithOffset(int64_t elements, int64_t byte_offset, NPUSIM_CALLER) const {
+    return LocalTensor<T>(npusim::api::slice(region_, byte_offset, npusim::api::size_of<T>(elements), line));
+  }
+
+  // A TBuf takes a queue's calls too, but they set no flags.
+  template <class T>
+  LocalTensor<T> AllocTensor() const {
+    return Get<T>();
+  }
+  template <class T>
+  LocalTensor<T> DeQue() const {
+    return Get<T>();
+  }
+  template <class T>
+  void EnQue(const LocalTensor<T>&) const {}
+  template <class T>
+  void FreeTensor(const LocalTensor<T>&) const {}
+
+ private:
+  friend class TPipe;
+
+  npusim::api::Region region_;
+};
+
+class TPipe {
+ public:
+  TPipe(NPUSIM_CALLER) : line_(line) { Init(line); }
+  TPipe(const TPipe&) = delete;
+  TPipe& operator=(const TPipe&) = delete;
+  ~TPipe() { Destroy(line_); }
+
+  void Init(NPUSIM_CALLER) { npusim::api::open_pipe(this, line); }
+  void Reset(NPUSIM_CALLER) { npusim::api::reset_pipe(line); }
+  void Destroy(NPUSIM_CALLER) { npusim::api::close_pipe(this, line); }
+
+  template <class Queue>
+  bool InitBuffer(Queue& queue, int64_t buffers, int64_t bytes, NPUSIM_CALLER) {
+    npusim::api::init_queue(queue.queue_, buffers, bytes, line);
+    return true;
+  }
+  template <TPosition position>
+  bool InitBuffer(TBuf<position>& buffer, int64_t bytes, NPUSIM_CALLER) {
+    buffer.region_ = npusim::api::init_scratch(position, bytes, line);
+    return true;
+  }
+
+  template <HardEvent event>
+  TEventID AllocEventID(NPUSIM_CALLER) {
+    return npusim::api::take_event_id(npusim::api::pipes_of(event), line);
+  }
+  template <HardEvent event>
+  void ReleaseEventID(int32_t id) {
+    npusim::api::release_event_id(npusim::api::pipes_of(event), id);
+  }
+  template <HardEvent event>
+  TEventID FetchEventID(NPUSIM_CALLER) {
+    return FetchEventID(event, line);
+  }
+  TEventID FetchEventID(HardEvent event, NPUSIM_CALLER) {
+    return npusim::api::free_event_id(npusim::api::pipes_of(event), line);
+  }
+
+ private:
+  npusim::SourceLine line_;
+};
+
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+  static constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                            TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+  static constexpr TPosition usual = positions[npusim::index_of(hardware)];
+
+ public:
+  template <TPosition position, class T>
+  LocalTensor<T> Alloc(int64_t elements, NPUSIM_CALLER) {
+    static_assert(npusim::api::space_of(position) == npusim::api::space_of(usual),
+                  "the position is not in this allocator's memory");
+    return LocalTensor<T>(npusim::api::bump_allocate(position, used_, npusim::api::size_of<T>(elements), line));
+  }
+  template <TPosition position, class T, uint32_t elements>
+  LocalTensor<T> Alloc(NPUSIM_CALLER) {
+    return Alloc<position, T>(elements, line);
+  }
+  template <class T>
+  LocalTensor<T> Alloc(int64_t elements, NPUSIM_CALLER) {
+    return Alloc<usual, T>(elements, line);
+  }
+  template <class T, uint32_t elements>
+  LocalTensor<T> Alloc(NPUSIM_CALLER) {
+    return Alloc<usual, T>(elements, line);
+  }
+  uint32_t GetCurAddr() const { return used_; }
+
+ private:
+  npusim::Bytes used_ = 0;
+};
+
+template <class T, TPosition position>
+bool PopStackBuffer(LocalTensor<T>& tensor) {
+  static_assert(npusim::api::space_of(position) == npusim::Space::Ub, "only UB has a stack buffer");
+  tensor = LocalTensor<T>(npusim::api::spare_ub());
+  return tensor.GetLength() > 0;
+}
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return npusim::api::current_pipe(); }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

@@ -1,0 +1,55 @@
+#include "ascendc/api/system.h"
+
+#include "ascendc/api/core_state.h"
+
+namespace npusim::api {
+
+void set_atomic(isa::Atomic atomic, Line line) {
+  state().atomic = atomic;
+  state().issue(isa::SetRegisters{atomic.op == isa::AtomicOp::None ? 1U : 2U}, line);
+}
+
+void set_atomic_type(DType type, Line line) {
+  state().atomic.type = type;
+  state().issue(isa::SetRegisters{}, line);
+}
+
+void flush_cache(const Address& address, bool entire_cache, Line line) {
+  CoreState& core = state();
+  if (entire_cache || core.is_bound(address, line)) core.issue(isa::CacheFlush{address, entire_cache}, line);
+}
+
+}  // namespace npusim::api
+
+namespace AscendC {
+
+int64_t get_block_idx() { return npusim::isa::running_core->place.block; }
+int64_t get_block_num() { return npusim::isa::running_core->place.blocks; }
+int64_t get_subblockid() { return npusim::isa::running_core->place.sub_block; }
+
+int64_t get_subblockdim() {
+  const npusim::isa::BlockPlace& place = npusim::isa::running_core->place;
+  return place.kind == npusim::CoreKind::Vector && place.vectors_per_cube != 0 ? place.vectors_per_cube : 1;
+}
+
+int64_t GetSystemCycle() {
+  constexpr double counter_mhz = 50;
+  const npusim::isa::Core& core = *npusim::isa::running_core;
+  return static_cast<int64_t>(static_cast<double>(core.now()) * counter_mhz / core.clock_mhz());
+}
+
+GM_ADDR GetSysWorkSpacePtr() { return npusim::api::state().system_workspace; }
+
+void SetSysWorkspace(GM_ADDR workspace) { npusim::api::state().system_workspace = workspace; }
+
+GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
+
+void InitSocState(npusim::SourceLine line) {
+  npusim::api::CoreState& core = npusim::api::state();
+  core.mask = {};
+  core.atomic = {};
+  core.cube = {};
+  core.issue(npusim::isa::SetRegisters{3}, line);
+}
+
+}  // namespace AscendC

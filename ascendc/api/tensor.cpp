@@ -1,0 +1,58 @@
+#include "ascendc/api/tensor.h"
+
+#include "ascendc/api/core_state.h"
+
+namespace npusim::api {
+
+Address locate(const void* pointer) { return isa::running_core->locate(pointer); }
+
+uint64_t host_address(const Address& address) {
+  if (address.space == Space::Gm) return 0;
+  return reinterpret_cast<std::uintptr_t>(isa::running_core->local_data(address.space)) + address.offset;
+}
+
+Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line) {
+  const Space space = space_of(position);
+  if (space == Space::Gm) state().abort(FaultKind::Range, line, "a LocalTensor cannot lie in GM");
+  return {{.offset = offset, .space = space}, bytes, position};
+}
+
+uint64_t read_scalar(const Address& address, uint32_t bytes, Line line) {
+  CoreState& core = state();
+  if (core.skips(address.space) || !core.is_bound(address, line)) return 0;
+  return core.fetch(isa::ScalarAccess{address, bytes}, line);
+}
+
+void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line) {
+  CoreState& core = state();
+  if (core.skips(address.space) || !core.is_bound(address, line)) return;
+  core.issue(isa::ScalarAccess{address, bytes, true, bits}, line);
+}
+
+PendingRead::PendingRead(const Address& address, uint32_t bytes, Line line)
+    : address_(address), bytes_(bytes), line_(line), is_pending_(true) {
+  state().settle();
+  state().pending_read = this;
+}
+
+uint64_t PendingRead::bits() const {
+  if (is_pending_) {
+    is_pending_ = false;
+    state().pending_read = nullptr;
+    bits_ = read_scalar(address_, bytes_, line_);
+  }
+  return bits_;
+}
+
+void PendingRead::replace(uint64_t bits) {
+  if (is_pending_) state().pending_read = nullptr;
+  is_pending_ = false;
+  bits_ = bits;
+}
+
+void PendingRead::store(uint64_t bits) {
+  replace(bits);
+  write_scalar(address_, bytes_, bits, line_);
+}
+
+}  // namespace npusim::api

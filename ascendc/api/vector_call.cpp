@@ -1,0 +1,101 @@
+#include "ascendc/api/vector_call.h"
+
+#include <algorithm>
+
+#include "ascendc/api/core_state.h"
+#include "sim/isa/vector_lanes.h"
+
+namespace npusim::api {
+namespace {
+
+constexpr int64_t max_lanes = 128;
+
+// Leaves the mask register as the call does, and gives the instruction its lanes.
+bool choose_lanes(CoreState& core, const Lanes& lanes, isa::VectorOp& op, Line line) {
+  const Mask& mask = lanes.mask;
+  if (lanes.kind == Lanes::Kind::Count) {
+    op.mask = isa::VectorMask::counter(mask.low);
+    core.mask = {};
+    return core.fits("the count", static_cast<int64_t>(mask.low), INT32_MAX, line);
+  }
+  op.sets_mask = lanes.kind == Lanes::Kind::Masked;
+  if (op.sets_mask && mask.words != nullptr) {
+    core.mask.low = mask.words[0];
+    // Kernels pass a single word for types with at most 64 lanes.
+    core.mask.high = isa::lanes_per_repeat(op) > 64 ? mask.words[1] : 0;
+  } else if (op.sets_mask && core.mask.is_counter) {
+    core.mask = isa::VectorMask::counter(mask.low);
+  } else if (op.sets_mask) {
+    if (!core.fits("the mask", static_cast<int64_t>(mask.low), max_lanes, line)) return false;
+    core.mask = isa::VectorMask::leading(mask.low);
+  }
+  op.mask = core.mask;
+  return true;
+}
+
+bool strides_fit(CoreState& core, const Strides& strides, Line line) {
+  return core.fits("a block stride", std::max({strides.dst.block, strides.src0.block, strides.src1.block}),
+                   strides.widest_block, line) &&
+         core.fits("a repeat stride", std::max({strides.dst.repeat, strides.src0.repeat, strides.src1.repeat}),
+                   strides.widest_repeat, line);
+}
+
+isa::VectorOperand placed(const Operand& operand, Stride stride) {
+  return {static_cast<uint32_t>(operand.address.offset), stride.block, stride.repeat};
+}
+
+}  // namespace
+
+void vector(const VectorCall& call, const Lanes& lanes, Line line) {
+  CoreState& core = state();
+  if (core.skips(CoreKind::Vector)) return;
+  for (const Operand* operand : {&call.dst, &call.src0, &call.src1, &call.bits}) {
+    if (!core.lies_in(*operand, Space::Ub, "operand of a vector call", line)) return;
+  }
+  const bool dequantises = call.code == isa::VectorCode::Cast && call.src0.type == DType::Int32;
+  isa::VectorOp op{.code = call.code,
+                   .dst_type = call.dst.type,
+                   .src_type = call.src0.type,
+                   .mode = call.mode,
+                   .repeats = Field(lanes.repeats),
+                   .bits = static_cast<uint32_t>(call.bits.address.offset),
+                   .scalar = dequantises ? core.dequant_scale : static_cast<uint32_t>(call.scalar)};
+  if (!choose_lanes(core, lanes, op, line)) return;
+  Strides strides = call.strides;
+  // A single repeat never steps, so kernels leave anything in these.
+  if (op.repeats <= 1 && !op.mask.is_counter) {
+    for (Stride* stride : {&strides.dst, &strides.src0, &strides.src1}) {
+      if (stride->repeat > strides.widest_repeat) stride->repeat = 0;
+    }
+  }
+  if (!strides_fit(core, strides, line)) return;
+  op.dst = placed(call.dst, strides.dst);
+  op.src0 = placed(call.src0, strides.src0);
+  op.src1 = placed(call.src1, strides.src1);
+  core.issue(op, line);
+}
+
+void set_mask_mode(bool is_counter, Line line) {
+  state().mask.is_counter = is_counter;
+  state().issue(isa::SetRegisters{}, line);
+}
+
+void set_mask_words(uint64_t high, uint64_t low, Line line) {
+  CoreState& core = state();
+  core.mask.low = low;
+  core.mask.high = high;
+  core.issue(isa::SetRegisters{}, line);
+}
+
+void set_mask_lanes(int64_t lanes, bool is_counter, Line line) {
+  if (!state().fits("the mask", lanes, is_counter ? INT32_MAX : max_lanes, line)) return;
+  const isa::VectorMask mask = is_counter ? isa::VectorMask::counter(lanes) : isa::VectorMask::leading(lanes);
+  set_mask_words(mask.high, mask.low, line);
+}
+
+}  // namespace npusim::api
+
+void AscendC::SetDeqScale(half scale, npusim::SourceLine line) {
+  npusim::api::state().dequant_scale = npusim::api::to_bits(scale);
+  npusim::api::state().issue(npusim::isa::SetRegisters{}, line);
+}

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/study_options.h"
+#include "report/validation.h"
+
+namespace npusim::cli {
+namespace {
+
+class CalibrateCommand : public Command {
+ public:
+  std::string summary() const override { return "Fit config keys to a table of measurements"; }
+
+  void declare(Options& options) override {
+    table_.declare(options);
+    options.heading("The fit");
+    declare_list(options, "--fit", "KEY,...", request_.keys, "The config keys to fit; KEY=LOW:HIGH narrows its bounds");
+    declare_list(options, "--pipes", "PIPE,...", request_.pipes, "Also fit these pipes' busy times, such as mac,mte2");
+    options.real("--holdout", request_.holdout, 0, 0.9, "The share of rows kept out of the fit (default 0.25)");
+    options.integer("--seed", request_.seed, 0, std::numeric_limits<std::int64_t>::max(), "Chooses the rows kept out");
+    options.integer("--rounds", request_.max_rounds, 1, 1000, "At most this many rounds of the fit (default 8)");
+    declare_config_changes(options, request_.changes);
+    declare_jobs(options, jobs_);
+    options.heading("Results");
+    options.text("--output", "FILE.yaml", config_path_, "The fitted config (default calibrated.yaml)");
+    output_.declare(options);
+  }
+
+  ExitStatus run() override {
+    const std::vector<Measurement> rows = table_.load();
+    refuse_to_replace_inputs(rows);
+    output_.open();
+    claim_output_path("--output", config_path_);
+    OutputFile config(config_path_);
+    ProgressBar progress("simulating");
+    request_.improved = [&](const std::vector<std::string>& values, double loss) {
+      progress.clear();
+      print_message(fmt::format("loss {:.4f} with {}", loss, joined(values, " ")));
+    };
+    const Calibration calibration = calibrate(rows, request_, parallelism_of(jobs_, progress));
+    progress.clear();
+
+    config.stream() << calibrated_config(calibration, config_path_);
+    config.commit();
+    if (output_.wants_json()) output_.write(calibration_json(calibration));
+    output_.print(calibration_text(calibration));
+    output_.print(fmt::format("Wrote {}, which extends {}.\n", config_path_, calibration.base_config));
+    return ExitStatus::Success;
+  }
+
+ private:
+  void refuse_to_replace_inputs(const std::vector<Measurement>& rows) const {
+    std::vector<std::string> inputs = {table_.path};
+    for (const Measurement& row : rows) inputs.push_back(request_.changes.config.value_or(row.workload.config));
+    for (const std::string& input : inputs) {
+      std::error_code missing;
+      if (!std::filesystem::equivalent(input, config_path_, missing)) continue;
+      throw InputError(
+          fmt::format("the fitted config would replace {}, which it is made from; give another --output", input));
+    }
+  }
+
+  TableOptions table_;
+  CalibrationRequest request_;
+  std::int64_t jobs_ = 1;
+  std::string config_path_ = "calibrated.yaml";
+  ResultOutput output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_calibrate_command() { return std::make_unique<CalibrateCommand>(); }
+
+}  // namespace npusim::cli

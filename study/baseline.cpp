@@ -1,0 +1,122 @@
+#include "study/baseline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "sim/config/config.h"
+
+namespace npusim {
+namespace {
+
+constexpr std::int64_t newest_version = 1;
+constexpr std::int64_t largest_figure = std::int64_t{1} << 62;
+constexpr double largest_tolerance_percent = 1000;
+constexpr std::size_t longest_name = 200;
+
+std::string text_or(const YamlNode& map, std::string_view key, const std::string& fallback = "") {
+  const YamlNode* node = map.find(key);
+  return node == nullptr || node->is_null() ? fallback : node->text();
+}
+
+double tolerance_of(const YamlNode& map, double fallback) {
+  const YamlNode* node = map.find("tolerance_percent");
+  if (node == nullptr) return fallback;
+  const std::string& text = node->text();
+  const auto value = parse_real(trimmed(text.ends_with('%') ? text.substr(0, text.size() - 1) : text));
+  return value && *value >= 0 && *value <= largest_tolerance_percent ? *value
+                                                                     : node->real(0, largest_tolerance_percent);
+}
+
+// A map, or "k=v,k=v" as on the command line.
+Assignments assignments_of(const YamlNode* node) {
+  if (node == nullptr) return {};
+  if (node->is_scalar()) return parse_assignments(node->text(), node->place());
+  Assignments assignments;
+  for (const YamlNode& entry : node->entries()) assignments.emplace_back(entry.key(), entry.text());
+  return assignments;
+}
+
+std::map<std::string, std::int64_t> figures_of(const YamlNode* node) {
+  std::map<std::string, std::int64_t> figures;
+  if (node == nullptr) return figures;
+  for (const YamlNode& entry : node->entries()) figures[lower_case(entry.key())] = entry.integer(0, largest_figure);
+  return figures;
+}
+
+Recording recording_of(const YamlNode& node) {
+  node.allow_keys({"cycles", "busy_cycles", "traffic_bytes", "tiling", "with"});
+  Recording recording{.cycles = node.at("cycles").integer(1, largest_figure),
+                      .busy_cycles = figures_of(node.find("busy_cycles")),
+                      .traffic_bytes = figures_of(node.find("traffic_bytes")),
+                      .tiling = text_or(node, "tiling")};
+  if (!recording.tiling.empty()) assignments_of(node.find("tiling"));
+  if (const YamlNode* with = node.find("with")) {
+    with->allow_keys({"npusim", "clock_mhz", "config", "problem"});
+    if (const YamlNode* clock = with->find("clock_mhz")) recording.clock_mhz = clock->real(1, 1e6);
+    recording.config_digest = lower_case(text_or(*with, "config"));
+    recording.problem_digest = lower_case(text_or(*with, "problem"));
+    recording.npusim_version = text_or(*with, "npusim");
+  }
+  return recording;
+}
+
+BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::filesystem::path& folder) {
+  node.allow_keys({"name", "kernel", "case", "config", "dtype", "params", "tiling", "l2", "tolerance_percent"});
+  const auto place_of = [&](std::string_view key) { return node.find(key) ? node.at(key).place() : node.place(); };
+  BaselineCase result{
+      .name = node.at("name").text(),
+      .workload = {.place = node.place(),
+                   .config = locate_config(text_or(node, "config", text_or(root, "config", default_config)), folder),
+                   .kernel = lower_case(trimmed(text_or(node, "kernel"))),
+                   .params = assignments_of(node.find("params")),
+                   .tiling = assignments_of(node.find("tiling")),
+                   .l2 = l2_state_at(text_or(node, "l2", "cold"), place_of("l2"))},
+      .tolerance_percent = tolerance_of(node, tolerance_of(root, default_tolerance_percent))};
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' '; };
+  if (result.name.empty() || result.name.size() > longest_name || std::ranges::any_of(result.name, is_control)) {
+    node.fail(
+        fmt::format("'name' is {}; expected one line of 1 to {} characters", in_quotes(result.name), longest_name));
+  }
+  Workload& workload = result.workload;
+  if (workload.kernel.empty() == text_or(node, "case").empty()) node.fail("give either a 'kernel' or a 'case'");
+  if (workload.kernel.empty()) workload.case_file = folder / text_or(node, "case");
+  if (!text_or(node, "dtype").empty()) workload.dtype = dtype_at(text_or(node, "dtype"), place_of("dtype"));
+  return result;
+}
+
+}  // namespace
+
+Baseline load_baseline(const std::filesystem::path& path) {
+  return parse_baseline(read_file(path, max_yaml_bytes), path);
+}
+
+Baseline parse_baseline(std::string text, const std::filesystem::path& path) {
+  const YamlNode root = YamlNode::parse(text, path.string());
+  root.format_version(newest_version);
+  root.allow_keys({"version", "config", "tolerance_percent", "cases", "recorded"});
+  const std::vector<YamlNode>& nodes = root.at("cases").items();
+  if (nodes.size() > max_baseline_cases) {
+    nodes[max_baseline_cases].fail(fmt::format("more than the limit of {} cases", max_baseline_cases));
+  }
+  Baseline baseline{path, std::move(text)};
+  std::map<std::string, std::size_t> positions;
+  for (const YamlNode& node : nodes) {
+    const std::string& name = baseline.cases.emplace_back(case_of(node, root, path.parent_path())).name;
+    if (const auto [first, is_new] = positions.emplace(lower_case(name), positions.size()); !is_new) {
+      node.fail(fmt::format("the name {} repeats line {}", in_quotes(name), nodes[first->second].line()));
+    }
+  }
+  if (const YamlNode* recorded = root.find("recorded")) {
+    for (const YamlNode& entry : recorded->entries()) {
+      const auto position = positions.find(lower_case(entry.key()));
+      if (position != positions.end()) baseline.cases[position->second].recorded = recording_of(entry);
+    }
+  }
+  return baseline;
+}
+
+}  // namespace npusim

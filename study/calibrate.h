@@ -1,0 +1,50 @@
+#pragma once
+
+#include "study/validate.h"
+
+namespace npusim {
+
+struct CalibrationRequest {
+  std::vector<std::string> keys;  // "key", or "key=low:high" to narrow its bounds
+  ConfigChanges changes;
+  double holdout = 0.25;  // the share of rows that the fit does not see
+  std::int64_t seed = 0;
+  std::vector<std::string> pipes;  // of measured_pipe_names: their busy times are fitted too
+  std::int64_t max_rounds = 8;
+  // Told the values, as --set takes them, at the start and each time that they improve.
+  std::function<void(const std::vector<std::string>& values, double loss)> improved = [](const auto&, double) {};
+};
+
+struct FittedKey {
+  std::string key;
+  double before = 0;
+  double after = 0;
+  double min = 0;
+  double max = 0;
+  bool has_effect = false;  // on any fitted row
+};
+
+struct BeforeAndAfter {
+  Validation before;
+  Validation after;
+};
+
+struct Calibration {
+  std::string base_config;             // what the fitted config extends
+  std::vector<std::string> overrides;  // the request's, which the fit took as given
+  std::vector<FittedKey> keys;
+  BeforeAndAfter fitted;
+  BeforeAndAfter held_out;
+  int rounds = 0;
+  bool converged = false;
+  std::int64_t simulations = 0;
+};
+
+// Fits one value of each key for all the rows' chips. Throws InputError, also if a row cannot run.
+Calibration calibrate(const std::vector<Measurement>& rows, const CalibrationRequest& request,
+                      const Parallelism& parallelism);
+
+// The config file to save at `path`.
+std::string calibrated_config(const Calibration& calibration, const std::filesystem::path& path);
+
+}  // namespace npusim

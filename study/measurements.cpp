@@ -1,0 +1,155 @@
+#include "study/measurements.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sim/config/config.h"
+
+namespace npusim {
+namespace {
+
+constexpr double shortest_time_us = 1e-3;
+constexpr double longest_time_us = 1e10;
+constexpr double newest_version = 1;
+
+class TableReader {
+ public:
+  explicit TableReader(const std::filesystem::path& path)
+      : table_(CsvTable::load(path, {time_names_, {"kernel", "case"}})), folder_(path.parent_path()) {
+    for (const char* name : {"version", "id", "source", "schedule", "group", "config", "l2", "kernel", "case", "dtype",
+                             "params", "tiling"}) {
+      columns_[name] = table_.column({name});
+    }
+    time_ = table_.column(time_names_);
+    for (const std::string_view pipe : measured_pipe_names)
+      pipes_.push_back(table_.column({fmt::format("{}_us", pipe)}));
+    if (table_.row_count() == 0) throw InputError(fmt::format("{}: the table has no rows", path.string()));
+    if (table_.row_count() > max_measurements) {
+      table_.fail(max_measurements, fmt::format("more than the limit of {} measurements", max_measurements));
+    }
+  }
+
+  std::vector<Measurement> read() const {
+    std::vector<Measurement> rows;
+    std::map<std::string, int> lines_by_id;
+    for (std::size_t row = 0; row < table_.row_count(); ++row) {
+      const std::string& id = rows.emplace_back(measurement(row)).id;
+      if (const auto [first, is_new] = lines_by_id.emplace(id, table_.line(row)); !is_new) {
+        table_.fail(row, fmt::format("id {} repeats line {}", in_quotes(id), first->second));
+      }
+    }
+    return rows;
+  }
+
+ private:
+  std::string text(std::size_t row, const char* column, std::string_view fallback = "") const {
+    const std::string_view cell = table_.text(row, columns_.at(column));
+    return std::string(cell.empty() ? fallback : cell);
+  }
+
+  Workload workload(std::size_t row) const {
+    const std::string place = table_.place(row);
+    Workload workload{.place = place,
+                      .config = locate_config(text(row, "config", default_config), folder_),
+                      .kernel = lower_case(text(row, "kernel")),
+                      .params = parse_assignments(text(row, "params"), place),
+                      .tiling = parse_assignments(text(row, "tiling"), place),
+                      .l2 = l2_state_at(text(row, "l2", "cold"), place)};
+    if (workload.kernel.empty() == text(row, "case").empty()) table_.fail(row, "give either a 'kernel' or a 'case'");
+    if (workload.kernel.empty()) workload.case_file = folder_ / text(row, "case");
+    if (!text(row, "dtype").empty()) workload.dtype = dtype_at(text(row, "dtype"), place);
+    return workload;
+  }
+
+  Schedule schedule(std::size_t row, const Workload& workload) const {
+    const bool is_spelled = !workload.tiling.empty() || workload.kernel.empty();
+    const std::string word = text(row, "schedule", is_spelled ? "known" : "vendor");
+    const auto* found = std::ranges::find(schedule_names, lower_case(word));
+    if (found == schedule_names.end()) {
+      table_.fail(row, fmt::format("'schedule' is {}; expected known, vendor or rank", in_quotes(word)));
+    }
+    return static_cast<Schedule>(found - schedule_names.begin());
+  }
+
+  Measurement measurement(std::size_t row) const {
+    table_.real(row, columns_.at("version"), 1, newest_version);
+    Measurement result{.id = text(row, "id", fmt::format("row{}", row + 1)),
+                       .source = text(row, "source"),
+                       .group = text(row, "group"),
+                       .workload = workload(row)};
+    result.schedule = schedule(row, result.workload);
+    if (result.schedule == Schedule::Rank && result.group.empty()) {
+      table_.fail(row, "a 'rank' row needs a 'group' to be ranked in");
+    }
+    const auto time = table_.real(row, time_, shortest_time_us, longest_time_us);
+    if (!time) table_.fail(row, "'time_us' is empty; expected the measured time in microseconds");
+    result.time_us = *time;
+    for (std::size_t pipe = 0; pipe < pipes_.size(); ++pipe) {
+      result.pipe_us[pipe] = table_.real(row, pipes_[pipe], 0, longest_time_us);
+    }
+    return result;
+  }
+
+  const CsvNames time_names_ = {"time_us", "task_duration_us"};
+  CsvTable table_;
+  std::filesystem::path folder_;
+  std::map<std::string_view, CsvColumn> columns_;
+  CsvColumn time_;
+  std::vector<CsvColumn> pipes_;
+};
+
+struct Criterion {
+  std::string_view option;
+  const std::vector<std::string>& patterns;
+  std::function<std::string(const Measurement&)> field;
+  bool keeps = true;
+};
+
+// A misspelt name would otherwise drop rows in silence.
+void check_patterns(const std::vector<Measurement>& rows, const Criterion& criterion) {
+  std::set<std::string> values;
+  for (const Measurement& row : rows) values.insert(criterion.field(row));
+  for (const std::string& pattern : criterion.patterns) {
+    if (std::ranges::any_of(values, [&](const std::string& value) { return matches_any({pattern}, value); })) continue;
+    values.erase("");
+    throw InputError(
+        fmt::format("{}: no row has {}; {}", criterion.option, in_quotes(pattern),
+                    values.empty() ? "the column is empty" : suggestion(pattern, {values.begin(), values.end()})));
+  }
+}
+
+}  // namespace
+
+std::string Measurement::chip() const { return lower_case(std::filesystem::path(workload.config).stem().string()); }
+
+std::vector<Measurement> load_measurements(const std::filesystem::path& path) { return TableReader(path).read(); }
+
+std::vector<Measurement> select_measurements(std::vector<Measurement> rows, const MeasurementFilter& filter) {
+  const auto schedule_of = [](const Measurement& row) { return std::string(schedule_names[index_of(row.schedule)]); };
+  const std::vector<Criterion> criteria = {
+      {"--id", filter.ids, &Measurement::id},
+      {"--kernel", filter.kernels, [](const Measurement& row) { return row.workload.kernel_name(); }},
+      {"--schedule", filter.schedules, schedule_of},
+      {"--source", filter.sources, &Measurement::source},
+      {"--group", filter.groups, &Measurement::group},
+      {"--chip", filter.chips, &Measurement::chip},
+      {"--exclude", filter.excluded_ids, &Measurement::id, false},
+  };
+  for (const Criterion& criterion : criteria) check_patterns(rows, criterion);
+  std::erase_if(rows, [&](const Measurement& row) {
+    return row.time_us > filter.max_time_us || std::ranges::any_of(criteria, [&](const Criterion& criterion) {
+             return !criterion.patterns.empty() &&
+                    matches_any(criterion.patterns, criterion.field(row)) != criterion.keeps;
+           });
+  });
+  if (rows.empty()) throw InputError("no row of the table passes all the filters");
+  return rows;
+}
+
+}  // namespace npusim

@@ -1,0 +1,94 @@
+#include "study/workload.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <yaml-cpp/emitter.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sim/config/config.h"
+
+namespace npusim {
+namespace {
+
+template <class Action>
+auto blaming(const std::string& place, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+}  // namespace
+
+std::string locate_config(const std::string& name, const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  return is_regular_file(folder / name, unreadable) ? (folder / name).string() : name;
+}
+
+DType dtype_at(std::string_view text, const std::string& place) {
+  if (const auto dtype = parse_dtype(text)) return *dtype;
+  throw InputError(fmt::format("{}: 'dtype' is {}; {}", place, in_quotes(text),
+                               suggestion(text, {dtype_names.begin(), dtype_names.end()})));
+}
+
+L2State l2_state_at(std::string_view text, const std::string& place) {
+  const std::string word = lower_case(trimmed(text));
+  if (word == "cold") return L2State::Cold;
+  if (word == "warm") return L2State::Warm;
+  throw InputError(fmt::format("{}: 'l2' is {}; expected cold or warm", place, in_quotes(text)));
+}
+
+void WorkloadLoader::add_overrides(const std::vector<std::string>& overrides) {
+  changes_.overrides.insert(changes_.overrides.end(), overrides.begin(), overrides.end());
+  machines_.clear();
+}
+
+const Machine& WorkloadLoader::machine(const Workload& workload) {
+  const std::string name = changes_.config.value_or(workload.config);
+  if (!machines_.contains(name)) {
+    // Apart, so that a fault of the command line is not laid at the file's door.
+    if (!changes_.config && !changes_.overrides.empty()) blaming(workload.place, [&] { return load_machine(name); });
+    const auto load = [&] { return load_machine(name, changes_.overrides); };
+    machines_[name] = changes_.config || !changes_.overrides.empty() ? load() : blaming(workload.place, load);
+  }
+  return machines_.at(name);
+}
+
+std::shared_ptr<const Kernel> WorkloadLoader::kernel(const Workload& workload) { return find_kernel(workload.kernel); }
+
+void WorkloadLoader::prepare(const Workload& workload) {
+  machine(workload);
+  blaming(workload.place, [&] { return kernel(workload); });
+}
+
+RunSummary WorkloadLoader::simulate(const Workload& workload) {
+  return summarize_run(machine(workload), {.kernel = kernel(workload),
+                                           .dtype = workload.dtype,
+                                           .params = workload.params,
+                                           .tiling = workload.tiling,
+                                           .l2 = workload.l2});
+}
+
+std::string assignments_text(const Assignments& assignments) {
+  std::vector<std::string> pieces;
+  for (const auto& [key, value] : assignments) pieces.push_back(fmt::format("{}={}", key, value));
+  return joined(pieces, ",");
+}
+
+std::string yaml_scalar(const std::string& text) {
+  YAML::Emitter emitter;
+  emitter << text;
+  return emitter.c_str();
+}
+
+bool matches_any(const std::vector<std::string>& patterns, const std::string& text) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+  });
+}
+
+}  // namespace npusim

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "study/summary.h"
+
+namespace npusim {
+
+// One launch as a file spells it: a row of measurements, or a case of a baseline.
+struct Workload {
+  std::string place;   // "file:line"
+  std::string config;  // as load_machine() takes it
+  std::string kernel;  // empty if `case_file` is not
+  std::filesystem::path case_file;
+  std::optional<DType> dtype;
+  Assignments params;
+  Assignments tiling;
+  L2State l2 = L2State::Cold;
+
+  std::string kernel_name() const { return kernel.empty() ? case_file.stem().string() : kernel; }
+};
+
+// A config named in a file is looked for beside that file, then as --config would.
+std::string locate_config(const std::string& name, const std::filesystem::path& folder);
+
+// Both throw an InputError that names `place`.
+DType dtype_at(std::string_view text, const std::string& place);
+L2State l2_state_at(std::string_view text, const std::string& place);
+
+// What the command line changes about every workload's chip.
+struct ConfigChanges {
+  std::optional<std::string> config;   // replaces the workload's own
+  std::vector<std::string> overrides;  // as --set takes them
+};
+
+// Loads each config, and compiles each case file, once. Errors name the workload's place.
+class WorkloadLoader {
+ public:
+  explicit WorkloadLoader(ConfigChanges changes) : changes_(std::move(changes)) {}
+
+  void add_overrides(const std::vector<std::string>& overrides);
+  const Machine& machine(const Workload& workload);
+  // Call it before forking workers, so that they share the work and a bad name ends the study at once.
+  void prepare(const Workload& workload);
+  RunSummary simulate(const Workload& workload);
+
+ private:
+  std::shared_ptr<const Kernel> kernel(const Workload& workload);
+
+  ConfigChanges changes_;
+  std::map<std::string, Machine> machines_;
+  std::map<std::filesystem::path, std::shared_ptr<const Kernel>> cases_;
+};
+
+std::string assignments_text(const Assignments& assignments);  // "k=v,k=v"
+
+// `text` as YAML, in quotes unless it is safe without.
+std::string yaml_scalar(const std::string& text);
+
+// Whether `text` matches one of the shell patterns, in any letter case.
+bool matches_any(const std::vector<std::string>& patterns, const std::string& text);
+
+}  // namespace npusim

@@ -7,17 +7,15 @@
 
 namespace npusim {
 
+Json value_json(const std::string& text) {
+  if (const auto integer = parse_integer(text); integer && text == std::to_string(*integer)) return *integer;
+  if (const auto real = parse_real(text); real && text.find('x') == std::string::npos) return *real;
+  return text;
+}
+
 Json tiling_json(const std::string& tiling) {
   Json json = Json::object();
-  for (const auto& [key, text] : parse_assignments(tiling, "tiling")) {
-    if (const auto integer = parse_integer(text); integer && text == std::to_string(*integer)) {
-      json[key] = *integer;
-    } else if (const auto real = parse_real(text); real && text.find('x') == std::string::npos) {
-      json[key] = *real;
-    } else {
-      json[key] = text;
-    }
-  }
+  for (const auto& [key, text] : parse_assignments(tiling, "tiling")) json[key] = value_json(text);
   return json;
 }
 

@@ -1,0 +1,141 @@
+#include "report/tuning.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "analysis/metrics.h"
+#include "base/version.h"
+#include "report/format.h"
+#include "report/page.h"
+#include "report/summary_json.h"
+
+namespace npusim {
+namespace {
+
+double gm_gb_per_s(const RunSummary& run) {
+  Bytes bytes = 0;
+  for (std::size_t path = 0; path < path_count; ++path) {
+    if (touches_gm(static_cast<Path>(path))) bytes += run.traffic(std::string(path_names[path]));
+  }
+  return run.gb_per_s(bytes);
+}
+
+double hbm_gb_per_s(const RunSummary& run) { return run.gb_per_s(run.traffic("hbm_read") + run.traffic("hbm_write")); }
+
+std::vector<std::string> row_of(const TuneResult& result, const RunSummary& run) {
+  std::vector<std::string> cells;
+  const Assignments tiling = parse_assignments(run.tiling, "tiling");
+  for (const TilingAxis& axis : result.space) {
+    const auto found = std::ranges::find(tiling, axis.key, &Assignments::value_type::first);
+    cells.push_back(found != tiling.end() ? found->second : "");
+  }
+  if (!run.ran()) {
+    cells.insert(cells.end(), {"-", "-", "-", "-", "rejected: " + run.failure});
+    return cells;
+  }
+  std::string marks = run.tiling == result.best->tiling.text() ? " (best)" : "";
+  if (run.tiling == result.by_default.tiling) marks += " (default)";
+  cells.insert(cells.end(),
+               {count_text(run.cycles), fmt::format("{:.2f}", run.time_us), fmt::format("{:.0f}", gm_gb_per_s(run)),
+                fmt::format("{:.0f}", hbm_gb_per_s(run)), run.bottleneck + marks});
+  return cells;
+}
+
+std::string table_text(const TuneResult& result, std::size_t top) {
+  std::vector<const RunSummary*> runs;
+  runs.reserve(result.candidates.size());
+  for (const RunSummary& run : result.candidates) runs.push_back(&run);
+  if (result.search) {
+    std::ranges::stable_sort(runs, {}, [](const RunSummary* run) { return std::pair(!run->ran(), run->cycles); });
+    runs.resize(std::min(top, runs.size()));
+  }
+  std::vector<std::string> headings;
+  for (const TilingAxis& axis : result.space) headings.push_back(">" + axis.key);
+  headings.insert(headings.end(), {">cycles", ">us", ">GM GB/s", ">HBM GB/s", "bottleneck"});
+  TextTable table(headings);
+  for (const RunSummary* run : runs) table.add(row_of(result, *run));
+  return table.text();
+}
+
+std::string effort_text(const TuneResult& result) {
+  const auto rejected = std::ranges::count(result.candidates, false, &RunSummary::ran);
+  if (!result.search)
+    return fmt::format("Tried {} tilings; {} rejected.", count_text(std::ssize(result.candidates)), rejected);
+  const SearchCounts& counts = *result.search;
+  std::string text =
+      fmt::format("Simulated {} of {:.0f} combinations", count_text(counts.simulated), counts.combinations);
+  if (counts.inspected < counts.combinations && counts.combinations > 1)
+    text += fmt::format(", and inspected {}", count_text(counts.inspected));
+  text += fmt::format(": {} do not fit, and {} cannot beat the best.", count_text(counts.illegal),
+                      count_text(counts.pruned));
+  if (rejected > 0) text += fmt::format(" {} failed.", rejected);
+  const bool any_died = std::ranges::count(result.candidates, RunSummary::Status::Died, &RunSummary::status) > 0;
+  return counts.proved_best && result.best && !any_died ? text + " None of the space is faster." : text;
+}
+
+Json candidate_json(const RunSummary& run) {
+  if (!run.ran()) return {{"tiling", tiling_json(run.tiling)}, {"rejected", run.failure}};
+  Json json = summary_json(run);
+  json["gm_gb_per_s"] = gm_gb_per_s(run);
+  json["hbm_gb_per_s"] = hbm_gb_per_s(run);
+  return json;
+}
+
+Json search_json(const SearchCounts& counts) {
+  Json json;
+  json["combinations"] = counts.combinations;
+  json["inspected"] = counts.inspected;
+  json["illegal"] = counts.illegal;
+  json["distinct"] = counts.distinct;
+  json["pruned"] = counts.pruned;
+  json["simulated"] = counts.simulated;
+  json["proved_best"] = counts.proved_best;
+  return json;
+}
+
+}  // namespace
+
+std::string tuning_text(const TuneResult& result, std::size_t top) {
+  const std::string text = fmt::format("{}\n{}\n", table_text(result, top), effort_text(result));
+  if (!result.best) return text;
+  const Cycles cycles = result.best->statistics.cycles;
+  const RunSummary& usual = result.by_default;
+  std::string comparison = "the default tiling does not run";
+  if (usual.ran()) {
+    comparison = fmt::format("{:.3f} times as fast as the default tiling's {}", share_of(usual.cycles, cycles),
+                             count_text(usual.cycles));
+  }
+  if (usual.ran() && usual.cycles == cycles) comparison = "the same as the default tiling";
+  return fmt::format("{}Best: {} cycles, {}.\n  --tiling {}\n", text, count_text(cycles), comparison,
+                     result.best->tiling.text());
+}
+
+Json tuning_json(const Machine& machine, const TuneResult& result) {
+  Json json;
+  json["schema"] = json_schema;
+  json["npusim_version"] = version();
+  json["best"] = result.best ? run_json(machine, *result.best) : Json();
+  json["default"] = candidate_json(result.by_default);
+  json["space"] = Json::object();
+  for (const TilingAxis& axis : result.space) {
+    for (const std::string& value : axis.values) json["space"][axis.key].push_back(value_json(value));
+  }
+  if (result.search) json["search"] = search_json(*result.search);
+  json["candidates"] = Json::array();
+  for (const RunSummary& run : result.candidates) json["candidates"].push_back(candidate_json(run));
+  return json;
+}
+
+std::string tuning_page(const Machine& machine, const TuneResult& result) {
+  Json data = tuning_json(machine, result);
+  data["effort"] = effort_text(result);
+  for (Json& candidate : data["candidates"]) {
+    candidate.erase("traffic");  // most of a large sweep's bytes, and not shown
+    candidate.erase("pipes");
+  }
+  return html_page(result.best ? "Tilings of " + result.best->kernel : "Tilings", data, {"tune.js"});
+}
+
+}  // namespace npusim

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "kernels/common/combine.h"
+
+namespace npusim::elementwise {
+
+enum class Op : std::uint8_t {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Maximum,
+  Minimum,
+  Pow,
+  Relu,
+  Neg,
+  Abs,
+  Exp,
+  Log,
+  Sqrt,
+  Rsqrt,
+  Reciprocal,
+  Sigmoid,
+  Silu,
+  Tanh,
+  Erf,
+  Gelu,
+  GeluTanh,
+  Cast,
+  Copy,
+  Fill,
+};
+
+enum class Precision : std::uint8_t {
+  AnyType,
+  Floating,  // one instruction, which fp16 has too
+  Fp32,      // several, so 16-bit types are widened first
+};
+
+struct Operation {
+  Op op;
+  std::string_view name;
+  int inputs;
+  Precision precision;
+  int temporaries;  // tiles that the formula needs beside its operands
+  double (*exact)(double x, double y);
+};
+
+// In the order of Op.
+std::span<const Operation> operations();
+inline const Operation& operation_of(Op op) { return operations()[index_of(op)]; }
+
+// The operations that are one two-source instruction.
+constexpr std::optional<Combine> combine_of(Op op) {
+  static_assert(index_of(Op::Minimum) == index_of(Combine::Min));
+  return op <= Op::Minimum ? std::optional(static_cast<Combine>(op)) : std::nullopt;
+}
+
+// The type in which the core computes the operation on `type`.
+DType work_type_of(Op op, DType type);
+bool runs_on_scalar_unit(Op op, DType work_type);
+
+}  // namespace npusim::elementwise

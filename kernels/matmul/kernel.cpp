@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ascendc/device_entry.h"
 #include "base/error.h"
 #include "kernels/matmul/device.h"
 #include "kernels/matmul/estimate.h"
@@ -24,19 +25,19 @@ void require_bearable(const Schedule& s) {
 std::vector<Launch> launches_of(const Schedule& s, const Machine& machine) {
   // A barrier over blocks that do not all run at once would hang, so then the launch's end stands in for it.
   const bool adds_in_launch = s.reduces() && s.blocks <= machine.cube_cores;
-  std::vector<Launch> launches = {{.name = "matmul", .blocks = s.blocks, .cube = [=](KernelArguments arguments) {
-                                     multiply_tiles(s, Pointers(s, arguments), adds_in_launch);
-                                   }}};
+  const KernelEntry multiply =
+      device_entry([=](KernelArguments arguments) { multiply_tiles(s, Pointers(s, arguments), adds_in_launch); });
+  std::vector<Launch> launches = {{.name = "matmul", .blocks = s.blocks, .cube = multiply}};
   if (!s.reduces() && !s.dequant) return launches;
 
   const Pieces pieces = choose_pieces(s, machine);
-  const KernelEntry finish = [=](KernelArguments arguments) {
+  const KernelEntry finish = device_entry([=](KernelArguments arguments) {
     if (s.reduces()) {
       add_shares(s, pieces, Pointers(s, arguments), adds_in_launch);
     } else {
       scale_tiles(s, pieces, Pointers(s, arguments));
     }
-  };
+  });
   if (s.reduces() && !adds_in_launch) {
     launches.push_back({.name = "matmul_add_shares", .blocks = machine.vector_cores, .vector = finish});
   } else {

@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/run_views.h"
 #include "cli/tensor_files.h"
 #include "report/format.h"
 #include "report/run_text.h"
@@ -41,23 +40,22 @@ class RunCommand : public Command {
     options.flag("--check", check_, "Compute data, compare it with the reference, and look for hazards");
     tensors_.declare(options);
     options.heading("Views");
-    output_.declare(options);
+    views_.declare(options);
   }
 
   ExitStatus run() override {
     const Machine machine = machine_.load();
-    output_.open();
     RunRequest request = kernel_.request();
     request.check = check_;
     tensors_.open(machine, request);
+    views_.open(machine, request);
     Console console;
     request.observers.push_back(&console);
 
     const RunResult result = npusim::run(machine, request);
 
     tensors_.write(result);
-    output_.write(run_json(machine, result));
-    output_.print(run_text(machine, result));
+    views_.write(machine, request, result);
     if (!result.diagnostics.empty()) print_message(diagnostics_text(result.diagnostics));
     const bool passed = result.completed && result.diagnostics.empty() && (!result.check || result.check->passed);
     return passed ? ExitStatus::Success : ExitStatus::Failure;
@@ -68,7 +66,7 @@ class RunCommand : public Command {
   MachineOptions machine_;
   bool check_ = false;
   TensorFiles tensors_;
-  ResultOutput output_;
+  RunViews views_;
 };
 
 }  // namespace

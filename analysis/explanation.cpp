@@ -1,0 +1,75 @@
+#include "analysis/explanation.h"
+
+#include "analysis/findings.h"
+#include "analysis/quantities.h"
+
+namespace npusim {
+namespace {
+
+Loss loss_of(LossKind kind, Cycles Losses::* field, const std::vector<SiteEvidence>& sites, const Statistics& total) {
+  Loss loss{kind};
+  std::pair<double, double> worst;
+  for (const SiteEvidence& each : sites) {
+    const auto lost = static_cast<double>(each.tally.losses.*field);
+    const double mean = share_of(lost, total.cores_used(each.site.pipe.kind));
+    // The critical path is charged a site's latency only where something waits for it, so this errs high.
+    const double critical = std::min(1.0, share_of(lost, each.tally.held_cycles)) * each.critical_cycles;
+    loss.cycles += mean;
+    loss.critical_cycles += critical;
+    if (std::pair(critical, mean) <= worst) continue;
+    worst = {critical, mean};
+    loss.worst = each.site;
+  }
+  return loss;
+}
+
+// How much sooner each launch would end if its work were spread evenly over every core of the chip.
+Loss imbalance_of(const Machine& machine, const std::vector<Statistics>& launches) {
+  Loss loss{LossKind::Imbalance};
+  for (const Statistics& launch : launches) {
+    double longest = 0;
+    double even = 0;
+    for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
+      const Balance balance = balance_of(machine, launch, kind);
+      longest = std::max<double>(longest, balance.most_cycles);
+      even = std::max(even, share_of(balance.mean_cycles * balance.used, balance.available));
+    }
+    loss.cycles += longest - even;
+  }
+  loss.critical_cycles = loss.cycles;
+  return loss;
+}
+
+}  // namespace
+
+void Explainer::launch_began(const LaunchBegan& event) {
+  tensor_bytes_ = 0;
+  for (const TensorInfo& tensor : event.tensors) tensor_bytes_ += tensor.bytes;
+}
+
+Explanation Explainer::explain(const Machine& machine, const Statistics& total,
+                               const std::vector<Statistics>& launches) const {
+  std::vector<SiteEvidence> sites;
+  for (const SiteTally& tally : profile_.totals()) sites.push_back({sites_[sites.size()], tally});
+
+  Explanation explanation;
+  for (const auto& [id, cycles] : path_.shares()) {
+    if (!id) {
+      explanation.critical_path.push_back({{}, "launch", "launch overhead", cycles});
+      continue;
+    }
+    const Site& site = sites_[*id];
+    explanation.critical_path.push_back({site.location, site.pipe.label(), site.call, cycles});
+    sites[*id].critical_cycles = cycles;
+  }
+  explanation.idle = idle_.pipes(total);
+  explanation.losses = {loss_of(LossKind::BankConflicts, &Losses::bank_conflicts, sites, total),
+                        loss_of(LossKind::ShortBursts, &Losses::short_bursts, sites, total),
+                        loss_of(LossKind::Padding, &Losses::padding, sites, total),
+                        loss_of(LossKind::Contention, &Losses::contention, sites, total),
+                        imbalance_of(machine, launches)};
+  explanation.findings = findings_of({machine, total, explanation, sites, tensor_bytes_});
+  return explanation;
+}
+
+}  // namespace npusim

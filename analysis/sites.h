@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/metrics.h"
+
+namespace npusim {
+
+// One kind of instruction, from one source line, on one pipe.
+struct Site {
+  Location location;
+  PipeName pipe;
+  std::string_view call;  // as Ascend C names it
+  std::string mnemonic;   // as the vendor's tools name it
+  std::string detail;     // the parameters of its first instruction
+};
+
+using SiteId = std::uint32_t;
+
+// Numbers sites from 0 as they are first met. Several observers of one run may share a table.
+class SiteTable {
+ public:
+  SiteId find(const StepId& step, const isa::Instruction& instruction);
+  const Site& operator[](SiteId id) const { return sites_[id]; }
+  std::size_t size() const { return sites_.size(); }
+
+  // Stands in for the program counter that the vendor's files give.
+  static std::uint32_t address_of(SiteId id) { return 4 * id; }
+
+ private:
+  // The file's address, and the rest packed in a word. One file may have several addresses.
+  using Key = std::pair<const char*, std::uint64_t>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return std::hash<const char*>()(key.first) * 31 + key.second; }
+  };
+
+  std::vector<Site> sites_;
+  std::unordered_map<Key, SiteId, KeyHash> by_address_;
+  std::map<std::pair<std::string, std::uint64_t>, SiteId> by_name_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,89 @@
+#pragma once
+
+// What observers that follow single steps have in common.
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "sim/events/events.h"
+
+namespace npusim {
+
+inline std::size_t core_count(const Machine& machine) {
+  return static_cast<std::size_t>(machine.cube_cores + machine.vector_cores);
+}
+
+inline bool is_set(const isa::Operation& operation) {
+  return std::holds_alternative<isa::SetFlag>(operation) || std::holds_alternative<isa::CrossCoreSet>(operation);
+}
+
+inline bool is_wait(const isa::Operation& operation) {
+  return std::holds_alternative<isa::WaitFlag>(operation) || std::holds_alternative<isa::CrossCoreWait>(operation) ||
+         std::holds_alternative<isa::Barrier>(operation);
+}
+
+// The pipe that will execute what the scalar unit issued; unset if the scalar unit runs it itself.
+inline std::optional<Pipe> executing_pipe(const Issued& event) {
+  const Pipe pipe = isa::pipe_of(event.instruction.operation);
+  return pipe == Pipe::Scalar || pipe == Pipe::All ? std::nullopt : std::optional(pipe);
+}
+
+// An instruction as a timeline draws it: a wait or barrier as its stall, a set as one cycle, and the rest for as long
+// as they hold the pipe. So the spans of one pipe never cross.
+struct Span {
+  const isa::Instruction& instruction;
+  StepId id;
+  Cycles start;
+  Cycles end;
+  Cycles done;
+};
+
+inline Span span_of(const Issued& event) {
+  const bool waits = is_wait(event.instruction.operation);
+  return {event.instruction, event.id, waits ? event.reached : event.start, event.end, event.end};
+}
+
+inline Span span_of(const Executed& event) {
+  const isa::Operation& operation = event.instruction.operation;
+  if (is_set(operation)) return {event.instruction, event.id, event.start, event.start + 1, event.start + 1};
+  return {event.instruction, event.id, is_wait(operation) ? event.reached : event.start, event.end, event.done};
+}
+
+// A value for each step that may yet release another, in bounded memory: past the limit the oldest is forgotten.
+template <class Value>
+class PendingSignals {
+ public:
+  void reset(const Machine& machine) {
+    machine_ = &machine;
+    cores_.assign(core_count(machine), {});
+  }
+
+  void keep(const StepId& id, Value value) {
+    auto& kept = cores_[id.core.slot(*machine_)];
+    kept.insert_or_assign(kept.end(), id.sequence, std::move(value));
+    if (kept.size() > max_per_core) kept.erase(kept.begin());
+  }
+
+  const Value* find(const StepId& id) const {
+    const auto& kept = cores_[id.core.slot(*machine_)];
+    const auto found = kept.find(id.sequence);
+    return found == kept.end() ? nullptr : &found->second;
+  }
+
+  // A WaitFlag uses its set up. A cross-core set may release others too.
+  void taken(const isa::Operation& wait, std::span<const StepId> signals) {
+    if (!std::holds_alternative<isa::WaitFlag>(wait)) return;
+    for (const StepId& id : signals) cores_[id.core.slot(*machine_)].erase(id.sequence);
+  }
+
+ private:
+  static constexpr std::size_t max_per_core = 512;
+
+  const Machine* machine_ = nullptr;
+  std::vector<std::map<std::int64_t, Value>> cores_;
+};
+
+}  // namespace npusim

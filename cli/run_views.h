@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/explanation.h"
+#include "analysis/timeline.h"
+#include "analysis/trace.h"
+#include "cli/output.h"
+#include "study/run.h"
+
+namespace npusim::cli {
+
+// What a run shows: the summary, --json, --explain, --report, --trace and --csv.
+class RunViews {
+ public:
+  void declare(Options& options);
+  // Opens the files, and adds the observers that they need to the request.
+  void open(const Machine& machine, RunRequest& request);
+  void write(const Machine& machine, const RunRequest& request, const RunResult& result);
+
+ private:
+  TraceScope scope(const Machine& machine) const;
+  Explanation explain(const Machine& machine, const RunRequest& request, const RunResult& result) const;
+  void finish_trace(const Machine& machine, const RunResult& result);
+
+  ResultOutput output_;
+  bool explain_ = false;
+  std::int64_t trials_ = -1;
+  OutputOption report_file_;
+  OutputOption trace_file_;
+  std::string trace_cores_;
+  std::string trace_window_;
+  std::int64_t trace_limit_mib_ = 512;
+  std::string csv_folder_;
+
+  SiteTable sites_;
+  std::optional<Explainer> explainer_;
+  std::optional<Timeline> timeline_;
+  std::optional<Trace> trace_;
+  std::optional<LineProfile> profile_;
+};
+
+}  // namespace npusim::cli

@@ -1,0 +1,150 @@
+#include "report/explanation.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "report/format.h"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t critical_rows = 10;
+constexpr std::size_t idle_rows_per_pipe = 3;
+constexpr double least_idle_share = 0.02;
+
+std::string rounded(double cycles) { return count_text(std::llround(cycles)); }
+
+std::string advice_text(const Finding& finding, Cycles cycles) {
+  const std::string keys = joined(finding.keys, ", ");
+  if (finding.keys_exhausted) return fmt::format("No single step in {} is faster.", keys);
+  if (!finding.advice) return keys.empty() ? "" : fmt::format("Tiling keys that bear on it: {}.", keys);
+  const TilingAdvice& advice = *finding.advice;
+  if (!advice.cycles) return fmt::format("Try {}={}, which fits but was not simulated.", advice.key, advice.value);
+  return fmt::format("With {}={} the run takes {} cycles, {} less.", advice.key, advice.value,
+                     count_text(*advice.cycles), percent_text(1 - share_of(*advice.cycles, cycles)));
+}
+
+std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles) {
+  TextTable table({">Cycles", ">Share", "Pipe", "Instruction", "Line"});
+  Cycles left = cycles;
+  std::size_t hidden = 0;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    const CriticalEntry& entry = path[i];
+    if (i >= critical_rows && entry.pipe != "launch") {
+      ++hidden;
+      continue;
+    }
+    table.add({count_text(entry.cycles), percent_text(share_of(entry.cycles, cycles)), std::string(entry.pipe),
+               std::string(entry.call), location_text(entry.location)});
+    left -= entry.cycles;
+  }
+  if (hidden > 0)
+    table.add({count_text(left), percent_text(share_of(left, cycles)), "", fmt::format("{} more", hidden)});
+  table.add({count_text(cycles), percent_text(1), "", "total"});
+  return "\nCritical path\n" + table.text(2);
+}
+
+std::string idle_text(const std::vector<PipeIdleTime>& pipes, Cycles cycles) {
+  TextTable table({"Pipe", ">Idle", ">Cycles", ">Share", "Waiting for", "Line"});
+  for (const PipeIdleTime& pipe : pipes) {
+    for (std::size_t i = 0; i < std::min(pipe.shares.size(), idle_rows_per_pipe); ++i) {
+      const IdleShare& share = pipe.shares[i];
+      if (i > 0 && share.cycles < least_idle_share * cycles) break;
+      table.add({i == 0 ? std::string(pipe.pipe.label()) : "",
+                 i == 0 ? percent_text(1 - share_of(pipe.busy_cycles, cycles)) : "", rounded(share.cycles),
+                 percent_text(share_of(share.cycles, cycles)), share.reason, location_text(share.location)});
+    }
+  }
+  return table.empty() ? "" : "\nIdle time, by its main causes\n" + table.text(2);
+}
+
+std::string losses_text(const std::vector<Loss>& losses) {
+  TextTable table({"Cause", ">Per core", ">On the critical path", "Worst line"});
+  for (const Loss& loss : losses) {
+    std::string name(loss_kind_names[index_of(loss.kind)]);
+    std::ranges::replace(name, '_', ' ');
+    table.add({name, rounded(loss.cycles), rounded(loss.critical_cycles), location_text(loss.worst.location)});
+  }
+  return "\nLost cycles\n" + table.text(2);
+}
+
+std::string findings_text(const std::vector<Finding>& findings, Cycles cycles) {
+  constexpr std::size_t indent = 5;
+  std::string text = "\nFindings, by the cycles at stake\n";
+  int number = 0;
+  for (const Finding& finding : findings) {
+    const std::string place = location_text(finding.location);
+    text += fmt::format("  {}. {} cycles ({}){}{}\n", ++number, count_text(finding.cycles),
+                        percent_text(share_of(finding.cycles, cycles)), place.empty() ? "" : " at ", place);
+    for (const std::string& paragraph : {finding.message, advice_text(finding, cycles)})
+      if (!paragraph.empty()) text += std::string(indent, ' ') + wrapped(paragraph, indent) + "\n";
+  }
+  return text;
+}
+
+Json& add_entry(Json& list, const Location& location) {
+  Json& entry = list.emplace_back();
+  entry["file"] = location.file;
+  entry["line"] = location.line;
+  return entry;
+}
+
+Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json& entry = add_entry(list, finding.location);
+    entry["kind"] = finding.kind;
+    entry["cycles"] = finding.cycles;
+    entry["message"] = finding.message;
+    entry["keys"] = finding.keys;
+    entry["advice_text"] = advice_text(finding, cycles);
+    Json& advice = entry["advice"];
+    if (!finding.advice) continue;
+    advice["key"] = finding.advice->key;
+    advice["value"] = finding.advice->value;
+    advice["tiling"] = finding.advice->tiling;
+    advice["cycles"] = finding.advice->cycles ? Json(*finding.advice->cycles) : Json();
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string explanation_text(const Explanation& explanation, Cycles cycles) {
+  return critical_text(explanation.critical_path, cycles) + idle_text(explanation.idle, cycles) +
+         losses_text(explanation.losses) + findings_text(explanation.findings, cycles);
+}
+
+Json explanation_json(const Explanation& explanation, Cycles cycles) {
+  Json json;
+  Json& path = json["critical_path"] = Json::array();
+  for (const CriticalEntry& step : explanation.critical_path) {
+    Json& entry = add_entry(path, step.location);
+    entry["pipe"] = step.pipe;
+    entry["instruction"] = step.call;
+    entry["cycles"] = step.cycles;
+  }
+  json["idle"] = Json::object();
+  for (const PipeIdleTime& pipe : explanation.idle) {
+    for (const IdleShare& share : pipe.shares) {
+      Json& entry = add_entry(json["idle"][std::string(pipe.pipe.label())], share.location);
+      entry["cause"] = idle_cause_names[index_of(share.cause)];
+      entry["waiting_for"] = share.reason;
+      entry["cycles"] = share.cycles;
+    }
+  }
+  for (const Loss& loss : explanation.losses) {
+    Json& entry = json["losses"][std::string(loss_kind_names[index_of(loss.kind)])];
+    entry["cycles"] = loss.cycles;
+    entry["critical_cycles"] = loss.critical_cycles;
+    entry["file"] = loss.worst.location.file;
+    entry["line"] = loss.worst.location.line;
+  }
+  json["findings"] = findings_json(explanation.findings, cycles);
+  return json;
+}
+
+}  // namespace npusim

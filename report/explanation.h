@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/explanation.h"
+#include "report/json.h"
+
+namespace npusim {
+
+// `cycles` are the run's.
+std::string explanation_text(const Explanation& explanation, Cycles cycles);
+// critical_path, idle, losses and findings.
+Json explanation_json(const Explanation& explanation, Cycles cycles);
+
+}  // namespace npusim

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/hazard/checker.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -89,6 +90,31 @@ void compare_results(const Plan& plan, const Device& device, std::span<const Ten
   }
 }
 
+HazardChecker checker_for(const Plan& plan, std::span<const TensorId> tensors) {
+  std::vector<TensorId> undefined_at_start;
+  std::vector<TensorId> results;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const TensorSpec& spec = plan.tensors[i];
+    if (!starts_with_contents(spec) && !spec.generate) undefined_at_start.push_back(tensors[i]);
+    if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut) results.push_back(tensors[i]);
+  }
+  return {undefined_at_start, results};
+}
+
+RunResult run_checked(Device& device, const Plan& plan, std::span<const TensorId> tensors, LaunchOptions options) {
+  // First, as the kernel may overwrite its inputs.
+  const std::vector<Expectation> expectations = expectations_of(plan, device, tensors);
+  HazardChecker checker = checker_for(plan, tensors);
+  options.observers.push_back(&checker);
+  options.keep_going = true;
+  RunResult result = run_plan(device, plan, tensors, std::move(options));
+  std::ranges::move(checker.diagnostics(), std::back_inserter(result.diagnostics));
+  result.check.emplace();
+  if (result.completed) compare_results(plan, device, tensors, expectations, result);
+  result.check->passed = result.diagnostics.empty();
+  return result;
+}
+
 }  // namespace
 
 Problem problem_of(const Machine& machine, const RunRequest& request) {
@@ -159,19 +185,11 @@ RunResult run(const Machine& machine, const RunRequest& request) {
   }
   if (request.l2 == L2State::Warm) warm_up(device, plan, tensors);
 
-  LaunchOptions options{.data = mode, .keep_going = request.check, .observers = request.observers};
-  // First, as the kernel may overwrite its inputs.
-  const auto expectations = request.check ? expectations_of(plan, device, tensors) : std::vector<Expectation>{};
-  RunResult result = run_plan(device, plan, tensors, options);
+  const auto simulate = request.check ? run_checked : run_plan;
+  RunResult result = simulate(device, plan, tensors, {.data = mode, .observers = request.observers});
   result.kernel = request.kernel->info().name;
   result.dtype = problem_of(machine, request).dtype;
   result.l2 = request.l2;
-
-  if (request.check) {
-    result.check.emplace();
-    if (result.completed) compare_results(plan, device, tensors, expectations, result);
-    result.check->passed = result.diagnostics.empty();
-  }
   for (const std::string& name : result.completed ? request.outputs : std::vector<std::string>{}) {
     result.outputs[name] = text_of(device.memory().bytes(tensors[find_tensor(plan, name, false)]));
   }

@@ -84,6 +84,39 @@ class Repeats {
   Repeat current_;
 };
 
+// A reduction gives a result of `bytes` for each `lanes` lanes, side by side.
+struct ResultLayout {
+  std::int64_t lanes;
+  Bytes bytes;
+  Bytes repeat_pitch;
+};
+
+constexpr ResultLayout result_layout(const isa::VectorOp& op) {
+  const std::int64_t all = isa::lanes_per_repeat(op);
+  const bool is_whole = op.code <= isa::VectorCode::WholeMin;
+  const std::int64_t lanes = is_whole ? all : (op.code == isa::VectorCode::PairSum ? 2 : all / blocks_per_repeat);
+  const Bytes bytes = is_whole ? isa::whole_result_bytes(op) : bytes_of(op.dst_type);
+  return {lanes, bytes, op.dst.repeat_stride * (all / lanes) * bytes};
+}
+
+// Calls visit(place in the destination, offset in UB) for each element that a GatherMask keeps; returns how many.
+template <class Visit>
+std::int64_t for_each_kept_lane(const isa::VectorOp& op, const Byte* ub, Visit visit) {
+  const Bytes element = bytes_of(op.src_type);
+  const std::int64_t lanes = op.mask.is_counter ? static_cast<std::int64_t>(op.mask.low) : isa::lanes_per_repeat(op);
+  std::int64_t kept = 0;
+  for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
+    const Bytes bits = op.src1.offset + repeat * op.src1.repeat_stride * block_bytes;
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      const bool is_kept = op.mode == 0   ? load_bit(ub + bits, lane)
+                           : op.mode <= 2 ? lane % 2 == op.mode - 1
+                                          : op.mode == 7 || lane % 4 == op.mode - 3;
+      if (is_kept) visit(kept++, isa::operand_offset(op.src0, repeat, lane * element));
+    }
+  }
+  return kept;
+}
+
 // The instruction's scalar, as a float or an integer.
 template <class Number>
 Number scalar_of(const isa::VectorOp& op, DType type) {

@@ -19,12 +19,6 @@ void copy_element(Byte* to, const Byte* from, Bytes element) {
   }
 }
 
-bool is_kept(const isa::VectorOp& op, const Byte* bits, std::int64_t lane) {
-  if (op.mode == 0) return load_bit(bits, lane);
-  if (op.mode <= 2) return lane % 2 == op.mode - 1;
-  return op.mode == 7 || lane % 4 == op.mode - 3;
-}
-
 Diagnostic gather_fault(std::int64_t lane, Bytes offset, Bytes address, Bytes element, Bytes capacity) {
   if (offset % element != 0) {
     return {FaultKind::Alignment,
@@ -140,24 +134,14 @@ std::optional<Diagnostic> apply_gather_mask(const isa::VectorOp& op, CoreMemory&
   Byte* ub = memory.at(Space::Ub, 0);
   const Bytes capacity = memory.capacity(Space::Ub);
   const Bytes element = bytes_of(op.src_type);
-  const std::int64_t lanes = op.mask.is_counter ? static_cast<std::int64_t>(op.mask.low) : isa::lanes_per_repeat(op);
-  std::uint64_t& kept = memory.result(isa::ResultRegister::KeptLanes);
-  kept = 0;
-  for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
-    const Byte* bits = op.mode == 0 ? ub + op.src1.offset + repeat * op.src1.repeat_stride * block_bytes : nullptr;
-    for (std::int64_t lane = 0; lane < lanes; ++lane) {
-      if (!is_kept(op, bits, lane)) continue;
-      const Bytes to = op.dst.offset + static_cast<Bytes>(kept) * element;
-      if (to + element > capacity) {
-        return Diagnostic{FaultKind::Bounds, fmt::format("GatherMask packs more than the {} elements that fit between "
-                                                         "byte {} and the end of UB, which has {} B",
-                                                         kept, op.dst.offset, capacity)};
-      }
-      copy_element(ub + to, ub + isa::operand_offset(op.src0, repeat, lane * element), element);
-      ++kept;
-    }
-  }
-  return std::nullopt;
+  const std::int64_t room = (capacity - op.dst.offset) / element;
+  const std::int64_t kept = for_each_kept_lane(op, ub, [&](std::int64_t place, Bytes from) {
+    if (place < room) copy_element(ub + op.dst.offset + place * element, ub + from, element);
+  });
+  memory.result(isa::ResultRegister::KeptLanes) = kept;
+  if (kept <= room) return std::nullopt;
+  return Diagnostic{FaultKind::Bounds, fmt::format("GatherMask writes bytes {} to {} of UB, which has {} B",
+                                                   op.dst.offset, op.dst.offset + kept * element - 1, capacity)};
 }
 
 }  // namespace npusim::effects

@@ -21,7 +21,7 @@ class Reduction {
         is_whole_(op.code <= WholeMin),
         is_max_(op.code == WholeMax || op.code == BlockMax),
         is_sum_(!is_max_ && op.code != WholeMin && op.code != BlockMin),
-        group_(is_whole_ ? lanes_ : (op.code == PairSum ? 2 : lanes_ / blocks_per_repeat)) {}
+        results_(result_layout(op)) {}
 
   void reduce(const Repeat& repeat) {
     repeat.read(op_.src0, op_.src_type, given_.data());
@@ -32,7 +32,7 @@ class Reduction {
     }
     const float* level = given_.data();
     float* next = tree_.data();
-    for (std::int64_t count = lanes_ / 2; count * group_ >= lanes_; count /= 2) {
+    for (std::int64_t count = lanes_ / 2; count * results_.lanes >= lanes_; count /= 2) {
       join_pairs(level, next, count);
       level = next;
       next += count;
@@ -74,7 +74,7 @@ class Reduction {
     using enum isa::ReduceOrder;
     const auto order = is_sum_ ? OnlyValue : static_cast<isa::ReduceOrder>(op_.mode);
     const Bytes element = bytes_of(op_.dst_type);
-    Byte* to = ub_ + op_.dst.offset + repeat.index() * op_.dst.repeat_stride * isa::whole_result_bytes(op_);
+    Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
     if (order != OnlyIndex) write_floats(op_.dst_type, &value, to + (order == IndexValue ? element : 0), 1);
     if (order == OnlyValue) return;
     const std::uint32_t lane = first_lane_with(repeat, value);
@@ -84,11 +84,12 @@ class Reduction {
   // A group without an active lane leaves its result as it was.
   void store_groups(const Repeat& repeat, const float* results) const {
     const Bytes element = bytes_of(op_.dst_type);
-    const std::int64_t groups = ceil_div(repeat.span(), group_);
-    Byte* to = ub_ + op_.dst.offset + repeat.index() * op_.dst.repeat_stride * (lanes_ / group_) * element;
+    const std::int64_t groups = ceil_div(repeat.span(), results_.lanes);
+    Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
     if (!repeat.has_holes()) return write_floats(op_.dst_type, results, to, groups);
     for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
-      if (repeat.is_active(lane)) write_floats(op_.dst_type, results + lane / group_, to + lane / group_ * element, 1);
+      const std::int64_t group = lane / results_.lanes;
+      if (repeat.is_active(lane)) write_floats(op_.dst_type, results + group, to + group * element, 1);
     }
   }
 
@@ -98,7 +99,7 @@ class Reduction {
   bool is_whole_;
   bool is_max_;
   bool is_sum_;
-  std::int64_t group_;  // lanes for each result
+  ResultLayout results_;
   Lanes<float> given_;
   Lanes<float> tree_;  // its levels, one after another
   float total_ = 0;

@@ -1,0 +1,106 @@
+#include "analysis/hazard/checker.h"
+
+#include "analysis/hazard/buffers.h"
+#include "analysis/hazard/definedness.h"
+#include "analysis/hazard/flag_ledger.h"
+#include "analysis/hazard/races.h"
+
+namespace npusim {
+
+using namespace hazard;
+
+struct HazardChecker::Parts {
+  Parts(const std::vector<TensorId>& undefined_at_start, std::vector<TensorId> results)
+      : results(std::move(results)), definedness(undefined_at_start, buffers, findings) {}
+
+  void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
+    const std::span<const std::uint8_t> ub = ubs[id.core];
+    list_touches(instruction.operation, footprint, ub, touches);
+    const StepRef step = order.step_of(instruction, id);
+    buffers.check_bounds(*step, touches, findings);
+    races.check(instruction.operation, step, touches);
+    definedness.follow(instruction.operation, *step, touches, ub);
+  }
+
+  std::vector<TensorId> results;
+  Findings findings;
+  Buffers buffers;
+  Order order;
+  FlagLedger flags{findings};
+  Races races{order, buffers, flags, findings};
+  Definedness definedness;
+  PerCore<std::span<const std::uint8_t>> ubs;
+  Touches touches;
+};
+
+HazardChecker::HazardChecker(const std::vector<TensorId>& undefined_at_start, const std::vector<TensorId>& results)
+    : parts_(std::make_unique<Parts>(undefined_at_start, results)) {}
+
+HazardChecker::~HazardChecker() = default;
+
+std::vector<Diagnostic> HazardChecker::diagnostics() const {
+  Findings findings = parts_->findings;
+  for (const TensorId result : parts_->results) {
+    parts_->races.check_result(result, findings);
+    parts_->definedness.check_result(result, findings);
+  }
+  return findings.diagnostics();
+}
+
+void HazardChecker::launch_began(const LaunchBegan& event) {
+  parts_->buffers.begin_launch(event);
+  parts_->order.begin_launch(event.machine);
+  parts_->races.begin_launch(event.machine);
+  parts_->definedness.begin_launch(event);
+}
+
+void HazardChecker::block_began(const BlockBegan& event) {
+  parts_->ubs[event.core] = event.ub;
+  parts_->buffers.release(event.core, -1);
+  parts_->order.begin_block(event);
+  parts_->flags.begin_block(event.core);
+  parts_->races.begin_block(event.core);
+  parts_->definedness.begin_block(event.core);
+}
+
+void HazardChecker::allocated(CoreId core, const isa::Allocation& allocation) {
+  parts_->buffers.declare(core, allocation);
+}
+
+void HazardChecker::allocations_released(CoreId core) {
+  parts_->buffers.release(core, parts_->order.last_issued(core));
+}
+
+void HazardChecker::exposed(CoreId core, Space space) { parts_->definedness.give_up(core, space); }
+
+void HazardChecker::issued(const Issued& event) {
+  const isa::Operation& operation = event.instruction.operation;
+  parts_->order.issue(event);
+  parts_->flags.issue(event);
+  if (std::holds_alternative<isa::ScalarAccess>(operation)) {
+    parts_->check_work(event.instruction, isa::footprint_of(operation), event.id);
+  } else if (const auto* flush = std::get_if<isa::CacheFlush>(&operation)) {
+    parts_->races.flush(*flush, event.id);
+  } else if (const auto* read = std::get_if<isa::ReadRegister>(&operation)) {
+    parts_->definedness.read_register(*read, *parts_->order.step_of(event.instruction, event.id));
+  }
+}
+
+void HazardChecker::executed(const Executed& event) {
+  parts_->order.execute(event);
+  if (!event.footprint.empty()) parts_->check_work(event.instruction, event.footprint, event.id);
+}
+
+void HazardChecker::rejected(CoreId core, const isa::Instruction& instruction) {
+  if (const std::optional<Address> destination = destination_of(instruction.operation)) {
+    parts_->findings.excuse(parts_->buffers.id_of(core, *destination));
+  }
+  parts_->flags.reject(core, instruction.operation);
+}
+
+void HazardChecker::block_ended(const BlockEnded& event) {
+  parts_->flags.end_block(event.core);
+  parts_->races.end_block(event.core);
+}
+
+}  // namespace npusim

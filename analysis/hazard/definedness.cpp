@@ -1,0 +1,200 @@
+#include "analysis/hazard/definedness.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "sim/units/effect.h"
+
+namespace npusim::hazard {
+namespace {
+
+// Calls visit(first tag, offset) for each run.
+template <class Visit>
+void for_each_run(const isa::Pattern& pattern, Tag* first, Visit visit) {
+  pattern.for_each_run([&](Bytes offset) { visit(first + (offset - pattern.begin()), offset); });
+}
+
+bool leaves_filler(const isa::Operation& operation) {
+  const auto* op = std::get_if<isa::PaddedCopy>(&operation);
+  return op != nullptr && op->dst.space == Space::Ub && op->filler != isa::Filler::Value &&
+         (op->burst_bytes % block_bytes != 0 || op->left_padding != 0 || op->right_padding != 0);
+}
+
+bool only_moves(const isa::VectorOp& op) {
+  using enum isa::VectorCode;
+  return op.code == Copy || op.code == Brcb || op.code == Transpose;
+}
+
+}  // namespace
+
+Definedness::Definedness(const std::vector<TensorId>& undefined_at_start, const Buffers& buffers, Findings& findings)
+    : undefined_at_start_(undefined_at_start.begin(), undefined_at_start.end()),
+      findings_(findings),
+      buffers_(buffers),
+      origins_(buffers),
+      global_tags_(std::numeric_limits<Bytes>::max()) {}
+
+void Definedness::begin_launch(const LaunchBegan& event) {
+  if (std::exchange(machine_, &event.machine) != machine_) cores_.clear();
+  for (const TensorInfo& info : event.tensors) {
+    if (tensors_.contains(info.id)) continue;
+    const Tensor& tensor = tensors_[info.id] = {global_tags_.allocate(info.name, info.bytes, Storage::Data),
+                                                !undefined_at_start_.contains(info.id)};
+    if (!tensor.is_all_defined) std::ranges::fill(global_tags_.bytes(tensor.tags), unwritten);
+  }
+}
+
+void Definedness::begin_block(CoreId core) {
+  CoreTags& tags = cores_[core];
+  if (!tags.memory) tags.memory.emplace(*machine_, global_tags_);
+  tags.prepared = {};
+  tags.is_exposed = {};
+  tags.memory->result(isa::ResultRegister::Accumulator) = defined;
+}
+
+void Definedness::give_up(CoreId core, Space space) { cores_[core].is_exposed[index_of(space)] = true; }
+
+Address Definedness::in_tags(Address address) const {
+  if (address.space == Space::Gm) address.tensor = tensors_.at(address.tensor).tags;
+  return address;
+}
+
+CoreMemory& Definedness::prepare(CoreId core, const Touches& touches) {
+  CoreTags& tags = cores_[core];
+  for (const Touch& touch : touches) {
+    const Space space = touch.pattern.base.space;
+    Bytes& prepared = tags.prepared[index_of(space)];
+    if (space == Space::Gm || touch.pattern.end() <= prepared) continue;
+    std::memset(tags.memory->at(space, prepared), unwritten, touch.pattern.end() - prepared);
+    prepared = touch.pattern.end();
+  }
+  return *tags.memory;
+}
+
+bool Definedness::is_known_defined(CoreId core, const Address& address) const {
+  if (address.space == Space::Gm) return tensors_.at(address.tensor).is_all_defined;
+  return cores_[core].is_exposed[index_of(address.space)];
+}
+
+std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touches& touches, CoreMemory& tags) {
+  std::optional<ReadTags> read;
+  for (const Touch& touch : touches) {
+    const isa::Pattern& pattern = touch.pattern;
+    if (!touch.reads || is_known_defined(step.id.core, pattern.base)) continue;
+    for_each_run(pattern, tags.at(in_tags(pattern.base)), [&](const Tag* run, Bytes offset) {
+      if (read && read->of_operand[touch.operand] != unwritten) return;
+      const Tag highest = highest_tag(run, pattern.run_bytes);
+      if (highest != defined && !read) read.emplace();
+      if (highest != unwritten) return;
+      const Bytes first = offset + (std::find(run, run + pattern.run_bytes, unwritten) - run);
+      read->of_operand[touch.operand] =
+          origins_.of_unwritten(step, pattern.base + (first - pattern.begin()), touch.is_atomic());
+    });
+  }
+  return read;
+}
+
+void Definedness::define(const Touches& touches, CoreMemory& tags) {
+  for (const Touch& touch : touches) {
+    const Address& base = touch.pattern.base;
+    if (!touch.writes || touch.reads || (base.space == Space::Gm && tensors_.at(base.tensor).is_all_defined)) continue;
+    for_each_run(touch.pattern, tags.at(in_tags(base)),
+                 [&](Tag* run, Bytes /*offset*/) { std::memset(run, defined, touch.pattern.run_bytes); });
+  }
+}
+
+void Definedness::relabel(const Touches& touches, Tag read_as, CoreMemory& tags) const {
+  for (const Touch& touch : touches) {
+    if (!touch.writes || read_as == unwritten) continue;
+    for_each_run(touch.pattern, tags.at(in_tags(touch.pattern.base)), [&](Tag* run, Bytes /*offset*/) {
+      std::transform(run, run + touch.pattern.run_bytes, run,
+                     [=](Tag tag) { return tag == unwritten ? read_as : tag; });
+    });
+  }
+}
+
+// An instruction that only moves bytes moves their tags when it is run on them.
+template <class Op>
+void Definedness::move_tags(Op op, const Step& step, const Touches& touches, const ReadTags& read, CoreMemory& tags) {
+  if constexpr (requires { op.src.space; }) {
+    op.dst = in_tags(op.dst);
+    op.src = in_tags(op.src);
+  }
+  if constexpr (requires { op.atomic; }) {
+    if (op.atomic.op != isa::AtomicOp::None) op.atomic = {isa::AtomicOp::Max, DType::Uint8};
+    relabel(touches, read(0, unwritten), tags);
+  }
+  if constexpr (requires { op.padding_bits; }) op.padding_bits = defined;
+  if constexpr (std::is_same_v<Op, isa::PaddedCopy>) {
+    if (leaves_filler(op)) op.padding_bits = origins_.of_filler(step, op) * 0x0101010101010101U;
+    op.filler = isa::Filler::Value;
+  }
+  apply_effect(op, tags);
+  relabel(touches, read(1, unwritten), tags);
+}
+
+void Definedness::follow(const isa::Operation& operation, const Step& step, const Touches& touches,
+                         std::span<const std::uint8_t> ub) {
+  CoreMemory& tags = prepare(step.id.core, touches);
+  const std::optional<ReadTags> found = read_sources(step, touches, tags);
+  const auto* vector = std::get_if<isa::VectorOp>(&operation);
+  if ((!found && !leaves_filler(operation)) || (vector != nullptr && ub.empty())) {
+    if (vector != nullptr && vector->code == isa::VectorCode::WholeSum) {
+      tags.result(isa::ResultRegister::Accumulator) = defined;
+    }
+    return define(touches, tags);
+  }
+  const ReadTags read = found.value_or(ReadTags{});
+  if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) {
+    const Tag tag = read(0, highest_tag(tags.at(in_tags(scalar->address)), scalar->bytes));
+    origins_.report(tag, step.source, "GetValue hands them to the scalar unit", findings_);
+  } else if (const auto* mmad = std::get_if<isa::Mmad>(&operation)) {
+    flow_tags(*mmad, read, tags);
+  } else if (const auto* fixpipe = std::get_if<isa::Fixpipe>(&operation)) {
+    isa::Fixpipe op = *fixpipe;
+    op.dst = in_tags(op.dst);
+    flow_tags(op, read, tags);
+  } else if (vector != nullptr && !only_moves(*vector)) {
+    flow_tags(*vector, read, ub, tags);
+  } else {
+    std::visit([&](const auto& op) { move_tags(op, step, touches, read, tags); }, operation);
+  }
+  note_store(step, touches, tags);
+}
+
+void Definedness::note_store(const Step& step, const Touches& touches, CoreMemory& tags) {
+  for (const Touch& touch : touches) {
+    if (!touch.writes || touch.pattern.base.space != Space::Gm) continue;
+    Tensor& tensor = tensors_.at(touch.pattern.base.tensor);
+    tensor.is_all_defined = false;
+    Tag last = defined;
+    for_each_run(touch.pattern, tags.at(in_tags(touch.pattern.base)), [&](const Tag* run, Bytes /*offset*/) {
+      const Tag highest = highest_tag(run, touch.pattern.run_bytes);
+      if (highest != defined && std::exchange(last, highest) != highest) tensor.stores[highest] = step.source;
+    });
+  }
+}
+
+void Definedness::read_register(const isa::ReadRegister& op, const Step& step) {
+  const auto tag = static_cast<Tag>(cores_[step.id.core].memory->result(op.which));
+  if (tag != defined) origins_.report(tag, step.source, "GetAccVal hands their sum to the scalar unit", findings_);
+}
+
+void Definedness::check_result(TensorId id, Findings& findings) const {
+  const auto found = tensors_.find(id);
+  if (found == tensors_.end()) return;
+  const std::span<const Tag> tags = global_tags_.bytes(found->second.tags);
+  for (const auto& [tag, store] : found->second.stores) {
+    const auto* first = static_cast<const Tag*>(std::memchr(tags.data(), tag, tags.size()));
+    if (first == nullptr) continue;
+    const std::string consequence =
+        fmt::format("through the store at {} they decide {} B of {}, the first being byte {}", line_text(store),
+                    std::ranges::count(tags, tag), buffers_.name_of({}, {.tensor = id}), first - tags.data());
+    origins_.report(tag, store, consequence, findings);
+  }
+}
+
+}  // namespace npusim::hazard

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "analysis/hazard/origins.h"
+
+namespace npusim::hazard {
+
+// Follows undefined bytes through every instruction. They are a fault only if they end up in a result or are read by
+// the scalar unit, so lanes that are computed and then dropped pass in silence.
+class Definedness {
+ public:
+  Definedness(const std::vector<TensorId>& undefined_at_start, const Buffers& buffers, Findings& findings);
+
+  void begin_launch(const LaunchBegan& event);
+  void begin_block(CoreId core);
+  void follow(const isa::Operation& operation, const Step& step, const Touches& touches,
+              std::span<const std::uint8_t> ub);
+  void read_register(const isa::ReadRegister& op, const Step& step);
+  // The kernel has a raw pointer into the memory, and may write any of it unseen.
+  void give_up(CoreId core, Space space);
+
+  void check_result(TensorId tensor, Findings& findings) const;
+
+ private:
+  struct Tensor {
+    TensorId tags = 0;                 // in `global_tags_`
+    bool is_all_defined = true;        // spares looking
+    std::map<Tag, SourceLine> stores;  // the line that last brought each tag here
+  };
+  struct CoreTags {
+    std::optional<CoreMemory> memory;
+    // Tags from here on are stale or not yet set; they become `unwritten` when the block first reaches them.
+    std::array<Bytes, space_count> prepared{};
+    std::array<bool, space_count> is_exposed{};
+  };
+
+  Address in_tags(Address address) const;
+  CoreMemory& prepare(CoreId core, const Touches& touches);
+  bool is_known_defined(CoreId core, const Address& address) const;
+  // Nothing if all that the step reads is defined.
+  std::optional<ReadTags> read_sources(const Step& step, const Touches& touches, CoreMemory& tags);
+  void define(const Touches& touches, CoreMemory& tags);
+  template <class Op>
+  void move_tags(Op op, const Step& step, const Touches& touches, const ReadTags& read, CoreMemory& tags);
+  void relabel(const Touches& touches, Tag read_as, CoreMemory& tags) const;
+  void note_store(const Step& step, const Touches& touches, CoreMemory& tags);
+
+  std::set<TensorId> undefined_at_start_;
+  Findings& findings_;
+  const Buffers& buffers_;
+  Origins origins_;
+  const Machine* machine_ = nullptr;
+  GlobalMemory global_tags_;
+  std::map<TensorId, Tensor> tensors_;
+  PerCore<CoreTags> cores_;
+};
+
+}  // namespace npusim::hazard

@@ -1,0 +1,37 @@
+#include "analysis/hazard/histories.h"
+
+namespace npusim::hazard {
+
+HistoryId HistoryPool::make() {
+  if (free_.empty()) {
+    entries_.emplace_back();
+    return static_cast<HistoryId>(entries_.size() - 1);
+  }
+  const HistoryId id = free_.back();
+  free_.pop_back();
+  return id;
+}
+
+void HistoryPool::drop(HistoryId id, Bytes bytes) {
+  Entry& entry = entries_[id];
+  if (id == untouched || (entry.bytes -= bytes) > 0) return;
+  entry.history.write = entry.history.rival = nullptr;
+  entry.history.since.clear();
+  free_.push_back(id);
+}
+
+void HistoryMap::clear(HistoryPool& pool) {
+  for_each([&](HistoryId id, Bytes /*offset*/, Bytes bytes) { pool.drop(id, bytes); });
+  pages_.clear();
+}
+
+void HistoryMap::Page::refine(int finer_shift) {
+  const std::int64_t factor = std::int64_t{1} << (shift - finer_shift);
+  parts.resize(page_bytes >> finer_shift);
+  for (std::int64_t i = (page_bytes >> shift) - 1; i >= 0; --i) {
+    std::fill_n(parts.begin() + i * factor, factor, HistoryId{cells()[i]});
+  }
+  shift = finer_shift;
+}
+
+}  // namespace npusim::hazard

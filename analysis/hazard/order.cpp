@@ -1,0 +1,181 @@
+#include "analysis/hazard/order.h"
+
+#include <algorithm>
+
+namespace npusim::hazard {
+namespace {
+
+constexpr std::size_t l0c_read = pipe_count;
+// Two for each tile of the largest L0C.
+constexpr std::size_t remembered_givers = 512;
+// Mmads into one tile overlap unless the first covers at least this many fractals.
+constexpr std::int64_t long_mmad_fractals = 10;
+
+void join(Progress& into, const Progress& from) {
+  for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
+}
+
+void join(std::vector<Progress>& into, const std::vector<Progress>& from) {
+  for (std::size_t slot = 0; slot < into.size(); ++slot) join(into[slot], from[slot]);
+}
+
+bool hands_over_l0c(const isa::Operation& operation) {
+  if (const auto* op = std::get_if<isa::Mmad>(&operation)) return op->unit_flag == isa::UnitFlag::Last;
+  const auto* op = std::get_if<isa::Fixpipe>(&operation);
+  return op != nullptr && op->unit_flag == isa::UnitFlag::Last;
+}
+
+}  // namespace
+
+void Clock::join(const Clock& other) {
+  hazard::join(own, other.own);
+  if (other.others_heard_at <= others_heard_at) return;
+  others = other.others;
+  others_heard_at = other.others_heard_at;
+}
+
+void Clock::complete(Pipe pipe, std::int64_t sequence) {
+  own[index_of(pipe)] = std::max(own[index_of(pipe)], sequence);
+  if (pipe == Pipe::Fixpipe) own[l0c_read] = std::max(own[l0c_read], sequence);
+}
+
+void Order::CoreState::learn(const Clock& clock) {
+  scalar().join(clock);
+  ++lessons;
+}
+
+Clock Order::CoreState::drained(Pipe pipe) const {
+  Clock clock = pipes[index_of(pipe)].clock;
+  clock.complete(pipe, pipes[index_of(pipe)].last_executed);
+  return clock;
+}
+
+void Order::begin_launch(const Machine& machine) {
+  machine_ = &machine;
+  ++launch_;
+  has_waves_ = false;
+  cores_.clear();
+  releases_.clear();
+}
+
+void Order::begin_block(const BlockBegan& event) {
+  has_waves_ = has_waves_ || last_issued(event.core) >= 0;
+  cores_[event.core].place = event.place;
+}
+
+void Order::issue(const Issued& event) {
+  CoreState& core = cores_[event.id.core];
+  const isa::Operation& operation = event.instruction.operation;
+  core.pipes[index_of(Pipe::Scalar)].last_executed = event.id.sequence;
+  core.scalar().complete(Pipe::Scalar, event.id.sequence);
+  if (const Pipe pipe = isa::pipe_of(operation); pipe != Pipe::Scalar) {
+    PipeState& state = core.pipes[index_of(pipe)];
+    if (std::exchange(state.lessons_passed_on, core.lessons) != core.lessons) {
+      state.dispatches.push({event.id.sequence, core.scalar()});
+    }
+  } else if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
+    core.raised_flags[flag_key(*set)].push(core.scalar());
+  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&operation)) {
+    core.learn(core.raised_flags[flag_key(*wait)].pop());
+  } else if (std::holds_alternative<isa::Barrier>(operation)) {
+    for (std::size_t i = 0; i < pipe_count; ++i) core.learn(core.drained(static_cast<Pipe>(i)));
+  } else if (std::holds_alternative<isa::ReadRegister>(operation)) {
+    core.learn(core.drained(Pipe::Vector));
+  } else if (std::holds_alternative<isa::CrossCoreWait>(operation)) {
+    hear_from_others(event, core);
+  }
+}
+
+void Order::execute(const Executed& event) {
+  CoreState& core = cores_[event.id.core];
+  const isa::Operation& operation = event.instruction.operation;
+  PipeState& pipe = core.pipes[index_of(event.id.pipe)];
+  while (!pipe.dispatches.empty() && pipe.dispatches.items().front().sequence <= event.id.sequence) {
+    pipe.clock.join(pipe.dispatches.pop().clock);
+  }
+  pipe.clock.complete(Pipe::Scalar, event.id.sequence);
+  pipe.last_executed = event.id.sequence;
+  if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
+    core.raised_flags[flag_key(*set)].push(core.drained(event.id.pipe));
+  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&operation)) {
+    pipe.clock.join(core.raised_flags[flag_key(*wait)].pop());
+  } else if (std::holds_alternative<isa::Barrier>(operation)) {
+    pipe.clock.complete(event.id.pipe, event.id.sequence);
+  } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
+    core.cross_core_sets[event.id.sequence] = core.drained(event.id.pipe);
+  } else {
+    follow_unit_flag(event, core);
+  }
+}
+
+void Order::follow_unit_flag(const Executed& event, CoreState& core) {
+  Clock& clock = core.pipes[index_of(event.id.pipe)].clock;
+  auto& givers = core.unit_flag_givers;
+  for (const StepId& giver : event.signals) {
+    const auto found = std::find_if(givers.rbegin(), givers.rend(),
+                                    [&](const Stamp& known) { return known.sequence == giver.sequence; });
+    if (found != givers.rend()) clock.join(found->clock);
+    std::int64_t& entry = clock.own[giver.pipe == Pipe::Fixpipe ? l0c_read : index_of(giver.pipe)];
+    entry = std::max(entry, giver.sequence);
+  }
+  if (!hands_over_l0c(event.instruction.operation)) return;
+  givers.push_back({event.id.sequence, clock});
+  if (givers.size() > remembered_givers) givers.pop_front();
+}
+
+Order::Release Order::gather(std::span<const StepId> sets, CoreId waiter) {
+  Release release{std::vector(machine_->cube_cores + machine_->vector_cores, no_progress), std::ssize(sets)};
+  if (waiter.kind != sets.front().core.kind) {
+    release.waiters = waiter.kind == CoreKind::Cube ? 1 : cores_[waiter].place.vectors_per_cube;
+  }
+  for (const StepId& set : sets) {
+    const auto sent = cores_[set.core].cross_core_sets.extract(set.sequence);
+    if (sent.mapped().others) join(release.progress, *sent.mapped().others);
+    join(release.progress[set.core.slot(*machine_)], sent.mapped().own);
+  }
+  return release;
+}
+
+void Order::hear_from_others(const Issued& event, CoreState& core) {
+  const StepId& first = event.signals.front();
+  const auto [found, is_new] = releases_.try_emplace({first.core.slot(*machine_), first.sequence});
+  if (is_new) found->second = gather(event.signals, event.id.core);
+  auto others = std::make_shared<std::vector<Progress>>(found->second.progress);
+  if (--found->second.waiters == 0) releases_.erase(found);
+  if (core.scalar().others) join(*others, *core.scalar().others);
+  core.learn({(*others)[event.id.core.slot(*machine_)], others, event.id.sequence});
+}
+
+StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) const {
+  const CoreState& core = cores_[id.core];
+  const auto* mmad = std::get_if<isa::Mmad>(&instruction.operation);
+  return std::make_shared<Step>(Step{
+      .id = id,
+      .block = core.place.block,
+      .launch = launch_,
+      .name = isa::name_of(instruction.operation),
+      .source = instruction.source,
+      .clock = core.pipes[index_of(id.pipe)].clock,
+      .visible_at = id.sequence,
+      .is_short_mmad =
+          mmad != nullptr && ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) < long_mmad_fractals});
+}
+
+void Order::await(const Step& earlier, Step& scalar) {
+  CoreState& core = cores_[scalar.id.core];
+  core.learn(earlier.clock);
+  core.scalar().complete(earlier.id.pipe, earlier.id.sequence);
+  scalar.clock = core.scalar();
+}
+
+bool Order::precedes(const Step& earlier, const Step& later, Space space) const {
+  if (earlier.launch != later.launch) return earlier.launch < later.launch;
+  // Which blocks share a core, and so follow one another, is up to the scheduler.
+  if (earlier.block != later.block && (has_waves_ || earlier.id.core == later.id.core)) return false;
+  const std::size_t entry =
+      space == Space::L0c && earlier.id.pipe == Pipe::Fixpipe ? l0c_read : index_of(earlier.id.pipe);
+  if (earlier.id.core == later.id.core) return later.clock.own[entry] >= earlier.visible_at;
+  return later.clock.others && (*later.clock.others)[earlier.id.core.slot(*machine_)][entry] >= earlier.visible_at;
+}
+
+}  // namespace npusim::hazard

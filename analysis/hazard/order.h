@@ -1,0 +1,108 @@
+#pragma once
+
+// The order that a kernel's synchronisation guarantees, as vector clocks. Time plays no part in it.
+
+#include <array>
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "analysis/hazard/per_core.h"
+#include "sim/core/fifo.h"
+
+namespace npusim::hazard {
+
+// For each pipe of one core, the sequence number of its last instruction that is known to be complete. The extra
+// entry is for the last Fixpipe known to have read L0C, which is all that the unit flag tells an Mmad.
+using Progress = std::array<std::int64_t, pipe_count + 1>;
+inline constexpr Progress no_progress = {-1, -1, -1, -1, -1, -1, -1, -1};
+
+// What one point of a core's program knows.
+struct Clock {
+  Progress own = no_progress;
+  // News of other cores comes only through the scalar unit, so of two clocks of a core the later has all of it.
+  std::shared_ptr<const std::vector<Progress>> others;  // by CoreId::slot
+  std::int64_t others_heard_at = -1;
+
+  void join(const Clock& other);
+  void complete(Pipe pipe, std::int64_t sequence);
+};
+
+// An instruction that touches memory.
+struct Step {
+  StepId id;
+  std::int64_t block = 0;
+  std::int64_t launch = 0;
+  std::string_view name;
+  SourceLine source;
+  Clock clock;  // as it starts
+  // The instruction whose completion makes this one's writes visible: itself, or for a scalar store to GM the flush.
+  std::int64_t visible_at = 0;
+  bool is_short_mmad = false;  // over before the next Mmad can accumulate onto it
+};
+using StepRef = std::shared_ptr<Step>;
+
+class Order {
+ public:
+  void begin_launch(const Machine& machine);
+  void begin_block(const BlockBegan& event);
+  void issue(const Issued& event);
+  void execute(const Executed& event);
+
+  std::int64_t last_issued(CoreId core) const { return cores_[core].pipes[index_of(Pipe::Scalar)].last_executed; }
+  // For the instruction that was last passed to issue() or execute().
+  StepRef step_of(const isa::Instruction& instruction, const StepId& id) const;
+  // The compiler's flag from the pipe of `earlier` to the scalar unit, which is at `scalar`.
+  void await(const Step& earlier, Step& scalar);
+
+  // Whether `earlier` is sure to be complete when `later` starts, as far as `space` is concerned.
+  bool precedes(const Step& earlier, const Step& later, Space space) const;
+
+ private:
+  struct Stamp {
+    std::int64_t sequence;
+    Clock clock;
+  };
+  struct PipeState {
+    Clock clock;
+    std::int64_t last_executed = -1;
+    // What the scalar unit knew as it issued to this pipe, each time that it had learnt something.
+    Fifo<Stamp> dispatches;
+    std::int64_t lessons_passed_on = 0;
+  };
+  struct CoreState {
+    isa::BlockPlace place;
+    std::array<PipeState, pipe_count> pipes;
+    std::int64_t lessons = 0;
+    std::map<int, Fifo<Clock>> raised_flags;
+    std::map<std::int64_t, Clock> cross_core_sets;  // by sequence, until the first core that they release waits
+    std::deque<Stamp> unit_flag_givers;
+
+    Clock& scalar() { return pipes[index_of(Pipe::Scalar)].clock; }
+    void learn(const Clock& clock);
+    Clock drained(Pipe pipe) const;
+  };
+  struct Release {
+    std::vector<Progress> progress;
+    std::int64_t waiters = 0;
+  };
+
+  void hear_from_others(const Issued& event, CoreState& core);
+  Release gather(std::span<const StepId> sets, CoreId waiter);
+  static void follow_unit_flag(const Executed& event, CoreState& core);
+
+  const Machine* machine_ = nullptr;
+  std::int64_t launch_ = 0;
+  bool has_waves_ = false;
+  PerCore<CoreState> cores_;
+  std::map<std::pair<std::size_t, std::int64_t>, Release> releases_;  // by the slot and sequence of the first set
+};
+
+// Tells the flags of one core apart.
+template <class FlagOp>
+constexpr int flag_key(const FlagOp& op) {
+  return (static_cast<int>(op.from) * static_cast<int>(pipe_count) + static_cast<int>(op.to)) * isa::event_ids + op.id;
+}
+
+}  // namespace npusim::hazard

@@ -1,0 +1,82 @@
+#include "analysis/hazard/race_report.h"
+
+#include <fmt/format.h>
+
+namespace npusim::hazard {
+namespace {
+
+std::string_view present_tense(Use use) {
+  return use == Use::Read ? "reads" : (use == Use::Write ? "writes" : "atomically updates");
+}
+
+std::string_view participle(Use use) { return use == Use::Read ? "reading" : "writing"; }
+
+bool share_a_program(const Step& a, const Step& b) { return a.id.core == b.id.core && a.block == b.block; }
+
+bool is_cached_store(const Visit& visit, Space space) {
+  return space == Space::Gm && visit.step->id.pipe == Pipe::Scalar && visit.use == Use::Write;
+}
+
+std::string cure_within_core(const Visit& first, const Step& second, Space space, const FlagLedger& flags) {
+  const Pipe from = first.step->id.pipe;
+  const Pipe to = second.id.pipe;
+  if (is_cached_store(first, space)) {
+    return "the store is still in the scalar cache, so put DataCacheCleanAndInvalid between them";
+  }
+  if (from == to) {
+    return fmt::format("instructions of one pipe overlap, so put PipeBarrier<PIPE_{}>() between them", name_of(from));
+  }
+  if (to == Pipe::Scalar) return "put PipeBarrier<PIPE_ALL>() between them";
+  const std::string event = event_name(from, to);
+  if (const std::optional<SourceLine> set = flags.unawaited_set(*first.step, second)) {
+    return fmt::format(
+        "flag {0} is set at {1}, but no WaitFlag<HardEvent::{0}> runs between that and this {2}; a wait in a loop or "
+        "a branch may have been skipped",
+        event, line_text(*set), second.name);
+  }
+  return fmt::format("put SetFlag<HardEvent::{0}> after that {1} and WaitFlag<HardEvent::{0}> before this {2}", event,
+                     first.step->name, second.name);
+}
+
+std::string cure_between_cores(const Visit& first, const Visit& second) {
+  if (is_cached_store(first, Space::Gm) || is_cached_store(second, Space::Gm)) {
+    return "a SetValue reaches other cores only through DataCacheCleanAndInvalid and then SyncAll or a cross-core flag";
+  }
+  if (first.use == Use::Write && second.use == Use::Write) {
+    return "give each core bytes of its own (DataCopy moves whole blocks of 32 B; DataCopyPad is exact), use "
+           "atomics, or order them with SyncAll";
+  }
+  return fmt::format(
+      "order them with SyncAll, or with CrossCoreSetFlag on the pipe of the one that should go first (PIPE_{} for "
+      "that {}) and CrossCoreWaitFlag before the other",
+      name_of(first.step->id.pipe), first.step->name);
+}
+
+std::string where(const Step& step) { return fmt::format("{} (block {})", name_of(step.id.core), step.block); }
+
+}  // namespace
+
+void report(const Race& race, const Buffers& buffers, const FlagLedger& flags, Findings& findings) {
+  const bool is_local = share_a_program(*race.met_first.step, *race.met_second.step);
+  // Within a core the program says which was meant to go first, whichever did.
+  const bool swaps = is_local && race.met_first.step->id.sequence > race.met_second.step->id.sequence;
+  const Visit& first = swaps ? race.met_second : race.met_first;
+  const Visit& second = swaps ? race.met_first : race.met_second;
+  const Step& before = *first.step;
+  const Step& after = *second.step;
+  findings.excuse(buffers.id_of(after.id.core, race.address));
+  findings.add({FaultKind::Race, race.address.space, after.source, before.source}, [&] {
+    const std::string bytes = buffers.describe(after.id.core, race.address, race.bytes);
+    if (is_local) {
+      return fmt::format("{} on pipe {} {} {} while the {} at {} on pipe {} may still be {} them; {} (on {})",
+                         after.name, name_of(after.id.pipe), present_tense(second.use), bytes, before.name,
+                         line_text(before.source), name_of(before.id.pipe), participle(first.use),
+                         cure_within_core(first, after, race.address.space, flags), name_of(after.id.core));
+    }
+    return fmt::format("{} on {} {} {} while the {} at {} on {} may be {} them; {}", after.name, where(after),
+                       present_tense(second.use), bytes, before.name, line_text(before.source), where(before),
+                       participle(first.use), cure_between_cores(first, second));
+  });
+}
+
+}  // namespace npusim::hazard

@@ -1,0 +1,158 @@
+#include "analysis/hazard/races.h"
+
+namespace npusim::hazard {
+namespace {
+
+// Beyond this, the reads that are set aside would take more room than the tensor's histories.
+constexpr std::size_t max_early_reads = 1 << 17;
+
+Use use_of(const Touch& touch) {
+  if (touch.is_atomic()) return Use::Atomic;
+  return touch.writes ? Use::Write : Use::Read;
+}
+
+// A pipe's visit stands for its earlier ones. Of earlier blocks on the same core, the first is kept too.
+void remember(std::vector<Visit>& visits, const Visit& visit) {
+  const Step& step = *visit.step;
+  std::erase_if(visits, [&](const Visit& old) { return old.step->launch != step.launch; });
+  bool has_earlier_block = false;
+  for (Visit& old : visits) {
+    if (old.use != visit.use || old.step->id.core != step.id.core || old.step->id.pipe != step.id.pipe) continue;
+    if (old.step->block == step.block || std::exchange(has_earlier_block, true)) {
+      old = visit;
+      return;
+    }
+  }
+  visits.push_back(visit);
+}
+
+}  // namespace
+
+void Races::begin_launch(const Machine& machine) {
+  caches_.begin_launch(machine);
+  for (auto& [id, tensor] : tensors_) tensor.early_reads.clear();
+}
+
+void Races::begin_block(CoreId core) {
+  for (HistoryMap& histories : on_chip_[core]) histories.clear(pool_);
+}
+
+void Races::check(const isa::Operation& operation, const StepRef& step, const Touches& touches) {
+  const auto* scalar = std::get_if<isa::ScalarAccess>(&operation);
+  if (scalar != nullptr && scalar->address.space == Space::Gm) caches_.access(step, scalar->address, scalar->is_write);
+  // Sources first, as an instruction may overwrite them.
+  for (auto touch = touches.rbegin(); touch != touches.rend(); ++touch) {
+    const Space space = touch->pattern.base.space;
+    if (space == Space::Gm) {
+      enter_in_gm(step, *touch);
+    } else {
+      enter(step, *touch, on_chip_[step->id.core][index_of(space)]);
+    }
+  }
+}
+
+void Races::enter_in_gm(const StepRef& step, const Touch& touch) {
+  Tensor& tensor = tensors_[touch.pattern.base.tensor];
+  if (!touch.writes && tensor.histories.empty() && tensor.early_reads.size() < max_early_reads) {
+    return tensor.early_reads.push_back({step, touch});
+  }
+  for (const Read& read : std::exchange(tensor.early_reads, {})) enter(read.step, read.touch, tensor.histories);
+  enter(step, touch, tensor.histories);
+}
+
+void Races::enter(const StepRef& step, const Touch& touch, HistoryMap& histories) {
+  overwritten_ = untouched;
+  const isa::Pattern& pattern = touch.pattern;
+  pattern.for_each_run([&](Bytes begin) {
+    histories.update(begin, begin + pattern.run_bytes, pool_, [&](HistoryId old, Bytes offset, Bytes /*bytes*/) {
+      if (old >= successors_.size()) successors_.resize(2 * old + 1, untouched);
+      if (successors_[old] == untouched) {
+        successors_[old] = advance(old, step, touch, offset, begin + pattern.run_bytes - offset);
+        // Held until the end, so that neither place is reused while one stands for the other.
+        pool_.hold(old, 1);
+        pool_.hold(successors_[old], 1);
+        met_.push_back(old);
+      }
+      return successors_[old];
+    });
+  });
+  for (const HistoryId old : met_) {
+    pool_.drop(std::exchange(successors_[old], untouched), 1);
+    pool_.drop(old, 1);
+  }
+  met_.clear();
+}
+
+HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes) {
+  const History& past = pool_[old];
+  const Visit visit{step, use_of(touch)};
+  const Address address = touch.pattern.base + (offset - touch.pattern.begin());
+  const auto require_order = [&](const Visit& earlier) {
+    if (is_safe(earlier, visit, address.space)) return true;
+    report({earlier, visit, address, bytes}, buffers_, flags_, findings_);
+    return false;
+  };
+  for (const Visit& earlier : past.since) {
+    if (earlier.use != visit.use) require_order(earlier);
+  }
+  if (touch.reads && past.write) {
+    const bool is_ordered = require_order({past.write, Use::Write});
+    if (is_ordered && step->id.pipe == Pipe::Scalar && address.space == Space::Gm) {
+      caches_.check_fresh(*step, address, *past.write);
+    }
+    if (past.rival) {
+      report({{past.rival, Use::Write}, {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
+    }
+  }
+
+  StepRef rival;
+  // With a read in between, either its order covers the two writes or it has been reported.
+  if (visit.use == Use::Write && !touch.reads && past.since.empty()) {
+    for (const StepRef& earlier : {past.rival, past.write}) {
+      if (earlier && !is_safe({earlier, Use::Write}, visit, address.space)) rival = earlier;
+    }
+  }
+  const bool starts_afresh = visit.use == Use::Write && !rival;
+  if (starts_afresh && overwritten_ != untouched) return overwritten_;
+  const HistoryId next = pool_.make();
+  History& history = pool_[next];
+  if (visit.use == Use::Write) {
+    history.write = step;
+    history.rival = rival;
+  } else {
+    history.write = past.write;
+    history.since = past.since;
+    remember(history.since, visit);
+  }
+  if (starts_afresh) overwritten_ = next;
+  return next;
+}
+
+bool Races::is_safe(const Visit& earlier, const Visit& later, Space space) {
+  const Step& first = *earlier.step;
+  Step& second = *later.step;
+  if (&first == &second || order_.precedes(first, second, space)) return true;
+  if (first.id.core != second.id.core || first.block != second.block) return false;
+  if (first.id.pipe == second.id.pipe) {
+    // The compiler separates dependent vector instructions, and a pipe's instructions start in order.
+    const Pipe pipe = first.id.pipe;
+    return pipe == Pipe::Vector || pipe == Pipe::Scalar || earlier.use == Use::Read ||
+           (pipe == Pipe::Cube && !first.is_short_mmad);
+  }
+  if (second.id.pipe != Pipe::Scalar || second.id.core.kind != CoreKind::Vector) return false;
+  order_.await(first, second);
+  return true;
+}
+
+void Races::check_result(TensorId tensor, Findings& findings) const {
+  const auto found = tensors_.find(tensor);
+  if (found == tensors_.end()) return;
+  found->second.histories.for_each([&](HistoryId id, Bytes offset, Bytes bytes) {
+    const History& history = pool_[id];
+    if (!history.rival) return;
+    const Address address{.offset = offset, .tensor = tensor};
+    report({{history.rival, Use::Write}, {history.write, Use::Write}, address, bytes}, buffers_, flags_, findings);
+  });
+}
+
+}  // namespace npusim::hazard

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/hazard/buffers.h"
+
+namespace npusim::hazard {
+
+// A scalar unit reaches GM through a private write-back cache that nothing keeps coherent. This finds stores that stay
+// in it, lines that two cores write back over each other, and reads of a stale line.
+class ScalarCaches {
+ public:
+  ScalarCaches(const Order& order, const Buffers& buffers, Findings& findings)
+      : order_(order), buffers_(buffers), findings_(findings) {}
+
+  void begin_launch(const Machine& machine);
+  void access(const StepRef& step, const Address& address, bool is_write);
+  // After access(), for a read of bytes that `write` is ordered before.
+  void check_fresh(const Step& read, const Address& address, const Step& write) const;
+  void flush(const isa::CacheFlush& op, const StepId& id);
+  void end_block(CoreId core);
+
+ private:
+  using LineId = std::pair<TensorId, std::int64_t>;
+  struct Store {
+    StepRef step;
+    Address address;
+  };
+  struct Fill {
+    LineId line;
+    StepRef step;  // the access that brought the line in
+  };
+  struct Cache {
+    std::vector<Fill> fills;  // direct-mapped
+    std::map<LineId, std::vector<StepRef>> dirty;
+  };
+
+  LineId line_of(const Address& address) const { return {address.tensor, address.offset / line_bytes_}; }
+  Fill& fill_of(CoreId core, const LineId& line) const;
+  void check_sharing(const StepRef& step, const Address& address);
+
+  const Order& order_;
+  const Buffers& buffers_;
+  Findings& findings_;
+  Bytes line_bytes_ = 1;
+  std::size_t lines_ = 1;
+  PerCore<Cache> caches_;
+  std::map<LineId, Store> last_stores_;
+};
+
+}  // namespace npusim::hazard

@@ -1,0 +1,70 @@
+"""Python values as the program's options spell them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from ._errors import InputError
+
+Path: TypeAlias = str | os.PathLike[str]
+Value: TypeAlias = int | float | str | Sequence[int]
+Settings: TypeAlias = Mapping[str, Value]
+
+
+def value_text(key: str, value: Value) -> str:
+    if isinstance(value, (bool, np.bool_)):
+        return str(int(value))
+    if isinstance(value, (tuple, list, range, np.ndarray)):
+        return ("x" if "shape" in key else "+").join(map(str, value))
+    text = str(value)
+    if "," in text:
+        raise InputError(f"{key!r} is {text!r}; expected one value, without commas")
+    return text
+
+
+def assignments(option: str, settings: Settings | None) -> list[str]:
+    return [word for key, value in (settings or {}).items() for word in (option, f"{key}={value_text(key, value)}")]
+
+
+def options(**values: object) -> list[str]:
+    """True gives a bare flag; None and False give nothing."""
+    words = []
+    for name, value in values.items():
+        if value is not None and value is not False:
+            words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+    return words
+
+
+def absolute(path: Path | None) -> str | None:
+    return None if path is None else os.path.abspath(path)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What to simulate, and on which chip."""
+
+    kernel: str | None = None
+    case: Path | None = None
+    params: Settings | None = None
+    dtype: npt.DTypeLike = None
+    tiling: Settings | None = None
+    config: Path | None = None
+    overrides: Settings | None = None
+    l2: str = "cold"
+
+    def dtype_name(self) -> str | None:
+        return self.dtype if self.dtype is None or isinstance(self.dtype, str) else np.dtype(self.dtype).name
+
+    def anchored(self) -> "Launch":
+        """The same launch for a process with another working directory."""
+        is_file = self.config is not None and os.path.exists(self.config)
+        return replace(self, case=absolute(self.case), config=absolute(self.config) if is_file else self.config)
+
+    def arguments(self) -> list[str]:
+        return [*options(kernel=self.kernel, case=self.case, dtype=self.dtype_name(), config=self.config, l2=self.l2),
+                *assignments("--params", self.params), *assignments("--tiling", self.tiling),
+                *assignments("--set", self.overrides)]

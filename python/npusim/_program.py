@@ -1,0 +1,46 @@
+"""Starts the program, and turns its exit status into a result or an exception."""
+
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ._errors import InputError, KernelError, ProgramError, ProgramNotFoundError
+
+NEWEST_SCHEMA = 1
+KERNEL_FAILED = 1
+BAD_INPUT = 2
+
+
+@dataclass(frozen=True)
+class Reply:
+    data: dict[str, Any]
+    messages: str
+
+
+def call(command: str, arguments: Sequence[str], timeout: float | None = None) -> Reply:
+    program = os.environ.get("NPUSIM") or "npusim"
+    try:
+        done = subprocess.run([program, command, *arguments, "--json", "-"], stdin=subprocess.DEVNULL,
+                              capture_output=True, encoding="utf-8", errors="replace", timeout=timeout)
+    except (FileNotFoundError, PermissionError) as error:
+        raise ProgramNotFoundError(f"cannot start {program!r}: {error.strerror}; "
+                                   "put npusim on the PATH, or its path in $NPUSIM") from None
+    except subprocess.TimeoutExpired:
+        raise ProgramError(f"npusim {command} did not end within the timeout of {timeout} s") from None
+
+    message = done.stderr.strip().removeprefix("error: ")
+    if done.returncode == BAD_INPUT:
+        raise InputError(message)
+    if done.returncode == KERNEL_FAILED:
+        raise KernelError(message, json.loads(done.stdout or "{}"))
+    if done.returncode != 0:
+        ending = f"signal {-done.returncode}" if done.returncode < 0 else f"status {done.returncode}"
+        raise ProgramError(f"npusim {command} ended with {ending}" + (f": {message}" if message else ""))
+    data = json.loads(done.stdout)
+    if data["schema"] > NEWEST_SCHEMA:
+        raise ProgramError(f"{program} writes schema {data['schema']}, and this package reads up to {NEWEST_SCHEMA}; "
+                           "install the package of the same release")
+    return Reply(data, done.stderr)

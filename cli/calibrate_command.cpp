@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <list>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -26,16 +27,22 @@ class CalibrateCommand : public Command {
     declare_config_changes(options, request_.changes);
     declare_jobs(options, jobs_);
     options.heading("Results");
-    options.text("--output", "FILE.yaml", config_path_, "The fitted config (default calibrated.yaml)");
+    options.text("--output", "FILE.yaml", config_path_,
+                 "The fitted config (default calibrated.yaml); with several chips, FILE-CHIP.yaml for each");
     output_.declare(options);
   }
 
   ExitStatus run() override {
     const std::vector<Measurement> rows = table_.load();
-    refuse_to_replace_inputs(rows);
+    const std::vector<CalibratedConfig> configs = calibrated_configs(rows, request_.changes, config_path_);
+    refuse_to_replace_inputs(config_path_, configs);
     output_.open();
-    claim_output_path("--output", config_path_);
-    OutputFile config(config_path_);
+    std::list<OutputFile> files;
+    for (const CalibratedConfig& config : configs) {
+      refuse_to_replace_inputs(config.path, configs);
+      claim_output_path("--output", config.path);
+      files.emplace_back(config.path);
+    }
     ProgressBar progress("simulating");
     request_.improved = [&](const std::vector<std::string>& values, double loss) {
       progress.clear();
@@ -44,21 +51,28 @@ class CalibrateCommand : public Command {
     const Calibration calibration = calibrate(rows, request_, parallelism_of(jobs_, progress));
     progress.clear();
 
-    config.stream() << calibrated_config(calibration, config_path_);
-    config.commit();
-    if (output_.wants_json()) output_.write(calibration_json(calibration));
-    output_.print(calibration_text(calibration));
-    output_.print(fmt::format("Wrote {}, which extends {}.\n", config_path_, calibration.base_config));
+    Json json = calibration_json(calibration);
+    std::string text = calibration_text(calibration);
+    for (const CalibratedConfig& config : configs) {
+      files.front().stream() << config_text(calibration, config);
+      files.front().commit();
+      files.pop_front();
+      json["configs"].push_back({{"file", config.path.string()}, {"extends", config.extends}});
+      text += fmt::format("Wrote {}, which extends {}.\n", config.path.string(), config.extends);
+    }
+    output_.write(json);
+    output_.print(text);
     return ExitStatus::Success;
   }
 
  private:
-  void refuse_to_replace_inputs(const std::vector<Measurement>& rows) const {
+  void refuse_to_replace_inputs(const std::filesystem::path& output,
+                                const std::vector<CalibratedConfig>& configs) const {
     std::vector<std::string> inputs = {table_.path};
-    for (const Measurement& row : rows) inputs.push_back(request_.changes.config.value_or(row.workload.config));
+    for (const CalibratedConfig& config : configs) inputs.push_back(config.extends);
     for (const std::string& input : inputs) {
       std::error_code missing;
-      if (!std::filesystem::equivalent(input, config_path_, missing)) continue;
+      if (!std::filesystem::equivalent(input, output, missing)) continue;
       throw InputError(
           fmt::format("the fitted config would replace {}, which it is made from; give another --output", input));
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "analysis/metrics.h"
@@ -64,8 +65,9 @@ std::string effort_text(const TuneResult& result) {
   if (!result.search)
     return fmt::format("Tried {} tilings; {} rejected.", count_text(std::ssize(result.candidates)), rejected);
   const SearchCounts& counts = *result.search;
-  std::string text =
-      fmt::format("Simulated {} of {:.0f} combinations", count_text(counts.simulated), counts.combinations);
+  const std::string combinations = counts.combinations < 1e15 ? count_text(std::llround(counts.combinations))
+                                                              : fmt::format("{:.1e}", counts.combinations);
+  std::string text = fmt::format("Simulated {} of {} combinations", count_text(counts.simulated), combinations);
   if (counts.inspected < counts.combinations && counts.combinations > 1)
     text += fmt::format(", and inspected {}", count_text(counts.inspected));
   text += fmt::format(": {} do not fit, and {} cannot beat the best.", count_text(counts.illegal),

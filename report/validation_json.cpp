@@ -104,7 +104,6 @@ Json calibration_json(const Calibration& calibration) {
   Json json;
   json["schema"] = json_schema;
   json["npusim_version"] = version();
-  json["extends"] = calibration.base_config;
   for (const FittedKey& key : calibration.keys) {
     Json& entry = json["keys"][key.key];
     entry["before"] = key.before;

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "sim/config/config.h"
 #include "sim/config/keys.h"
+#include "study/digest.h"
 #include "study/fit.h"
 
 namespace npusim {
@@ -158,8 +159,6 @@ class Calibrator {
       start_.push_back(named.variable.start);
     }
     ignores_.assign(names_.size(), std::vector<bool>(fitted_.size()));
-    result_.base_config =
-        request.changes.config.value_or(machines.size() == 1 ? rows[0].workload.config : default_config);
     result_.overrides = request.changes.overrides;
   }
 
@@ -269,10 +268,30 @@ Calibration calibrate(const std::vector<Measurement>& rows, const CalibrationReq
   return Calibrator(rows, request, parallelism).run();
 }
 
-std::string calibrated_config(const Calibration& calibration, const std::filesystem::path& path) {
+std::vector<CalibratedConfig> calibrated_configs(const std::vector<Measurement>& rows, const ConfigChanges& changes,
+                                                 const std::filesystem::path& output) {
+  if (changes.config) return {{output, *changes.config}};
+  std::map<std::string, const Measurement*> chips;
+  WorkloadLoader loader(changes);
+  for (const Measurement& row : rows) {
+    const Workload& first = chips.emplace(row.chip(), &row).first->second->workload;
+    if (first.config == row.workload.config) continue;
+    if (config_digest(loader.machine(first)) == config_digest(loader.machine(row.workload))) continue;
+    throw InputError(fmt::format("{}: config {} has the name of {} on {}, but other values; rename one",
+                                 row.workload.place, row.workload.config, first.config, first.place));
+  }
+  std::vector<CalibratedConfig> configs;
+  for (const auto& [chip, row] : chips) {
+    const std::string name = fmt::format("{}-{}{}", output.stem().string(), chip, output.extension().string());
+    configs.push_back({chips.size() == 1 ? output : output.parent_path() / name, row->workload.config});
+  }
+  return configs;
+}
+
+std::string config_text(const Calibration& calibration, const CalibratedConfig& config) {
   namespace fs = std::filesystem;
-  std::string base = calibration.base_config;
-  if (fs::is_regular_file(base)) base = fs::proximate(base, fs::absolute(path).parent_path()).string();
+  std::string base = config.extends;
+  if (fs::is_regular_file(base)) base = fs::proximate(base, fs::absolute(config.path).parent_path()).string();
   std::string text = fmt::format("# Written by npusim calibrate, from {} measurements.\nversion: 1\nextends: {}\n\n",
                                  calibration.fitted.after.rows.size(), yaml_scalar(base));
   std::map<std::string, std::string> lines;

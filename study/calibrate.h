@@ -30,7 +30,6 @@ struct BeforeAndAfter {
 };
 
 struct Calibration {
-  std::string base_config;             // what the fitted config extends
   std::vector<std::string> overrides;  // the request's, which the fit took as given
   std::vector<FittedKey> keys;
   BeforeAndAfter fitted;
@@ -44,7 +43,14 @@ struct Calibration {
 Calibration calibrate(const std::vector<Measurement>& rows, const CalibrationRequest& request,
                       const Parallelism& parallelism);
 
-// The config file to save at `path`.
-std::string calibrated_config(const Calibration& calibration, const std::filesystem::path& path);
+struct CalibratedConfig {
+  std::filesystem::path path;
+  std::string extends;
+};
+
+// The configs to write: `output` if the rows have one chip, else one for each, with its name after the stem.
+std::vector<CalibratedConfig> calibrated_configs(const std::vector<Measurement>& rows, const ConfigChanges& changes,
+                                                 const std::filesystem::path& output);
+std::string config_text(const Calibration& calibration, const CalibratedConfig& config);
 
 }  // namespace npusim

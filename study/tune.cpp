@@ -136,7 +136,11 @@ class Tuner {
     std::int64_t done = std::ssize(tried_) - std::ssize(jobs);
     summarize_runs(
         jobs.size(), parallelism_.workers,
-        [&](std::size_t job) { return summarize_run(machine_, request_with(tried_[jobs[job]])); },
+        [&](std::size_t job) {
+          RunRequest request = request_with(tried_[jobs[job]]);
+          request.outputs.clear();  // only the winner's are kept
+          return summarize_run(machine_, request);
+        },
         [&](std::size_t job, RunSummary summary) {
           summary.tiling = result_.candidates[jobs[job]].tiling;
           state_.add(summary);

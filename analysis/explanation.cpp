@@ -2,6 +2,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/quantities.h"
+#include "analysis/symptoms.h"
 
 namespace npusim {
 namespace {
@@ -23,19 +24,9 @@ Loss loss_of(LossKind kind, Cycles Losses::* field, const std::vector<SiteEviden
   return loss;
 }
 
-// How much sooner each launch would end if its work were spread evenly over every core of the chip.
 Loss imbalance_of(const Machine& machine, const std::vector<Statistics>& launches) {
   Loss loss{LossKind::Imbalance};
-  for (const Statistics& launch : launches) {
-    double longest = 0;
-    double even = 0;
-    for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
-      const Balance balance = balance_of(machine, launch, kind);
-      longest = std::max<double>(longest, balance.most_cycles);
-      even = std::max(even, share_of(balance.mean_cycles * balance.used, balance.available));
-    }
-    loss.cycles += longest - even;
-  }
+  for (const Statistics& launch : launches) loss.cycles += imbalance_cycles(machine, launch);
   loss.critical_cycles = loss.cycles;
   return loss;
 }

@@ -42,10 +42,9 @@ enum class Remedy : std::uint8_t {
 };
 
 struct TilingAdvice {
-  std::string key;
-  std::string value;
-  std::string tiling;            // the whole --tiling argument
-  std::optional<Cycles> cycles;  // if it was simulated
+  std::vector<std::pair<std::string, std::string>> changes;  // keys and their new values
+  std::string tiling;                                        // the whole --tiling argument
+  std::optional<Cycles> cycles;                              // if it was simulated
 };
 
 struct Finding {
@@ -54,11 +53,13 @@ struct Finding {
   std::string message;
   Location location;
   std::vector<Remedy> remedies;  // the likeliest first
+  // A measure of the cause. A faster tiling answers this finding only if it lowers the measure too.
+  double (*symptom)(const Machine&, const Statistics&) = nullptr;
 
   // Filled in from the kernel's tiling space, by study/advice.h.
   std::vector<std::string> keys;  // those that bear on it
   std::optional<TilingAdvice> advice;
-  bool keys_exhausted = false;  // their neighbouring values were all tried, and none is faster
+  bool keys_exhausted = false;  // their neighbouring values were all tried, and none helps
 };
 
 struct Explanation {
@@ -66,6 +67,10 @@ struct Explanation {
   std::vector<PipeIdleTime> idle;
   std::vector<Loss> losses;       // one of each kind
   std::vector<Finding> findings;  // the most cycles at stake first
+
+  // Filled in by study/advice.h.
+  std::int64_t trials = 0;
+  std::optional<TilingAdvice> fastest;  // of the trials, if any beat the run
 };
 
 // The observers that an explanation needs.

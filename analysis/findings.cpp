@@ -6,6 +6,8 @@
 
 #include "analysis/bottleneck.h"
 #include "analysis/quantities.h"
+#include "analysis/symptoms.h"
+#include "base/text.h"
 
 namespace npusim {
 namespace {
@@ -36,25 +38,32 @@ Group group_of(const Evidence& evidence, Belongs belongs) {
   return group;
 }
 
-Finding finding(std::string_view kind, double cycles, std::string message, Location location,
-                std::vector<Remedy> remedies) {
-  return {kind, std::llround(cycles), std::move(message), std::move(location), std::move(remedies)};
-}
-
 const Loss& loss_of(const Evidence& evidence, LossKind kind) { return evidence.explanation.losses[index_of(kind)]; }
 
 Location hottest_line(const Evidence& evidence) {
   return group_of(evidence, [](const SiteEvidence&) { return true; }).location();
 }
 
-std::string parameters_of(const Site& site) { return site.detail.substr(0, site.detail.size() - 1); }
+std::string parameters_of(const Site& site) {
+  return joined(split(site.detail.substr(0, site.detail.size() - 1), ','), " ");
+}
 
-// No schedule beats the time that HBM needs for these bytes.
-double above_hbm_floor(const Evidence& evidence, double cycles) {
+Cycles working_span(const Evidence& evidence) {
+  return evidence.statistics.cycles - evidence.statistics.overhead_cycles;
+}
+
+// No schedule beats the time that HBM needs for the tensors.
+Cycles above_hbm_floor(const Evidence& evidence, double cycles) {
   const Activity total = evidence.statistics.total();
   const Bytes needed = std::min(evidence.tensor_bytes, total.hbm_read_bytes + total.hbm_write_bytes);
-  const Cycles span = evidence.statistics.cycles - evidence.statistics.overhead_cycles;
-  return std::min(cycles, span - needed / evidence.machine.hbm_bytes_per_cycle());
+  return std::llround(std::min(cycles, working_span(evidence) - needed / evidence.machine.hbm_bytes_per_cycle()));
+}
+
+// Nor do faster transfers shorten the arithmetic.
+Cycles above_compute_floor(const Evidence& evidence, double cycles) {
+  const double arithmetic = std::max(evidence.statistics.mean_busy_cycles(CoreKind::Cube, Pipe::Cube),
+                                     evidence.statistics.mean_busy_cycles(CoreKind::Vector, Pipe::Vector));
+  return above_hbm_floor(evidence, std::min(cycles, working_span(evidence) - arithmetic));
 }
 
 Finding launch_overhead(const Evidence& evidence) {
@@ -62,11 +71,16 @@ Finding launch_overhead(const Evidence& evidence) {
   for (const CriticalEntry& entry : evidence.explanation.critical_path)
     cycles += entry.pipe == "launch" ? entry.cycles : 0;
   // Every launch pays some, so a little is not worth a word.
-  const bool is_large = cycles > 0.15 * evidence.statistics.cycles;
-  return finding("launch_overhead", is_large ? cycles : 0,
-                 "Starting blocks and reporting completion take much of the run. Use fewer blocks, or fuse this kernel "
-                 "with its neighbours.",
-                 {}, {FewerBlocks});
+  if (cycles < 0.15 * evidence.statistics.cycles) return {};
+  const Cycles fixed = std::min(cycles, evidence.statistics.overhead_cycles);
+  return {.kind = "launch_overhead",
+          .cycles = cycles,
+          .message =
+              fmt::format("The launch costs {} cycles whatever it does, and starting its blocks one after "
+                          "another {} more. Fuse the kernel with its neighbours{}.",
+                          count_text(fixed), count_text(cycles - fixed),
+                          cycles - fixed > worth_telling * evidence.statistics.cycles ? ", or use fewer blocks" : ""),
+          .remedies = {FewerBlocks}};
 }
 
 Finding imbalance(const Evidence& evidence) {
@@ -74,41 +88,51 @@ Finding imbalance(const Evidence& evidence) {
   const Balance balance =
       balance_of(evidence.machine, evidence.statistics, has_cube ? CoreKind::Cube : CoreKind::Vector);
   const char* kind = has_cube ? "cube" : "vector";
-  const bool has_idle_cores = balance.used < balance.available;
-  std::string message =
-      has_idle_cores
-          ? fmt::format("Only {} of the {} {} cores have work. Cut it into more blocks.", balance.used,
-                        balance.available, kind)
-          : fmt::format("The {} cores work for {} to {} cycles, so some wait for the slowest. Cut the work finer.",
-                        kind, count_text(balance.least_cycles), count_text(balance.most_cycles));
-  return finding("imbalance", above_hbm_floor(evidence, loss_of(evidence, LossKind::Imbalance).cycles),
-                 std::move(message), {}, {MoreBlocks, SmallerTiles, SplitWork});
+  return {.kind = "imbalance",
+          .cycles = above_hbm_floor(evidence, loss_of(evidence, LossKind::Imbalance).cycles),
+          .message = balance.used < balance.available
+                         ? fmt::format("Work reaches only {} of the {} {} cores. Cut it into more blocks.",
+                                       balance.used, balance.available, kind)
+                         : fmt::format("The {} cores work for {} to {} cycles, so some wait for the slowest. Cut the "
+                                       "work finer.",
+                                       kind, count_text(balance.least_cycles), count_text(balance.most_cycles)),
+          .remedies = {MoreBlocks, SplitWork, SmallerTiles},
+          .symptom = imbalance_cycles};
 }
 
 Finding bank_conflicts(const Evidence& evidence) {
   const Loss& loss = loss_of(evidence, LossKind::BankConflicts);
-  return finding(
-      "bank_conflicts", loss.critical_cycles,
-      fmt::format("Operands meet in the same UB banks, most of all in {}. Shift one of the buffers.", loss.worst.call),
-      loss.worst.location, {SkewBuffers});
+  return {.kind = "bank_conflicts",
+          .cycles = above_hbm_floor(evidence, loss.critical_cycles),
+          .message = fmt::format("Operands meet in the same UB banks, most of all in {}. Shift one of the buffers.",
+                                 loss.worst.call),
+          .location = loss.worst.location,
+          .remedies = {SkewBuffers},
+          .symptom = lost_cycles<&Losses::bank_conflicts>};
 }
 
 Finding short_bursts(const Evidence& evidence) {
   const Loss& loss = loss_of(evidence, LossKind::ShortBursts);
-  return finding("short_bursts", above_hbm_floor(evidence, loss.critical_cycles),
-                 fmt::format("Short or misaligned bursts waste bandwidth, most of all in {} ({}). Move rows that are "
-                             "whole, aligned {} B lines.",
-                             loss.worst.call, parameters_of(loss.worst), evidence.machine.l2_line_bytes),
-                 loss.worst.location, {LargerTiles});
+  return {.kind = "short_bursts",
+          .cycles = above_compute_floor(evidence, loss.critical_cycles),
+          .message = fmt::format("Short or misaligned bursts waste bandwidth, most of all in {} ({}). Move rows that "
+                                 "are whole, aligned {} B lines.",
+                                 loss.worst.call, parameters_of(loss.worst), evidence.machine.l2_line_bytes),
+          .location = loss.worst.location,
+          .remedies = {LargerTiles},
+          .symptom = lost_cycles<&Losses::short_bursts>};
 }
 
 Finding padding(const Evidence& evidence) {
   const Loss& loss = loss_of(evidence, LossKind::Padding);
-  return finding("padding", loss.critical_cycles,
-                 fmt::format("Masked lanes and partial fractals cost as much as full ones, most of all in {} ({}). "
-                             "Choose sizes that fill them.",
-                             loss.worst.call, parameters_of(loss.worst)),
-                 loss.worst.location, {LargerTiles, SmallerTiles});
+  return {.kind = "padding",
+          .cycles = above_hbm_floor(evidence, loss.critical_cycles),
+          .message = fmt::format("Masked lanes and partial fractals cost as much as full ones, most of all in {} ({}). "
+                                 "Choose sizes that fill them.",
+                                 loss.worst.call, parameters_of(loss.worst)),
+          .location = loss.worst.location,
+          .remedies = {LargerTiles, SmallerTiles},
+          .symptom = lost_cycles<&Losses::padding>};
 }
 
 Finding poor_overlap(const Evidence& evidence) {
@@ -118,16 +142,22 @@ Finding poor_overlap(const Evidence& evidence) {
   double waiting = 0;
   const IdleShare* worst = nullptr;
   for (const IdleShare& share : busiest->shares) {
-    if (share.cause >= IdleCause::Issue) continue;
+    if (share.cause == IdleCause::Issue || share.cause == IdleCause::NoBlock) continue;
     waiting += share.cycles;
     if (worst == nullptr) worst = &share;
   }
   if (worst == nullptr) return {};
-  return finding("poor_overlap", above_hbm_floor(evidence, waiting),
-                 fmt::format("Even the busiest pipe, {}, waits for {} of the run, most of all for {}. Keep more tiles "
-                             "in flight, or hand over larger ones.",
-                             busiest->pipe.label(), percent_text(waiting / evidence.statistics.cycles), worst->reason),
-                 worst->location, {MoreOverlap, LargerTiles});
+  const bool ends_early = worst->cause == IdleCause::Finished;
+  return {
+      .kind = "poor_overlap",
+      .cycles = above_hbm_floor(evidence, waiting),
+      .message = fmt::format("Even the busiest pipe, {}, waits for {} of the run, most of all for {}. {}",
+                             busiest->pipe.label(), percent_text(waiting / evidence.statistics.cycles), worst->reason,
+                             ends_early ? "Nothing overlaps the last tile, so make it smaller."
+                                        : "Keep more tiles in flight, or hand over larger ones."),
+      .location = worst->location.file.empty() ? hottest_line(evidence) : worst->location,
+      .remedies = {MoreOverlap, ends_early ? SmallerTiles : LargerTiles},
+      .symptom = unoverlapped_cycles};
 }
 
 Finding repeated_loads(const Evidence& evidence) {
@@ -137,51 +167,61 @@ Finding repeated_loads(const Evidence& evidence) {
   if (times < 1.2) return {};
   const Bytes from_hbm = evidence.statistics.total().hbm_read_bytes;
   const bool misses = from_hbm > 1.2 * evidence.tensor_bytes;
-  return finding("repeated_loads", above_hbm_floor(evidence, loads.critical_cycles * (1 - 1 / times)),
-                 fmt::format("The cores load {}, {:.1f} times the size of all the tensors{}. Reuse more of each tile.",
+  return {
+      .kind = "repeated_loads",
+      .cycles = above_compute_floor(evidence, loads.critical_cycles * (1 - 1 / times)),
+      .message = fmt::format("The cores load {}, {:.1f} times the size of all the tensors{}. Reuse more of each tile.",
                              bytes_text(loads.tally.bytes), times,
                              misses ? fmt::format(", and {} of it comes from HBM", bytes_text(from_hbm)) : ""),
-                 loads.location(),
-                 misses ? std::vector{ReorderTasks, LargerTiles} : std::vector{LargerTiles, ReorderTasks});
+      .location = loads.location(),
+      .remedies = misses ? std::vector{ReorderTasks, LargerTiles} : std::vector{LargerTiles, ReorderTasks},
+      .symptom = weighted_gm_bytes};
 }
 
 Finding scalar_issue(const Evidence& evidence) {
   const Group scalar = group_of(evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar; });
-  return finding(
-      "scalar_issue", above_hbm_floor(evidence, scalar.critical_cycles),
-      fmt::format("Pipes run dry while the scalar unit works through {} instructions. Use fewer, larger ones.",
-                  count_text(evidence.statistics.total().instructions)),
-      scalar.location(), {LargerTiles});
+  return {.kind = "scalar_issue",
+          .cycles = above_hbm_floor(evidence, scalar.critical_cycles),
+          .message =
+              fmt::format("Pipes run dry while the scalar units work through {} instructions. Use fewer, larger ones.",
+                          count_text(evidence.statistics.total().instructions)),
+          .location = scalar.location(),
+          .remedies = {LargerTiles},
+          .symptom = instruction_count};
 }
 
 Finding exposed_latency(const Evidence& evidence) {
+  const Statistics& statistics = evidence.statistics;
   Finding worst;
   for (const PipeName& name : all_pipes) {
     const Group work = group_of(evidence, [&](const SiteEvidence& each) {
       return each.site.pipe == name && each.tally.cycles > each.tally.held_cycles;
     });
     // The time that the pipe is busy but not held is latency that no later instruction covered.
-    const double busy =
-        evidence.statistics.mean_busy_cycles(name.kind, name.pipe) * evidence.statistics.cores_used(name.kind);
-    const double exposed = work.critical_cycles * (1 - share_of(work.tally.held_cycles, busy));
+    const double busy = statistics.mean_busy_cycles(name.kind, name.pipe) * statistics.cores_used(name.kind);
+    const Cycles exposed =
+        above_hbm_floor(evidence, work.critical_cycles * (1 - share_of(work.tally.held_cycles, busy)));
     if (exposed <= worst.cycles) continue;
-    worst = finding("exposed_latency", exposed,
-                    fmt::format("Instructions on {} are short next to their latency: on average {:.0f} cycles of work, "
-                                "then {:.0f} until the result is there. Give each more to do.",
-                                name.label(), share_of(work.tally.held_cycles, work.tally.calls),
-                                share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls)),
-                    work.location(), {LargerTiles, MoreOverlap});
+    worst = {.kind = "exposed_latency",
+             .cycles = exposed,
+             .message = fmt::format("Latency on {} goes unhidden: its instructions average {:.0f} cycles of work, then "
+                                    "{:.0f} until the result is there. Give each more to do.",
+                                    name.label(), share_of(work.tally.held_cycles, work.tally.calls),
+                                    share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls)),
+             .location = work.location(),
+             .remedies = {LargerTiles, MoreOverlap}};
   }
-  worst.cycles = std::llround(above_hbm_floor(evidence, worst.cycles));
   return worst;
 }
 
 Finding near_limit(const Evidence& evidence) {
   const Bottleneck bottleneck = bottleneck_of(evidence.machine, evidence.statistics);
-  return finding("near_limit", evidence.statistics.cycles * (1 - bottleneck.share),
-                 fmt::format("No single waste stands out: {} is in use for {} of the run. Most time goes to this line.",
+  return {
+      .kind = "near_limit",
+      .cycles = std::llround(evidence.statistics.cycles * (1 - bottleneck.share)),
+      .message = fmt::format("No single waste stands out: {} is in use for {} of the run. Most time goes to this line.",
                              bottleneck.name, percent_text(bottleneck.share)),
-                 hottest_line(evidence), {});
+      .location = hottest_line(evidence)};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <utility>
 
 #include "analysis/steps.h"
 
@@ -17,8 +18,16 @@ constexpr std::int64_t all_stalls = std::numeric_limits<std::int64_t>::max();
 
 void IdleTime::Lane::idle_until(Cycles time, const Reason& reason) {
   if (time <= accounted) return;
-  (*totals)[reason] += time - accounted;
+  (reason.cause == IdleCause::QueueFull ? behind_queues[index_of(reason.from)] : (*totals)[reason]) += time - accounted;
   accounted = time;
+}
+
+void IdleTime::Lane::blame_queue_time(const std::optional<Reason>& instead) {
+  for (std::size_t pipe = 0; pipe < pipe_count; ++pipe) {
+    if (behind_queues[pipe] == 0) continue;
+    const Reason full_queue{IdleCause::QueueFull, static_cast<Pipe>(pipe)};
+    (*totals)[instead.value_or(full_queue)] += std::exchange(behind_queues[pipe], 0);
+  }
 }
 
 void IdleTime::Lane::settle_stalls(std::int64_t up_to_sequence) {
@@ -96,15 +105,23 @@ void IdleTime::executed(const Executed& event) {
   lane.settle_stalls(event.id.sequence);
   if (!is_set(event.instruction.operation)) {
     lane.idle_until(event.reached, {IdleCause::Issue});
-    if (event.start > lane.accounted)
-      lane.idle_until(event.start, reason_for(event.instruction, event.id, event.dependency));
+    if (event.start > lane.accounted) {
+      const Reason reason = reason_for(event.instruction, event.id, event.dependency);
+      lane.blame_queue_time(reason);
+      lane.idle_until(event.start, reason);
+    }
+    if (event.done > event.start) lane.blame_queue_time();
     lane.accounted = std::max(lane.accounted, event.done);
   }
   if (--lane.queued == 0) lane.settle_stalls(all_stalls);
 }
 
 void IdleTime::block_ended(const BlockEnded& event) {
-  for (Lane& lane : lanes_of(event.core)) lane.idle_until(event.time, {IdleCause::Finished});
+  lanes_of(event.core)[index_of(Pipe::Scalar)].blame_queue_time();
+  for (Lane& lane : lanes_of(event.core)) {
+    lane.blame_queue_time(Reason{IdleCause::Finished});
+    lane.idle_until(event.time, {IdleCause::Finished});
+  }
 }
 
 std::vector<PipeIdleTime> IdleTime::pipes(const Statistics& statistics) const {

@@ -40,6 +40,7 @@ struct PipeIdleTime {
 };
 
 // Why each pipe stood idle. A pipe that ran dry because the scalar unit was stalled inherits the cause of that stall.
+// A full queue is not blamed if the pipe's next work, once issued, has to wait for something else anyway.
 class IdleTime : public Observer {
  public:
   explicit IdleTime(SiteTable& sites) : sites_(sites) {}
@@ -75,10 +76,12 @@ class IdleTime : public Observer {
     Cycles accounted = 0;
     std::int64_t queued = 0;
     std::deque<Stall> stalls;  // of the scalar unit; they wait until the instructions issued before them have times
+    std::array<Cycles, pipe_count> behind_queues{};  // since the pipe's last work, and not yet blamed on anything
     std::map<Reason, Cycles>* totals = nullptr;
 
     void idle_until(Cycles time, const Reason& reason);
     void settle_stalls(std::int64_t up_to_sequence);
+    void blame_queue_time(const std::optional<Reason>& instead = std::nullopt);
   };
 
   Reason reason_for(const isa::Instruction& instruction, const StepId& id, const Dependency& dependency);

@@ -15,7 +15,7 @@ namespace {
 class Console : public Observer {
  public:
   bool wants_every_step() const override { return false; }
-  void progressed(Cycles time) override { progress_.update(0, 0, count_text(time) + " cycles"); }
+  void progressed(Cycles time) override { progress_.update(0, 0, count_text(time) + " cycles so far"); }
   void launch_ended(const LaunchEnded& /*event*/) override { progress_.clear(); }
 
   void printed(CoreId core, std::string_view text) override {

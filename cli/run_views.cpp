@@ -17,8 +17,6 @@
 namespace npusim::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::int64_t max_trials = 1000;
 constexpr std::int64_t max_trace_mib = 1'000'000;
 constexpr double max_window_us = 1e12;
@@ -51,12 +49,6 @@ std::pair<double, double> parse_window(const std::string& text) {
                                in_quotes(text)));
 }
 
-void make_folder(const fs::path& path) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (error) throw InputError(fmt::format("{}: cannot make the folder: {}", path.string(), error.message()));
-}
-
 }  // namespace
 
 void RunViews::declare(Options& options) {
@@ -70,7 +62,7 @@ void RunViews::declare(Options& options) {
   options.text("--trace-window", "FROM:TO", trace_window_, "Only this stretch of time, in microseconds");
   options.integer("--trace-limit", trace_limit_mib_, 1, max_trace_mib,
                   fmt::format("Stop the trace at this many MiB (default {})", trace_limit_mib_));
-  options.text("--csv", "DIR", csv_folder_, "Write per-core tables under the vendor profiler's names");
+  options.text("--csv", "DIR", csv_path_, "Write per-core tables under the vendor profiler's names");
 }
 
 TraceScope RunViews::scope(const Machine& machine) const {
@@ -95,9 +87,8 @@ void RunViews::open(const Machine& machine, RunRequest& request) {
   if (report_file_.given()) observers.push_back(&timeline_.emplace(machine, sites_, wanted));
   if (trace_file_.given())
     observers.push_back(&trace_.emplace(trace_file_.stream(), machine, sites_, wanted, trace_limit_mib_ * mebibyte));
-  if (csv_folder_.empty()) return;
-  make_folder(csv_folder_);
-  const OutputFile proof_of_access(fs::path(csv_folder_) / "OpBasicInfo.csv");
+  if (csv_path_.empty()) return;
+  csv_folder_.emplace(csv_path_);
   observers.push_back(&profile_.emplace(sites_));
 }
 
@@ -107,8 +98,8 @@ Explanation RunViews::explain(const Machine& machine, const RunRequest& request,
   for (const LaunchResult& launch : result.launches) launches.push_back(launch.statistics);
   Explanation explanation = explainer_->explain(machine, result.statistics, launches);
   ProgressBar progress("testing advice");
-  advise(machine, request, result, trials_ < 0 ? std::nullopt : std::optional(trials_), explanation.findings,
-         [&](std::int64_t done, std::int64_t total) { progress.update(done, total); });
+  advise(machine, request, result, trials_ < 0 ? std::nullopt : std::optional(trials_), explanation,
+         [&](std::int64_t made) { progress.update(0, 0, fmt::format("trial {}", made + 1)); });
   return explanation;
 }
 
@@ -131,13 +122,7 @@ void RunViews::finish_trace(const Machine& machine, const RunResult& result) {
 
 void RunViews::write(const Machine& machine, const RunRequest& request, const RunResult& result) {
   if (trace_) finish_trace(machine, result);
-  if (profile_ && result.completed) {
-    for (const auto& [name, text] : profiler_tables(machine, result, sites_, *profile_)) {
-      const fs::path path = fs::path(csv_folder_) / name;
-      make_folder(path.parent_path());
-      write_file(path, text);
-    }
-  }
+  if (profile_ && result.completed) csv_folder_->write(profiler_tables(machine, result, sites_, *profile_));
   output_.print(run_text(machine, result));
   Json json = run_json(machine, result);
   if (explainer_ && result.completed) {

@@ -7,6 +7,7 @@
 #include "analysis/timeline.h"
 #include "analysis/trace.h"
 #include "cli/output.h"
+#include "cli/table_folder.h"
 #include "study/run.h"
 
 namespace npusim::cli {
@@ -32,7 +33,8 @@ class RunViews {
   std::string trace_cores_;
   std::string trace_window_;
   std::int64_t trace_limit_mib_ = 512;
-  std::string csv_folder_;
+  std::string csv_path_;
+  std::optional<TableFolder> csv_folder_;
 
   SiteTable sites_;
   std::optional<Explainer> explainer_;

@@ -24,10 +24,10 @@ std::string keys_text(std::string_view title, const std::vector<KeySpec>& keys) 
   for (const KeySpec& key : keys) width = std::max(width, key.name.size() + 2);
   std::string text = fmt::format("\n{}\n", title);
   for (const KeySpec& key : keys) {
-    const std::string fallback = key.default_value.empty() ? "chosen by the kernel" : key.default_value;
+    const std::string fallback = key.default_value.empty() ? "" : "; default " + key.default_value;
     text += fmt::format("  {:<{}}{}\n", key.name, width, wrapped(key.help, width + 2));
-    text += fmt::format("  {:<{}}{}\n", "", width,
-                        wrapped(fmt::format("[{}; default {}]", key.range_text(), fallback), width + 2));
+    text +=
+        fmt::format("  {:<{}}{}\n", "", width, wrapped(fmt::format("[{}{}]", key.range_text(), fallback), width + 2));
   }
   return text;
 }
@@ -72,7 +72,8 @@ Json catalogue_json() {
 std::string kernel_text(const KernelInfo& info) {
   return fmt::format("{}: {}\n\nTypes (--dtype; the first is the default)\n  {}\n", info.name, info.summary,
                      joined(dtype_list(info), ", ")) +
-         keys_text("Parameters (--params)", info.params) + keys_text("Tiling keys (--tiling)", info.tiling_keys);
+         keys_text("Parameters (--params)", info.params) +
+         keys_text("Tiling keys (--tiling; the kernel chooses those left out)", info.tiling_keys);
 }
 
 Json kernel_json(const KernelInfo& info) {

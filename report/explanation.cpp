@@ -11,20 +11,33 @@
 namespace npusim {
 namespace {
 
-constexpr std::size_t critical_rows = 10;
+constexpr std::size_t critical_rows = 12;
+constexpr double least_critical_share = 0.005;
 constexpr std::size_t idle_rows_per_pipe = 3;
 constexpr double least_idle_share = 0.02;
 
 std::string rounded(double cycles) { return count_text(std::llround(cycles)); }
 
+std::string gain_text(const TilingAdvice& advice, Cycles cycles) {
+  return fmt::format("{} cycles, {} less", count_text(*advice.cycles),
+                     percent_text(1 - share_of(*advice.cycles, cycles)));
+}
+
 std::string advice_text(const Finding& finding, Cycles cycles) {
   const std::string keys = joined(finding.keys, ", ");
-  if (finding.keys_exhausted) return fmt::format("No single step in {} is faster.", keys);
+  if (finding.keys_exhausted) return fmt::format("No single step in {} helps.", keys);
   if (!finding.advice) return keys.empty() ? "" : fmt::format("Tiling keys that bear on it: {}.", keys);
-  const TilingAdvice& advice = *finding.advice;
-  if (!advice.cycles) return fmt::format("Try {}={}, which fits but was not simulated.", advice.key, advice.value);
-  return fmt::format("With {}={} the run takes {} cycles, {} less.", advice.key, advice.value,
-                     count_text(*advice.cycles), percent_text(1 - share_of(*advice.cycles, cycles)));
+  std::vector<std::string> changes;
+  for (const auto& [key, value] : finding.advice->changes) changes.push_back(fmt::format("{}={}", key, value));
+  if (!finding.advice->cycles) return fmt::format("Try {}, which fits but was not simulated.", joined(changes, ","));
+  return fmt::format("With {} the run takes {}.", joined(changes, ","), gain_text(*finding.advice, cycles));
+}
+
+// The argument has a line of its own, unwrapped, so that it can be pasted.
+std::string fastest_text(const Explanation& explanation, Cycles cycles) {
+  if (!explanation.fastest) return "";
+  return fmt::format("\nThe fastest tiling of {} tried takes {}; `npusim tune` searches further.\n  --tiling {}\n",
+                     explanation.trials, gain_text(*explanation.fastest, cycles), explanation.fastest->tiling);
 }
 
 std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles) {
@@ -33,7 +46,7 @@ std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles)
   std::size_t hidden = 0;
   for (std::size_t i = 0; i < path.size(); ++i) {
     const CriticalEntry& entry = path[i];
-    if (i >= critical_rows && entry.pipe != "launch") {
+    if ((i >= critical_rows || entry.cycles < least_critical_share * cycles) && entry.pipe != "launch") {
       ++hidden;
       continue;
     }
@@ -50,8 +63,12 @@ std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles)
 std::string idle_text(const std::vector<PipeIdleTime>& pipes, Cycles cycles) {
   TextTable table({"Pipe", ">Idle", ">Cycles", ">Share", "Waiting for", "Line"});
   for (const PipeIdleTime& pipe : pipes) {
-    for (std::size_t i = 0; i < std::min(pipe.shares.size(), idle_rows_per_pipe); ++i) {
-      const IdleShare& share = pipe.shares[i];
+    // Time without a block is the same for every pipe of a core, so it is told once.
+    std::vector<IdleShare> shares = pipe.shares;
+    if (pipe.pipe.pipe != Pipe::Scalar && shares.size() > 1)
+      std::erase_if(shares, [](const IdleShare& share) { return share.cause == IdleCause::NoBlock; });
+    for (std::size_t i = 0; i < std::min(shares.size(), idle_rows_per_pipe); ++i) {
+      const IdleShare& share = shares[i];
       if (i > 0 && share.cycles < least_idle_share * cycles) break;
       table.add({i == 0 ? std::string(pipe.pipe.label()) : "",
                  i == 0 ? percent_text(1 - share_of(pipe.busy_cycles, cycles)) : "", rounded(share.cycles),
@@ -92,6 +109,15 @@ Json& add_entry(Json& list, const Location& location) {
   return entry;
 }
 
+Json advice_json(const std::optional<TilingAdvice>& advice) {
+  Json json;
+  if (!advice) return json;
+  for (const auto& [key, value] : advice->changes) json["changes"][key] = value;
+  json["tiling"] = advice->tiling;
+  json["cycles"] = advice->cycles ? Json(*advice->cycles) : Json();
+  return json;
+}
+
 Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
   Json list = Json::array();
   for (const Finding& finding : findings) {
@@ -101,12 +127,7 @@ Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
     entry["message"] = finding.message;
     entry["keys"] = finding.keys;
     entry["advice_text"] = advice_text(finding, cycles);
-    Json& advice = entry["advice"];
-    if (!finding.advice) continue;
-    advice["key"] = finding.advice->key;
-    advice["value"] = finding.advice->value;
-    advice["tiling"] = finding.advice->tiling;
-    advice["cycles"] = finding.advice->cycles ? Json(*finding.advice->cycles) : Json();
+    entry["advice"] = advice_json(finding.advice);
   }
   return list;
 }
@@ -115,7 +136,8 @@ Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
 
 std::string explanation_text(const Explanation& explanation, Cycles cycles) {
   return critical_text(explanation.critical_path, cycles) + idle_text(explanation.idle, cycles) +
-         losses_text(explanation.losses) + findings_text(explanation.findings, cycles);
+         losses_text(explanation.losses) + findings_text(explanation.findings, cycles) +
+         fastest_text(explanation, cycles);
 }
 
 Json explanation_json(const Explanation& explanation, Cycles cycles) {
@@ -144,6 +166,8 @@ Json explanation_json(const Explanation& explanation, Cycles cycles) {
     entry["line"] = loss.worst.location.line;
   }
   json["findings"] = findings_json(explanation.findings, cycles);
+  json["trials"] = explanation.trials;
+  json["fastest_trial"] = advice_json(explanation.fastest);
   return json;
 }
 

@@ -26,6 +26,7 @@ class TimelineJson {
  public:
   TimelineJson(const Machine& machine, const SiteTable& sites, const Timeline& timeline) : sites_(sites) {
     json_["from"] = timeline.scope().from;
+    json_["to"] = timeline.scope().to;
     json_["looks"] = json_["lanes"] = Json::array();
     json_["bandwidth"] = Json::object();
     for (const auto& [path, bins] : timeline.bandwidth().curves())

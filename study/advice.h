@@ -2,18 +2,19 @@
 
 #include <functional>
 #include <optional>
-#include <vector>
 
 #include "analysis/explanation.h"
 #include "study/run.h"
 
 namespace npusim {
 
-// Turns each finding's remedies into one change of one tiling key, and tests it. Neighbouring values in the kernel's
-// tiling space are simulated, at most `trials` in all, and only a faster one is advised. Without a number of trials, as
-// many are made as a few seconds allow, judged by the size of the run. Once they are spent, advice is left untested.
+// Turns each finding's remedies into changes of tiling keys, and tests them by simulation. The keys take a step each in
+// turn, and a step is kept if it makes the run faster and eases the finding's cause.
+//
+// At most `trials` simulations are made. Without a number, as many as a few seconds allow, judged by the runs' sizes
+// and not by the clock, so that the answer is the same on any host. Once they are spent, advice is left untested.
 void advise(const Machine& machine, const RunRequest& request, const RunResult& result,
-            std::optional<std::int64_t> trials, std::vector<Finding>& findings,
-            const std::function<void(std::int64_t done, std::int64_t total)>& progressed = {});
+            std::optional<std::int64_t> trials, Explanation& explanation,
+            const std::function<void(std::int64_t trials_made)>& progressed = {});
 
 }  // namespace npusim

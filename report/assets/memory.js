@@ -95,14 +95,15 @@ function addRoofline(run) {
   const datasets = levels.flatMap(({name, bytes, rate}, i) => {
     const colours = {borderColor: palette[i], backgroundColor: palette[i]};
     const roof = [min, run.peak_tflops / rate, max].map(x => ({x, y: Math.min(run.peak_tflops, x * rate)}));
-    return [{label: `${name} roof`, data: roof, showLine: true, pointRadius: 0, borderWidth: 1.5, ...colours},
+    return [{label: `${name} roof`, data: roof, showLine: true, pointRadius: 0, pointStyle: 'line',
+             borderWidth: 1.5, ...colours},
             {label: `Run, per ${name} byte`, data: bytes > 0 ? [{x: run.flops / bytes, y: run.tflops}] : [],
              pointRadius: 6, ...colours}];
   });
   const ticks = {callback: value => /^1e/.test(value.toExponential(0)) ? format.number(value) : null, maxRotation: 0};
   const axis = text => ({type: 'logarithmic', title: {display: true, text}, ticks});
-  const scales = {x: {...axis('Operations per byte'), min, max}, y: axis('Tera-operations per second')};
-  chart(card, {type: 'scatter', data: {datasets}, options: {scales}});
+  const scales = {x: {...axis('Operations per byte'), min, max}, y: {...axis('Tera-operations per second'), max: 2 * run.peak_tflops}};
+  chart(card, {type: 'scatter', data: {datasets}, options: {scales, plugins: {legend: {labels: {usePointStyle: true}}}}});
 }
 
 function addBufferMap(run) {

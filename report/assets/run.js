@@ -2,7 +2,7 @@
 'use strict';
 
 const placeOf = entry => entry.file ? `${entry.file}:${entry.line}` : '';
-const lineColumn = {title: 'Line', value: placeOf, show: text => element('code', {}, text)};
+const lineColumn = {title: 'Line', value: placeOf, show: place => element('code', {title: place}, place.split('/').at(-1))};
 const causeColours = {
   flag: palette[0], unit_flag: palette[5], barrier: palette[4], queue_full: palette[6], other_core: palette[3],
   issue: palette[1], finished: '#b4bcc9', no_block: '#dfe3ea',
@@ -45,27 +45,35 @@ function addFindings(run) {
               element('span', {className: 'note'}, `${format.count(finding.cycles)} cycles`)),
       element('span', {}, `${finding.message} `, element('code', {className: 'note'}, placeOf(finding)),
               element('span', {className: finding.advice ? 'advice' : 'advice note'}, finding.advice_text))));
-  section('Findings', {note: `${run.bottleneck_text} By the cycles at stake:`})
-      .append(element('ol', {className: 'findings'}, items));
+  const card = section('Findings', {note: `${run.bottleneck_text} By the cycles at stake:`});
+  card.append(element('ol', {className: 'findings'}, items));
+  if (!run.fastest_trial) return;
+  const {cycles, tiling} = run.fastest_trial;
+  card.append(element('p', {className: 'fastest'},
+                      `The fastest tiling of ${run.trials} tried takes ${format.percent(1 - cycles / run.cycles)} less: `,
+                      element('code', {}, `--tiling ${tiling}`)));
 }
 
 function addTimeline(run) {
   if (data.timeline.lanes.length === 0) return;
-  const note = 'Scroll to zoom, drag to move, point at an instruction for its line. Grey strips are waits; ' +
-      'where single instructions are too thin or too many, a bar\'s height is the busy share.';
+  const note = 'Click, then scroll to zoom; drag to move; point at an instruction for its line. Grey strips are waits, ' +
+      'pale tails latency. Where instructions are too thin to draw, height is the busy share.';
   const last = Math.max(...data.timeline.lanes.map(lane => lane.busy.width * lane.busy.values.length));
   window.timeline = new Timeline(section('Timeline', {note}), data.timeline,
                                  run.completed ? run.cycles : Math.max(run.cycles, last), run.clock_mhz);
 }
 
 function addCriticalPath(run) {
-  const card = section('Critical path', {half: true, note: 'Where the longest chain of instructions spends the run.'});
+  const note = 'Where the longest chain of instructions spends the run. Click a line to mark it in the timeline.';
+  const card = section('Critical path', {half: true, note});
+  const link = (place, row) => place && element(
+      'button', {className: 'link', onclick: () => window.timeline.mark(place, row.pipe)}, lineColumn.show(place));
   sortableTable(card, [
     {title: 'Share', value: row => row.cycles / run.cycles, show: (share, row) => shareBar(share, colourOf(row.pipe))},
     {title: 'Cycles', value: row => row.cycles, show: format.count},
     {title: 'Pipe', value: row => row.pipe},
-    {title: 'Instruction', value: row => row.instruction},
-    lineColumn,
+    {title: 'Instruction', value: row => row.pipe === 'launch' ? null : row.instruction},
+    {...lineColumn, show: link},
   ], run.critical_path).parentNode.style.maxHeight = '300px';
 }
 
@@ -87,12 +95,12 @@ function addPipes(run) {
 
 function addIdleTime(run) {
   const rows = Object.entries(run.idle).flatMap(([pipe, shares]) => shares.map(share => ({pipe, ...share})));
-  sortableTable(section('Idle time', {half: true, note: 'Every cause above 0.5% of the run.'}), [
+  sortableTable(section('Idle time', {half: true, note: 'Within blocks; every cause above 0.5% of the run.'}), [
     {title: 'Pipe', value: row => row.pipe},
     {title: 'Share', value: row => row.cycles / run.cycles, show: format.percent},
     {title: 'Waiting for', value: row => row.waiting_for},
     lineColumn,
-  ], rows.filter(row => row.cycles > 0.005 * run.cycles)).parentNode.style.maxHeight = '300px';
+  ], rows.filter(row => row.cycles > 0.005 * run.cycles && row.cause !== 'no_block')).parentNode.style.maxHeight = '300px';
 }
 
 function addLosses(run) {

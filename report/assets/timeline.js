@@ -11,6 +11,7 @@ class Timeline {
   static labelWidth = 190;
   static axisHeight = 24;
   static leastSpan = 20;  // cycles
+  static pale = '48';     // a colour's opacity, in hexadecimal
 
   constructor(parent, timeline, cycles, clockMhz) {
     Object.assign(this, {timeline, cycles, clockMhz, from: 0, to: cycles});
@@ -21,6 +22,10 @@ class Timeline {
     parent.append(this.controls(), this.canvas, this.tip);
     this.listen();
     this.select(this.picker.value);
+    // The page's address may end in #FROM:TO, in microseconds.
+    const [from, to] = location.hash.slice(1).split(':').map(text => parseFloat(text) * clockMhz);
+    if (to > from) this.show(from, Math.max(Timeline.leastSpan, to - from));
+    else if (timeline.to < cycles || timeline.from > 0) this.show(timeline.from, timeline.to - timeline.from);
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
@@ -56,9 +61,20 @@ class Timeline {
     this.draw();
   }
 
+  // Dims every instruction but those of one line on one pipe. A second call for the same line undoes it.
+  mark(code, pipe) {
+    this.marked = this.marked?.code === code && this.marked.pipe === pipe ? null : {code, pipe};
+    this.canvas.parentNode.scrollIntoView({block: 'nearest'});
+    this.draw();
+  }
+
+  isDimmed(lane, look) { return this.marked && (lane.pipe !== this.marked.pipe || look.code !== this.marked.code); }
+
   listen() {
     const {canvas} = this;
     canvas.addEventListener('wheel', event => {
+      // Until it is clicked, the timeline lets the page scroll past it.
+      if (document.activeElement !== canvas && !event.ctrlKey) return;
       event.preventDefault();
       this.zoom(event.deltaY > 0 ? 1.3 : 1 / 1.3, this.timeAt(event.offsetX));
     }, {passive: false});
@@ -149,8 +165,8 @@ class Timeline {
       this.drawShares(pen, lane, topOf(i) + 2, this.laneHeight - 3);
       this.drawSlices(pen, lane, topOf(i) + 2, this.laneHeight - 3);
     });
-    this.status.textContent =
-        `${this.microseconds(this.from)} to ${this.microseconds(this.to)}, ${format.count(this.span)} cycles`;
+    this.status.textContent = `${this.microseconds(this.from)} to ${this.microseconds(this.to)}, ` +
+        `${format.count(this.span)} cycles${this.marked ? `; marking ${this.marked.code}` : ''}`;
   }
 
   drawAxis(pen) {
@@ -185,30 +201,47 @@ class Timeline {
   drawSlices(pen, lane, top, height) {
     const colour = colourOf(lane.pipe);
     // Slices thinner than a pixel add up to a bar whose height is the share of the pixel that they cover.
-    const cover = new Float32Array(Math.ceil(this.plotWidth) + 1);
-    for (let i = Math.max(0, Timeline.indexAt(lane.slices, this.from) - 1); i < lane.slices.length; ++i) {
+    const [work, dimmed, latency] = [0, 1, 2].map(() => new Float32Array(Math.ceil(this.plotWidth) + 1));
+    const extent = (from, to) => {
+      const left = Math.max(this.xOf(from), Timeline.labelWidth);
+      return [left, Math.min(this.xOf(to), this.canvas.clientWidth) - left];
+    };
+    let nextWork = Infinity;
+    const last = Math.min(Timeline.indexAt(lane.slices, this.to), lane.slices.length - 1);
+    for (let i = last; i >= Math.max(0, Timeline.indexAt(lane.slices, this.from) - 4); --i) {
       const slice = lane.slices[i];
-      if (slice.start > this.to) break;
       const look = this.timeline.looks[slice.look];
-      const left = Math.max(this.xOf(slice.start), Timeline.labelWidth);
-      const width = Math.min(this.xOf(slice.end), this.canvas.clientWidth) - left;
-      if (width < 2) {
-        if (!look.is_wait && width > 0) Timeline.spread(cover, left - Timeline.labelWidth, width);
+      const [left, width] = extent(slice.start, slice.end);
+      if (look.is_wait) {
+        pen.fillStyle = '#dfe3ea';
+        if (width >= 2) pen.fillRect(left, top + height / 2 - 2, width, 4);
         continue;
       }
-      pen.fillStyle = look.is_wait ? '#dfe3ea' : colour;
-      const inset = look.is_wait ? height / 2 - 2 : 0;
-      pen.fillRect(left, top + inset, width > 5 ? width - 1 : width, height - 2 * inset);
-      if (!look.is_wait && width > 24 && pen.measureText(look.name).width + 8 < width) {
+      Timeline.spread(latency, ...extent(slice.end, Math.min(slice.end + slice.latency, nextWork)));
+      nextWork = slice.start;
+      const isDimmed = this.isDimmed(lane, look);
+      if (width < 2) {
+        Timeline.spread(isDimmed ? dimmed : work, left, width);
+        continue;
+      }
+      pen.fillStyle = isDimmed ? `${colour}${Timeline.pale}` : colour;
+      pen.fillRect(left, top, width > 5 ? width - 1 : width, height);
+      if (width > 24 && pen.measureText(look.name).width + 8 < width) {
         pen.fillStyle = '#fff';
         pen.fillText(look.name, left + 4, top + height / 2 + 0.5);
       }
     }
-    pen.fillStyle = colour;
-    cover.forEach((share, x) => pen.fillRect(Timeline.labelWidth + x, top + height, 1, -height * Math.min(1, share)));
+    work.forEach((share, x) => {
+      pen.fillStyle = `${colour}${Timeline.pale}`;
+      pen.fillRect(Timeline.labelWidth + x, top + height, 1, -height * Math.min(1, share + dimmed[x] + latency[x]));
+      pen.fillStyle = colour;
+      pen.fillRect(Timeline.labelWidth + x, top + height, 1, -height * Math.min(1, share));
+    });
   }
 
-  static spread(cover, left, width) {
-    for (let x = Math.floor(left); x < left + width; ++x) cover[x] += Math.min(x + 1, left + width) - Math.max(x, left);
+  static spread(cover, pageLeft, width) {
+    const left = pageLeft - Timeline.labelWidth;
+    for (let x = Math.floor(left); width > 0 && x < left + width; ++x)
+      cover[x] += Math.min(x + 1, left + width) - Math.max(x, left);
   }
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+// Which tiling keys a remedy stands for. Keys are known by their names, so a kernel from outside gets advice by
+// following the same habits.
+
+#include <string>
+#include <vector>
+
+#include "analysis/explanation.h"
+#include "kernels/kernel.h"
+
+namespace npusim {
+
+// One key, and its values on one side of the current one, the nearest first.
+struct TilingMove {
+  std::string key;
+  std::vector<std::string> values;
+};
+
+// A key without an axis in the kernel's tiling space is doubled or halved within its declared range.
+std::vector<TilingMove> moves_for(Remedy remedy, const Kernel& kernel, const Problem& problem, const Settings& tiling);
+
+}  // namespace npusim

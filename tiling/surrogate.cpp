@@ -15,20 +15,22 @@ using Vector = Eigen::VectorXd;
 
 // The cost of a prediction grows with the square of this.
 constexpr std::size_t max_observations = 128;
-// Cycles are modelled as log(cycles / best - 1 + this), which spreads the good tilings and bunches the bad.
+// Cycles are modelled as log(1 + (cycles / best - 1) / this), which spreads the good tilings and bunches the bad.
 constexpr double resolution = 0.05;
 // Any change of a key, however small, counts as this share of a change across its whole range.
 constexpr double step_share = 0.25;
 constexpr double noise = 0.003;
-constexpr double trend_variance = 4;
+// Cycles are expected to follow the kernel's guess. These say how far the level and the slope may stray from it.
+constexpr double level_variance = 4;
+constexpr double slope_variance = 0.1;
 // Each key's relevance is learnt, under a log-normal prior.
 constexpr double total_relevance = 2;
 constexpr double relevance_spread = 1.2;
 constexpr std::array<double, 3> relevance_factors = {3, 3, 1.7};  // one pass over the keys for each
 
-double warped(double cycles, double best) { return std::log(std::max(cycles / best, 1.0) - 1 + resolution); }
+double warped(double cycles, double best) { return std::log1p((std::max(cycles / best, 1.0) - 1) / resolution); }
 
-// The tilings as points. Column 0 is the trend that the kernel's own guess predicts; the rest span 0 to 1.
+// The tilings as points, each key spanning 0 to 1, with the trend that the kernel's own guess predicts.
 class Features {
  public:
   explicit Features(const std::vector<const Prospect*>& prospects) : count_(std::ssize(prospects)) {
@@ -45,12 +47,11 @@ class Features {
     }
     const double least = guesses.values.minCoeff();
     trend_ = guesses.values.unaryExpr([&](double guess) { return warped(guess, least); });
-    trend_.array() -= trend_.mean();
     for (auto& entry : by_key) keep(std::move(entry.second));
   }
 
   Index keys() const { return std::ssize(columns_); }
-  double trend(Index i) const { return trend_[i]; }
+  const Vector& trend() const { return trend_; }
 
   double distance(Index key, Index i, Index j) const {
     const Column& column = columns_[key];
@@ -101,7 +102,7 @@ class GaussianProcess {
   double covariance(Index i, Index j) const {
     double distance = 0;
     for (Index key = 0; key < relevance_.size(); ++key) distance += relevance_[key] * features_.distance(key, i, j);
-    return std::exp(-distance) + trend_variance * (1 + features_.trend(i) * features_.trend(j));
+    return std::exp(-distance) + level_variance + slope_variance * features_.trend()[i] * features_.trend()[j];
   }
 
   // For the `count` points after the observed ones: their covariances with those, in the Cholesky factor's basis.
@@ -194,7 +195,7 @@ Vector targets_of(const std::vector<Observation>& observations) {
   Vector targets(observations.size());
   for (Index i = 0; i < targets.size(); ++i) {
     const std::optional<Cycles>& cycles = observations[i].cycles;
-    targets[i] = warped(cycles ? static_cast<double>(*cycles) : 1.1 * worst, best) - std::log(resolution);
+    targets[i] = warped(cycles ? static_cast<double>(*cycles) : 1.1 * worst, best);
   }
   return targets;
 }
@@ -209,12 +210,12 @@ std::vector<std::size_t> most_promising(const std::vector<Observation>& observat
   for (const Observation& seen : kept) points.push_back(seen.prospect);
   points.insert(points.end(), candidates.begin(), candidates.end());
   const Features features(points);
-  const GaussianProcess process(features, targets_of(kept));
+  const GaussianProcess process(features, targets_of(kept) - features.trend().head(std::ssize(kept)));
 
   const Index first = std::ssize(kept);
   const Index total = std::ssize(candidates);
   Matrix projections = process.projections(total);
-  const Vector means = projections.transpose() * process.projected_targets();
+  const Vector means = features.trend().tail(total) + projections.transpose() * process.projected_targets();
   std::vector<std::size_t> picks;
   while (picks.size() < std::min(count, candidates.size())) {
     const auto variance = [&](Index j) {

@@ -12,7 +12,7 @@ const titled = (text, extra = {}) => ({title: {display: true, text}, ...extra});
 function cyclesAxis() {
   const spread = ran.reduce((most, candidate) => Math.max(most, candidate.cycles), 0) / best.cycles;
   const ticks = {callback: format.count, maxTicksLimit: 7};
-  return titled('cycles', {type: spread > 4 ? 'logarithmic' : 'linear', ticks});
+  return titled('cycles', spread > 4 ? {type: 'logarithmic', min: Math.floor(best.cycles * 0.9), ticks} : {ticks});
 }
 
 // A point for each candidate, coloured by its bottleneck; the best and the default are ringed.

@@ -5,9 +5,10 @@ const simulatedRows = data.rows.filter(row => !('failure' in row));
 const signedPercent = fraction => (fraction >= 0 ? '+' : '') + format.percent(fraction);
 const distinct = values => [...new Set(values)].sort();
 
-function timeAxis(text, extra = {}) {
-  const callback = value => Number.isInteger(Math.log10(value)) ? format.number(value) : null;
-  return {type: 'logarithmic', title: {display: true, text}, ticks: {callback, maxRotation: 0}, ...extra};
+function timeAxis(text, {min, max}) {
+  const labelled = max / min > 300 ? /^1e/ : max / min > 5 ? /^[125]e/ : /^\de/;
+  const callback = value => labelled.test(value.toExponential()) ? format.number(value) : null;
+  return {type: 'logarithmic', title: {display: true, text}, ticks: {callback, maxRotation: 0}, min, max};
 }
 
 function guide(label, points, borderDash = []) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/source/case.h"
 
 namespace npusim::cli {
 namespace {
@@ -47,7 +48,7 @@ RunRequest KernelOptions::request() const {
   request.params = parse_assignments(joined(params, ","), "--params");
   request.tiling = parse_assignments(joined(tiling, ","), "--tiling");
   request.l2 = l2 == "warm" ? L2State::Warm : L2State::Cold;
-  request.kernel = find_kernel(kernel);
+  request.kernel = kernel.empty() ? load_case(case_file) : find_kernel(kernel);
   return request;
 }
 

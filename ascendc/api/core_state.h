@@ -56,6 +56,16 @@ struct CubeRegisters {
   Bytes scales_offset = 0;
 };
 
+// For the watchdog over users' kernels, which acts from a signal handler: it sees whether any core gets on, and has
+// its function called before the next instruction.
+inline volatile std::uint64_t instructions_issued = 0;
+inline void (*volatile interception)(Line) = nullptr;
+
+inline void intercept(Line line) {
+  instructions_issued = instructions_issued + 1;
+  if (const auto action = interception) action(line);
+}
+
 struct CoreState {
   isa::Core& core;
   const PendingRead* pending_read = nullptr;
@@ -74,12 +84,14 @@ struct CoreState {
   template <class Op>
   void issue(const Op& op, Line line) {
     settle();
+    intercept(line);
     core.issue({op, line});
   }
 
   template <class Op>
   std::uint64_t fetch(const Op& op, Line line) {
     settle();
+    intercept(line);
     return core.fetch({op, line});
   }
 

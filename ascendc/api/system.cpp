@@ -42,7 +42,8 @@ GM_ADDR GetSysWorkSpacePtr() { return npusim::api::state().system_workspace; }
 
 void SetSysWorkspace(GM_ADDR workspace) { npusim::api::state().system_workspace = workspace; }
 
-GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
+// The system's part serves libraries that are not supported, so a workspace is all the user's.
+GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
 
 void InitSocState(npusim::SourceLine line) {
   npusim::api::CoreState& core = npusim::api::state();

@@ -1,0 +1,84 @@
+#pragma once
+
+// How a kernel gets its tiling data, its tiling key and the types of its tensors.
+
+#include "ascendc/api/language.h"
+
+#define NPUSIM_READ_TILING(Type, name, pointer, offset) \
+  Type name;                                            \
+  __builtin_memcpy((void*)&name, (const char*)(pointer) + (offset), sizeof(name));
+
+#define GET_TILING_DATA_WITH_STRUCT(Type, name, pointer) NPUSIM_READ_TILING(Type, name, pointer, 0)
+#define GET_TILING_DATA_MEMBER(Type, member, name, pointer) \
+  NPUSIM_READ_TILING(decltype(((Type*)nullptr)->member), name, pointer, __builtin_offsetof(Type, member))
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, pointer) const Type* name = (const Type*)(pointer);
+#define REGISTER_NONE_TILING
+
+// The struct that the case file names is the one that the launch carries, whatever the source registers.
+#ifdef NPUSIM_CASE_TILING
+#define GET_TILING_DATA(name, pointer) NPUSIM_READ_TILING(NPUSIM_CASE_TILING, name, pointer, 0)
+#define REGISTER_TILING_DEFAULT(...)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...)
+#else
+#define GET_TILING_DATA(name, pointer) NPUSIM_READ_TILING(NpusimTiling, name, pointer, 0)
+#define REGISTER_TILING_DEFAULT(...) using NpusimTiling = __VA_ARGS__;
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) \
+  static_assert(false, "the tiling key chooses among structs; give the tiling argument 'struct' in the case file");
+#endif
+
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+
+// The host's declarations, as the plain structs that the kernel sees.
+#define BEGIN_TILING_DATA_DEF(Name) struct alignas(8) Name {
+#define TILING_DATA_FIELD_DEF(Type, name) Type name = {};
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name) Type name[count] = {};
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
+#define END_TILING_DATA_DEF \
+  }                         \
+  ;
+#define REGISTER_TILING_DATA_CLASS(Operator, Name)
+namespace optiling {}
+using namespace optiling;
+
+// These list what the host may choose. The case file names the template's arguments itself.
+#define ASCENDC_TPL_ARGS_DECL(...)
+#define ASCENDC_TPL_SEL(...)
+
+// Macros, since kernels compare them with ORIG_DTYPE_<ARG> and FORMAT_<ARG> in #if.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_BF16 27
+#define DT_INT4 29
+#define FORMAT_NCHW 0
+#define FORMAT_NHWC 1
+#define FORMAT_ND 2
+#define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_Z 4
+#define FORMAT_FRACTAL_NZ 29
+
+namespace AscendC::tiling {
+
+// The Matmul class's tiling. Kernels that issue Mmad themselves use it too.
+struct TCubeTiling {
+  int32_t usedCoreNum, M, N, Ka, Kb, singleCoreM, singleCoreN, singleCoreK, baseM, baseN, baseK, depthA1, depthB1;
+  int32_t stepM, stepN, isBias, transLength, iterateOrder, shareMode, shareL1Size, shareL0CSize, shareUbSize;
+  int32_t batchM, batchN, singleBatchM, singleBatchN, stepKa, stepKb, depthAL1CacheUB, depthBL1CacheUB;
+  int32_t dbL0A, dbL0B, dbL0C, ALayoutInfoB, ALayoutInfoS, ALayoutInfoN, ALayoutInfoG, ALayoutInfoD;
+  int32_t BLayoutInfoB, BLayoutInfoS, BLayoutInfoN, BLayoutInfoG, BLayoutInfoD;
+  int32_t CLayoutInfoB, CLayoutInfoS1, CLayoutInfoN, CLayoutInfoG, CLayoutInfoS2, BatchNum, mxTypePara;
+};
+
+}  // namespace AscendC::tiling
+
+using AscendC::tiling::TCubeTiling;
+namespace matmul {}

@@ -1,0 +1,30 @@
+#pragma once
+
+// Numbers from a case file, as the bytes of a C++ type.
+
+#include <string>
+#include <vector>
+
+#include "ascendc/case_exports.h"
+#include "base/yaml.h"
+#include "tiling/settings.h"
+
+namespace npusim::source {
+
+using api::NumberType;
+
+// Each throws InputError if a number does not fit the type.
+Settings::Value number_in(const YamlNode& node, NumberType type);
+std::string encoded_number(const YamlNode& node, NumberType type);
+std::string encoded_numbers(const YamlNode& list, NumberType type);
+
+// The items of a list, and of the lists in it.
+std::vector<const YamlNode*> numbers_in(const YamlNode& list);
+
+std::string encoded(const Settings::Value& value, NumberType type);
+Settings::Value decoded(std::string_view bytes, NumberType type);
+
+// A tiling key that takes the type's values.
+KeySpec key_of(std::string name, NumberType type);
+
+}  // namespace npusim::source

@@ -1,54 +1,13 @@
 #include "kernels/common/arithmetic.h"
 
 #include <algorithm>
-#include <initializer_list>
+
+#include "kernels/common/strips.h"
 
 namespace npusim::aiv {
 namespace {
 
 using namespace AscendC;
-
-// The part of a tile that one instruction covers. Its repeats step from row to row, or along one row.
-struct Strip {
-  std::int64_t row = 0;
-  std::int64_t column = 0;
-  std::uint64_t mask = 0;
-  std::uint8_t repeats = 0;
-  bool steps_rows = false;
-
-  Local start(const Rows& rows) const { return rows.data[row * rows.pitch + (rows.is_spread ? 0 : column)]; }
-  static std::uint8_t block_stride(const Rows& rows) { return rows.is_spread ? 0 : 1; }
-  std::uint8_t repeat_stride(const Rows& rows) const {
-    return static_cast<std::uint8_t>(steps_rows ? rows.pitch / rows.data.block()
-                                                : block_stride(rows) * blocks_per_repeat);
-  }
-};
-
-// Covers the tile in whichever direction takes fewer instructions.
-template <class Issue>
-void for_each_strip(std::initializer_list<const Rows*> operands, std::int64_t rows, std::int64_t columns, Issue issue) {
-  const std::int64_t lanes = (*operands.begin())->data.lanes();
-  const bool can_step_rows = std::ranges::all_of(
-      operands, [](const Rows* operand) { return operand->pitch <= most_stride * operand->data.block(); });
-  const std::int64_t whole = columns / lanes;
-  const auto repeats = [](std::int64_t left) { return static_cast<std::uint8_t>(std::min(left, most_repeats)); };
-  const auto down_the_rows = [&](std::int64_t column) {
-    const auto mask = static_cast<std::uint64_t>(std::min(lanes, columns - column));
-    for (std::int64_t row = 0; row < rows; row += can_step_rows ? most_repeats : 1) {
-      issue(Strip{row, column, mask, repeats(can_step_rows ? rows - row : 1), can_step_rows});
-    }
-  };
-  if (can_step_rows && whole * ceil_div(rows, most_repeats) < rows * ceil_div(whole, most_repeats)) {
-    for (std::int64_t strip = 0; strip < whole; ++strip) down_the_rows(strip * lanes);
-  } else {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t done = 0; done < whole; done += most_repeats) {
-        issue(Strip{row, done * lanes, static_cast<std::uint64_t>(lanes), repeats(whole - done), false});
-      }
-    }
-  }
-  if (whole * lanes < columns) down_the_rows(whole * lanes);
-}
 
 // `extent` is a count, or a mask, repeats and strides.
 template <class T, class... Extent>
@@ -144,6 +103,27 @@ void fill_rows(const Rows& dst, std::uint32_t bits, std::int64_t rows, std::int6
   for_each_strip({&dst}, rows, columns, [&](const Strip& strip) {
     with_lane_bits(dst.data.type, [&]<class T>(T /*tag*/) {
       Duplicate(strip.start(dst).as<T>(), static_cast<T>(bits), strip.mask, strip.repeats, 1, strip.repeat_stride(dst));
+    });
+  });
+}
+
+void fill_columns(const Rows& dst, std::uint64_t bits, std::int64_t rows, std::int64_t begin, std::int64_t end) {
+  if (begin == end) return;
+  if (bits_of(dst.data.type) == 64) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t column = begin; column < end; ++column) set_bits(dst.data, row * dst.pitch + column, bits);
+    }
+    return;
+  }
+  const std::int64_t block = dst.data.block();
+  const std::int64_t aligned = round_up(begin, block);
+  if (aligned < end) fill_rows({dst.data[aligned], dst.pitch}, static_cast<std::uint32_t>(bits), rows, end - aligned);
+  if (aligned == begin) return;
+  const Rows head{dst.data[aligned - block], dst.pitch};
+  std::uint64_t mask[2] = {(std::uint64_t{1} << block) - (std::uint64_t{1} << begin % block), 0};
+  for_each_strip({&head}, rows, block, [&](const Strip& strip) {
+    with_lane_bits(head.data.type, [&]<class T>(T /*tag*/) {
+      Duplicate(strip.start(head).as<T>(), static_cast<T>(bits), mask, strip.repeats, 1, strip.repeat_stride(head));
     });
   });
 }

@@ -29,6 +29,9 @@ void set_bits(const Local& dst, std::int64_t index, std::uint64_t bits);
 void fill(const Local& dst, std::uint64_t bits, std::int64_t count);
 void copy(const Local& dst, const Local& src, std::int64_t count);
 
+// Columns from any `begin` up to `end`, which is on a block. Not for 8-bit types.
+void fill_columns(const Rows& dst, std::uint64_t bits, std::int64_t rows, std::int64_t begin, std::int64_t end);
+
 // These take 16- and 32-bit types.
 void fill_rows(const Rows& dst, std::uint32_t bits, std::int64_t rows, std::int64_t columns);
 void copy_rows(const Rows& dst, const Rows& src, std::int64_t rows, std::int64_t columns);

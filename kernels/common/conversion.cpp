@@ -26,6 +26,13 @@ Conversion::Conversion(DType from, DType to) : type_(from == Bool ? Uint8 : from
   }
 }
 
+Conversion Conversion::truth_of(DType from) {
+  if (from == Bool) return {Bool, Fp16};
+  Conversion conversion(from, Bool);
+  conversion.steps_.pop_back();
+  return conversion;
+}
+
 bool Conversion::uses_scalar_unit() const {
   return std::ranges::find(steps_, Kind::Scalar, &ConversionStep::kind) != steps_.end();
 }

@@ -34,6 +34,8 @@ class Conversion {
  public:
   Conversion() = default;
   Conversion(DType from, DType to);
+  // To fp16: 0 for zero, and 1 for anything else.
+  static Conversion truth_of(DType from);
 
   const std::vector<ConversionStep>& steps() const { return steps_; }
   bool is_copy() const { return steps_.front().kind == ConversionStep::Kind::Copy; }

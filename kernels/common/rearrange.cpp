@@ -11,7 +11,7 @@ namespace {
 // 0, 1, 2 and so on. The scalar unit writes one block, and each instruction doubles the run.
 void count_up(const LocalTensor<std::int32_t>& dst, std::int32_t count) {
   constexpr auto block = static_cast<std::int32_t>(elements_in(block_bytes, DType::Int32));
-  for (std::int32_t i = 0; i < block; ++i) dst.SetValue(i, i);
+  for (std::int32_t i = 0; i < std::min(block, count); ++i) dst.SetValue(i, i);
   for (std::int32_t done = block; done < count; done *= 2) Adds(dst[done], dst, done, std::min(done, count - done));
 }
 
@@ -45,6 +45,14 @@ void build_offsets(const Local& table, Axes view, DType type, const Local& tempo
     Cast(quotients.as<std::int32_t>(), quotients.as<float>(), RoundMode::CAST_FLOOR, count);
     Muls(quotients.as<std::int32_t>(), quotients.as<std::int32_t>(), weight, count);
     Add(offsets, offsets, quotients.as<std::int32_t>(), count);
+  }
+}
+
+void repeat_offsets(const Local& table, std::int64_t entries, const Axis& axis) {
+  const LocalTensor<std::int32_t> offsets = table.as<std::int32_t>();
+  for (std::int64_t done = 1; done < axis.length; done *= 2) {
+    Adds(offsets[done * entries], offsets, static_cast<std::int32_t>(done * axis.stride),
+         std::min(done, axis.length - done) * entries);
   }
 }
 

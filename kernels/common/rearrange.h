@@ -12,6 +12,8 @@ namespace npusim::aiv {
 // Fills `table` with the byte offset of each element of a view of `type` elements, in row-major order: 4 B for each, or
 // 8 B for a 64-bit element, which moves as two words. `temporary` is twice the table's size, rounded up to a block.
 void build_offsets(const Local& table, Axes view, DType type, const Local& temporary);
+// Extends a table of `entries`, a whole number of blocks, along an outer axis whose stride is in bytes.
+void repeat_offsets(const Local& table, std::int64_t entries, const Axis& axis);
 // dst[i] = src at table[i], for types of 16 bits and more.
 void gather(const Local& dst, const Local& src, const Local& table, std::int64_t count);
 

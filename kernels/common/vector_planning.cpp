@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ascendc/device_entry.h"
 #include "base/error.h"
 #include "kernels/common/combine.h"
 #include "kernels/tensor_values.h"
@@ -34,6 +35,12 @@ KeySpec shape_key(std::string name, std::string help, std::string default_value)
 KeySpec axis_key(std::string name, std::string help, std::string default_value) {
   constexpr auto rank = static_cast<std::int64_t>(max_rank);
   return integer_key(std::move(name), std::move(help), -rank, rank - 1, std::move(default_value));
+}
+
+KeySpec axes_key(std::string name, std::string help) {
+  KeySpec key = axis_key(std::move(name), std::move(help), "");
+  key.type = KeySpec::Type::List;
+  return key;
 }
 
 KeySpec buffers_key() { return integer_key("buffers", "copies of each tile in UB; 2 is double buffering", 1, 4); }
@@ -89,6 +96,10 @@ std::int64_t largest_that_fits(std::int64_t limit, const std::function<bool(std:
     }
   }
   return low;
+}
+
+Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body) {
+  return {.name = std::move(name), .blocks = blocks, .vector = device_entry(std::move(body))};
 }
 
 Cycles least_vector_cycles(const Machine& machine, std::int64_t blocks, Bytes loaded, Bytes stored) {

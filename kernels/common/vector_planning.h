@@ -24,6 +24,7 @@ std::vector<DType> all_dtypes(DType first);
 // Lengths may be 0, and "scalar" is the shape of rank 0.
 KeySpec shape_key(std::string name, std::string help, std::string default_value = "");
 KeySpec axis_key(std::string name, std::string help, std::string default_value);
+KeySpec axes_key(std::string name, std::string help);
 KeySpec buffers_key();
 Shape shape_of(const Settings& params, std::string_view key);
 // Wraps a negative axis; a scalar has one. Throws InputError.
@@ -45,6 +46,7 @@ void require_fit(const Machine& machine, const UbLayout& layout, std::string_vie
 // The largest value from 1 to `limit` for which `fits` holds, given that it holds for all below that; 1 if none does.
 std::int64_t largest_that_fits(std::int64_t limit, const std::function<bool(std::int64_t)>& fits);
 
+Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body);
 // For a launch on `blocks` vector cores that must load and store these bytes.
 Cycles least_vector_cycles(const Machine& machine, std::int64_t blocks, Bytes loaded, Bytes stored);
 

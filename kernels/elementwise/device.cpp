@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/common/fill.h"
 #include "kernels/common/rearrange.h"
 #include "kernels/common/transfers.h"
 #include "kernels/common/work_split.h"
@@ -26,7 +27,6 @@ class Block {
 
   void run(WorkRange steps) {
     if (steps.size() == 0) return;
-    if (schedule_.op == Op::Fill) return fill(steps);
     for (std::int64_t step = steps.begin; step < steps.end;) {
       const std::int64_t to_axis_end = schedule_.axis_length - step % schedule_.axis_length;
       const std::int64_t count = std::min({schedule_.tile_steps, to_axis_end, steps.end - step});
@@ -43,16 +43,6 @@ class Block {
  private:
   Global z() const { return {arguments_[schedule_.inputs.size()], schedule_.output_type}; }
   Local work(Bytes offset) const { return buffers_.scratch(offset, schedule_.work_type); }
-
-  void fill(WorkRange steps) {
-    const Local output = buffers_.begin_output(schedule_.output_type);
-    aiv::fill(output, schedule_.fill_bits, std::min(schedule_.tile_steps, steps.size()));
-    buffers_.begin_store(output);
-    for (std::int64_t step = steps.begin; step < steps.end; step += schedule_.tile_steps) {
-      aiv::store(z()[step], output, std::min(schedule_.tile_steps, steps.end - step));
-    }
-    buffers_.end_store(output);
-  }
 
   // Runs while the first loads are under way.
   void prepare() {
@@ -140,6 +130,10 @@ class Block {
 }  // namespace
 
 void run_block(const Schedule& schedule, KernelArguments arguments) {
+  if (schedule.op == Op::Fill) {
+    return aiv::fill_share({schedule.output_type, schedule.fill_bits, schedule.steps, schedule.tile_steps},
+                           arguments[0]);
+  }
   Block(schedule, arguments)
       .run(share_of(schedule.steps, AscendC::GetBlockNum(), AscendC::GetBlockIdx(), schedule.grain));
 }

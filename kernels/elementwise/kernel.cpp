@@ -168,9 +168,8 @@ class Elementwise final : public Kernel {
 
     plan.tiling = std::move(tiling);
     plan.tensors = tensors_of(spec);
-    plan.launches = {{.name = "elementwise", .blocks = blocks, .vector = [schedule](KernelArguments arguments) {
-                        run_block(schedule, arguments);
-                      }}};
+    plan.launches = {vector_launch("elementwise", blocks,
+                                   [schedule](KernelArguments arguments) { run_block(schedule, arguments); })};
     plan.reference = [spec](const TensorBytes& inputs) { return std::vector{reference(spec, inputs)}; };
     plan.flops = spec.op < Op::Cast ? static_cast<double>(count) : 0;
     plan.details = {facts_of(schedule)};

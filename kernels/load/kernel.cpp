@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ascendc/device_entry.h"
 #include "base/error.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/load/schedule.h"
@@ -92,9 +93,8 @@ class Load final : public Kernel {
     Plan plan{.params = problem.params, .tiling = std::move(tiling)};
     plan.tensors = {{"x", problem.dtype, shape_of(problem.params, "shape")}};
     Launch& launch = plan.launches.emplace_back(Launch{.name = "load", .blocks = blocks});
-    (schedule.to_l1 ? launch.cube : launch.vector) = [schedule](KernelArguments arguments) {
-      run_block(schedule, arguments);
-    };
+    (schedule.to_l1 ? launch.cube : launch.vector) =
+        device_entry([schedule](KernelArguments arguments) { run_block(schedule, arguments); });
 
     const std::int64_t cores = std::min(blocks, cores_for(schedule, problem.machine));
     const Bytes bytes = plan.tensors.front().bytes() * schedule.passes * (schedule.is_shared ? cores : 1);

@@ -1,0 +1,150 @@
+#include "kernels/common/line_schedule.h"
+
+#include <algorithm>
+
+#include "kernels/common/reduction.h"
+#include "kernels/common/work_split.h"
+
+namespace npusim {
+namespace {
+
+constexpr DType work_type = DType::Fp32;
+
+class Planner {
+ public:
+  Planner(const Problem& problem, const AroundAxis& view, const LineNeeds& needs, std::int64_t buffers)
+      : machine_(problem.machine),
+        type_(problem.dtype),
+        is_empty_(view.outer * view.length * view.inner == 0),
+        view_(is_empty_ ? AroundAxis{} : view),
+        needs_(needs),
+        buffers_(buffers) {}
+
+  LineSchedule schedule(std::int64_t tile_a, std::int64_t tile_r) const {
+    LineSchedule schedule{.type = type_, .widen = {type_, work_type}, .narrow = {work_type, type_}};
+    schedule.tiles = {.a_axes = {{view_.outer, view_.length * view_.inner}},
+                      .r_axes = {{view_.length, view_.inner}},
+                      .tail_a = view_.inner > 1,
+                      .alignment = elements_in(block_bytes, type_)};
+    if (view_.inner > 1) schedule.tiles.a_axes.push_back({view_.inner, 1});
+    schedule.tiles.cut(tile_a, tile_r);
+    schedule.tasks = is_empty_ ? 0 : schedule.tiles.a.tiles;
+    place_buffers(schedule);
+    return schedule;
+  }
+
+  // Lines that lie side by side in GM are taken together, for bursts of some length.
+  std::int64_t least_tile_a() const { return std::min(view_.inner, elements_in(gm_line_bytes / 2, type_)); }
+
+  std::int64_t default_tile_r(std::int64_t tile_a) const {
+    if (fits(tile_a, view_.length)) return view_.length;
+    const std::int64_t most = largest_that_fits(view_.length - 1, [&](std::int64_t r) { return fits(tile_a, r); });
+    return even_piece(view_.length, most, view_.inner == 1 ? grain_within(most) : 1);
+  }
+
+  // A few tiles for each block, so that its loads, arithmetic and stores overlap, unless that would make them small.
+  std::int64_t default_tile_a(std::int64_t tile_r, std::int64_t blocks) const {
+    constexpr std::int64_t tiles_per_block = 4;
+    constexpr std::int64_t least_elements = 4096;
+    const std::int64_t share = round_up(ceil_div(view_.outer * view_.inner, blocks), least_tile_a());
+    const std::int64_t wanted =
+        std::max({share / tiles_per_block, least_elements / std::min(tile_r, view_.length), least_tile_a()});
+    const std::int64_t most =
+        largest_that_fits(std::min(share, wanted), [&](std::int64_t a) { return fits(a, tile_r); });
+    return even_piece(share, most, most < view_.inner ? grain_within(most) : view_.inner);
+  }
+
+ private:
+  bool fits(std::int64_t tile_a, std::int64_t tile_r) const {
+    return schedule(tile_a, tile_r).ub.bytes() <= machine_.ub_bytes;
+  }
+
+  std::int64_t grain_within(std::int64_t burst) const {
+    std::int64_t grain = elements_in(gm_line_bytes, type_);
+    while (grain > burst) grain /= 2;
+    return grain;
+  }
+
+  void place_buffers(LineSchedule& schedule) const {
+    const TileView tile = schedule.tiles.view(0, 0);
+    UbRegion& scratch = schedule.ub.scratch;
+    schedule.ub.input_slots = schedule.ub.output_slots = buffers_;
+    schedule.ub.input.take(bytes_of(type_, tile.elements()));
+    schedule.ub.output.take(bytes_of(type_, tile.elements()));
+    const Bytes widened = schedule.widens() ? bytes_of(work_type, tile.elements()) : 0;
+    schedule.widened = scratch.take(widened);
+    schedule.second_tile = scratch.take(needs_.second_tile && schedule.has_whole_lines() ? widened : 0);
+    schedule.weights = scratch.take(needs_.weights ? bytes_of(work_type, tile.row_length) : 0, true);
+    const Bytes statistic = round_up(bytes_of(work_type, tile.lanes), repeat_bytes);
+    for (Bytes& place : schedule.statistics) place = scratch.take(statistic);
+    schedule.one = scratch.take(block_bytes);
+    if (schedule.tiles.tail_a) {
+      schedule.temporary = scratch.take(bytes_of(work_type, ceil_div(tile.rows, 2) * tile.row_length));
+    } else {
+      schedule.temporary = scratch.take(row_reduction_bytes(Combine::Add, work_type, tile.rows, tile.row_length));
+      schedule.spread = scratch.take(round_up(tile.rows, blocks_per_repeat) * block_bytes);
+    }
+  }
+
+  const Machine& machine_;
+  DType type_;
+  bool is_empty_;
+  AroundAxis view_;
+  LineNeeds needs_;
+  std::int64_t buffers_;
+};
+
+FactGroup facts_of(const LineSchedule& schedule) {
+  FactGroup group{.name = "lines"};
+  group.facts.set("tile_pattern", schedule.tiles.tail_a ? "RA" : "AR");
+  group.facts.set("tile", shape_text({schedule.tiles.a.elements(), schedule.tiles.r.elements()}));
+  group.facts.set("a_tiles", schedule.tasks);
+  group.facts.set("r_tiles", schedule.tiles.r.tiles);
+  group.facts.set("reads_of_x", std::int64_t{schedule.has_whole_lines() ? 1 : 2});
+  group.facts.set("ub_bytes", schedule.ub.bytes());
+  return group;
+}
+
+}  // namespace
+
+std::vector<KeySpec> line_tiling_keys() {
+  return {blocks_key(), integer_key("tile_a", "lines in a tile", 1, most_tile_elements),
+          integer_key("tile_r", "elements of a line in a tile; a line that takes several is read twice", 1,
+                      most_tile_elements),
+          buffers_key()};
+}
+
+LineSchedule plan_lines(Plan& plan, const Problem& problem, const AroundAxis& view, const LineNeeds& needs) {
+  const Machine& machine = problem.machine;
+  Settings& tiling = plan.tiling;
+  const std::int64_t elements = view.outer * view.length * view.inner;
+  // The vector unit spends as long on an element as a transfer does on this many bytes.
+  constexpr Bytes element_work_bytes = 10;
+  const std::int64_t blocks = tiling.integer_or("blocks", cores_worth_using(machine, elements * element_work_bytes));
+  const Planner planner(problem, view, needs, tiling.choose("buffers", 2));
+  const std::int64_t tile_r =
+      tiling.choose("tile_r", planner.default_tile_r(tiling.integer_or("tile_a", planner.least_tile_a())));
+  const LineSchedule schedule =
+      planner.schedule(tiling.choose("tile_a", planner.default_tile_a(tile_r, blocks)), tile_r);
+  require_fit(machine, schedule.ub, "lower tile_a, tile_r or buffers");
+
+  const Bytes bytes = bytes_of(problem.dtype, elements);
+  plan.least_cycles = least_vector_cycles(machine, tiling.choose("blocks", fewest_blocks(schedule.tasks, blocks)),
+                                          schedule.has_whole_lines() ? bytes : 2 * bytes, bytes);
+  plan.details = {facts_of(schedule)};
+  return schedule;
+}
+
+TilingSpace line_tiling_space(const Problem& problem, const AroundAxis& view) {
+  const std::int64_t largest = elements_in(problem.machine.ub_bytes / 2, work_type);
+  const std::int64_t lines = std::max<std::int64_t>(1, view.outer * view.inner);
+  const std::int64_t length = std::clamp<std::int64_t>(view.length, 1, largest);
+  const std::int64_t least_a = std::clamp<std::int64_t>(view.inner, 1, elements_in(gm_line_bytes / 4, problem.dtype));
+  const std::int64_t least_r = std::min(length, view.inner > 1 ? 16 : largest / 24);
+  return {blocks_axis(ceil_div(lines, least_a), problem.machine.vector_cores),
+          integer_axis("tile_a", doublings(least_a, std::min(lines, largest / std::max<std::int64_t>(1, least_r)))),
+          integer_axis("tile_r", doublings(std::max<std::int64_t>(1, least_r), length)),
+          integer_axis("buffers", {1, 2, 3})};
+}
+
+}  // namespace npusim

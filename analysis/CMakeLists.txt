@@ -1,2 +1,6 @@
 npusim_layer(analysis)
 target_link_libraries(npusim_analysis PRIVATE nlohmann_json::nlohmann_json)
+
+# The hazard checker's loops over tags are written for the vectoriser.
+file(GLOB tag_sources hazard/definedness.cpp hazard/*_tag_flow.cpp)
+set_source_files_properties(${tag_sources} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -90,7 +90,7 @@ void compare_results(const Plan& plan, const Device& device, std::span<const Ten
   }
 }
 
-HazardChecker checker_for(const Plan& plan, std::span<const TensorId> tensors) {
+HazardChecker checker_for(const Plan& plan, const Device& device, std::span<const TensorId> tensors) {
   std::vector<TensorId> undefined_at_start;
   std::vector<TensorId> results;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
@@ -98,13 +98,13 @@ HazardChecker checker_for(const Plan& plan, std::span<const TensorId> tensors) {
     if (!starts_with_contents(spec) && !spec.generate) undefined_at_start.push_back(tensors[i]);
     if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut) results.push_back(tensors[i]);
   }
-  return {undefined_at_start, results};
+  return {device.memory(), undefined_at_start, results};
 }
 
 RunResult run_checked(Device& device, const Plan& plan, std::span<const TensorId> tensors, LaunchOptions options) {
   // First, as the kernel may overwrite its inputs.
   const std::vector<Expectation> expectations = expectations_of(plan, device, tensors);
-  HazardChecker checker = checker_for(plan, tensors);
+  HazardChecker checker = checker_for(plan, device, tensors);
   options.observers.push_back(&checker);
   options.keep_going = true;
   RunResult result = run_plan(device, plan, tensors, std::move(options));

@@ -9,34 +9,37 @@
 
 namespace npusim::hazard {
 
-// The tensors of a run and the buffers that each core has declared.
+// The tensors of a run and the buffers that each core has declared. Pipes lag behind the scalar unit, which may have
+// released a buffer by the time it is used, so each question names the step that asks it.
 class Buffers {
  public:
   void begin_launch(const LaunchBegan& event);
+  void begin_block(CoreId core) { cores_[core] = {}; }
   void declare(CoreId core, const isa::Allocation& allocation);
-  // `last_issued` is the sequence number of the core's latest instruction.
-  void release(CoreId core, std::int64_t last_issued);
+  // `next` is the first instruction that the old buffers do not hold for.
+  void release(const StepId& next);
 
   Bytes tensor_bytes(TensorId tensor) const { return tensors_.at(tensor).bytes; }
-  BufferId id_of(CoreId core, const Address& address) const;
-  // "tensor 'x'", "the VECIN queue buffer (add.cpp:12) at UB offset 512", or "UB".
-  std::string name_of(CoreId core, const Address& address) const;
+  BufferId id_of(const StepId& user, const Address& address) const;
+  // "tensor 'x'", "the VECIN queue at UB offset 512 (declared at add.cpp:12)", or "UB".
+  std::string name_of(const StepId& user, const Address& address) const;
   // "bytes 0 to 31 of ", and the name. Bytes count from the start of what is named.
-  std::string describe(CoreId core, const Address& address, Bytes bytes) const;
+  std::string describe(const StepId& user, const Address& address, Bytes bytes) const;
 
-  // Reports an operand that begins in a buffer and ends outside it.
+  // Reports an operand that belongs to a buffer and ends outside it.
   void check_bounds(const Step& step, const Touches& touches, Findings& findings) const;
 
  private:
   // Views may overlap. One that lies inside another is left out, so these are in the order of their ends too.
   using Allocations = std::map<Bytes, isa::Allocation>;
+  using Layout = std::array<Allocations, space_count>;
   struct CoreBuffers {
-    std::array<Allocations, space_count> spaces;
-    // Pipes lag behind the scalar unit: instructions up to this one were issued under buffers since released.
-    std::int64_t released_after = -1;
+    std::map<std::int64_t, Layout> layouts{{-1, {}}};  // by the first instruction that each holds for
   };
 
-  const isa::Allocation* holder_of(CoreId core, const Address& address) const;
+  const isa::Allocation* holder_of(const StepId& user, const Address& address) const;
+  void report_overrun(const Step& step, const Touch& first, Bytes end, const isa::Allocation& holder,
+                      Findings& findings) const;
 
   std::map<TensorId, TensorInfo> tensors_;
   PerCore<CoreBuffers> cores_;

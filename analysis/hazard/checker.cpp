@@ -10,8 +10,8 @@ namespace npusim {
 using namespace hazard;
 
 struct HazardChecker::Parts {
-  Parts(const std::vector<TensorId>& undefined_at_start, std::vector<TensorId> results)
-      : results(std::move(results)), definedness(undefined_at_start, buffers, findings) {}
+  Parts(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start, std::vector<TensorId> results)
+      : results(std::move(results)), definedness(memory, undefined_at_start, buffers, findings) {}
 
   void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
     const std::span<const std::uint8_t> ub = ubs[id.core];
@@ -33,8 +33,9 @@ struct HazardChecker::Parts {
   Touches touches;
 };
 
-HazardChecker::HazardChecker(const std::vector<TensorId>& undefined_at_start, const std::vector<TensorId>& results)
-    : parts_(std::make_unique<Parts>(undefined_at_start, results)) {}
+HazardChecker::HazardChecker(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
+                             const std::vector<TensorId>& results)
+    : parts_(std::make_unique<Parts>(memory, undefined_at_start, results)) {}
 
 HazardChecker::~HazardChecker() = default;
 
@@ -56,7 +57,7 @@ void HazardChecker::launch_began(const LaunchBegan& event) {
 
 void HazardChecker::block_began(const BlockBegan& event) {
   parts_->ubs[event.core] = event.ub;
-  parts_->buffers.release(event.core, -1);
+  parts_->buffers.begin_block(event.core);
   parts_->order.begin_block(event);
   parts_->flags.begin_block(event.core);
   parts_->races.begin_block(event.core);
@@ -67,9 +68,7 @@ void HazardChecker::allocated(CoreId core, const isa::Allocation& allocation) {
   parts_->buffers.declare(core, allocation);
 }
 
-void HazardChecker::allocations_released(CoreId core) {
-  parts_->buffers.release(core, parts_->order.last_issued(core));
-}
+void HazardChecker::allocations_released(CoreId core) { parts_->buffers.release(parts_->order.next_step(core)); }
 
 void HazardChecker::exposed(CoreId core, Space space) { parts_->definedness.give_up(core, space); }
 
@@ -93,7 +92,7 @@ void HazardChecker::executed(const Executed& event) {
 
 void HazardChecker::rejected(CoreId core, const isa::Instruction& instruction) {
   if (const std::optional<Address> destination = destination_of(instruction.operation)) {
-    parts_->findings.excuse(parts_->buffers.id_of(core, *destination));
+    parts_->findings.excuse(parts_->buffers.id_of(parts_->order.next_step(core), *destination));
   }
   parts_->flags.reject(core, instruction.operation);
 }

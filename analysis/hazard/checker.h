@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/events/observer.h"
+#include "sim/memory/global_memory.h"
 
 namespace npusim {
 
@@ -11,7 +12,9 @@ namespace npusim {
 // and undefined bytes that reach a result. One checker follows all the launches of a run, which must compute data.
 class HazardChecker : public Observer {
  public:
-  HazardChecker(const std::vector<TensorId>& undefined_at_start, const std::vector<TensorId>& results);
+  // The tensors of `memory` that are `undefined_at_start` must hold zeros.
+  HazardChecker(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
+                const std::vector<TensorId>& results);
   ~HazardChecker() override;
 
   // The findings so far, in the order found. Those of one kind at the same source lines are merged.

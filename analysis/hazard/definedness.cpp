@@ -30,8 +30,10 @@ bool only_moves(const isa::VectorOp& op) {
 
 }  // namespace
 
-Definedness::Definedness(const std::vector<TensorId>& undefined_at_start, const Buffers& buffers, Findings& findings)
-    : undefined_at_start_(undefined_at_start.begin(), undefined_at_start.end()),
+Definedness::Definedness(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
+                         const Buffers& buffers, Findings& findings)
+    : memory_(memory),
+      undefined_at_start_(undefined_at_start.begin(), undefined_at_start.end()),
       findings_(findings),
       buffers_(buffers),
       origins_(buffers),
@@ -79,6 +81,19 @@ bool Definedness::is_known_defined(CoreId core, const Address& address) const {
   return cores_[core].is_exposed[index_of(address.space)];
 }
 
+// Bytes that no instruction wrote and yet are not zero were stored through a raw pointer. Stores of zero leave no
+// trace, so the whole tensor is then taken to be written.
+bool Definedness::notice_raw_stores(const Address& begin, Bytes bytes) {
+  const std::span<Tag> tags = global_tags_.bytes(tensors_.at(begin.tensor).tags);
+  const std::span<const std::uint8_t> data = memory_.bytes(begin.tensor);
+  for (Bytes i = begin.offset; i < begin.offset + bytes; ++i) {
+    if (tags[i] != unwritten || data[i] == 0) continue;
+    std::ranges::replace(tags, unwritten, defined);
+    return true;
+  }
+  return false;
+}
+
 std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touches& touches, CoreMemory& tags) {
   std::optional<ReadTags> read;
   for (const Touch& touch : touches) {
@@ -89,9 +104,10 @@ std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touche
       const Tag highest = highest_tag(run, pattern.run_bytes);
       if (highest != defined && !read) read.emplace();
       if (highest != unwritten) return;
-      const Bytes first = offset + (std::find(run, run + pattern.run_bytes, unwritten) - run);
-      read->of_operand[touch.operand] =
-          origins_.of_unwritten(step, pattern.base + (first - pattern.begin()), touch.is_atomic());
+      const Address begin = pattern.base + (offset - pattern.begin());
+      if (begin.space == Space::Gm && !touch.writes && notice_raw_stores(begin, pattern.run_bytes)) return;
+      const Address first = begin + (std::find(run, run + pattern.run_bytes, unwritten) - run);
+      read->of_operand[touch.operand] = origins_.of_unwritten(step, first, touch.is_atomic());
     });
   }
   return read;

@@ -12,7 +12,8 @@ namespace npusim::hazard {
 // the scalar unit, so lanes that are computed and then dropped pass in silence.
 class Definedness {
  public:
-  Definedness(const std::vector<TensorId>& undefined_at_start, const Buffers& buffers, Findings& findings);
+  Definedness(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start, const Buffers& buffers,
+              Findings& findings);
 
   void begin_launch(const LaunchBegan& event);
   void begin_block(CoreId core);
@@ -40,6 +41,7 @@ class Definedness {
   Address in_tags(Address address) const;
   CoreMemory& prepare(CoreId core, const Touches& touches);
   bool is_known_defined(CoreId core, const Address& address) const;
+  bool notice_raw_stores(const Address& begin, Bytes bytes);
   // Nothing if all that the step reads is defined.
   std::optional<ReadTags> read_sources(const Step& step, const Touches& touches, CoreMemory& tags);
   void define(const Touches& touches, CoreMemory& tags);
@@ -48,6 +50,7 @@ class Definedness {
   void relabel(const Touches& touches, Tag read_as, CoreMemory& tags) const;
   void note_store(const Step& step, const Touches& touches, CoreMemory& tags);
 
+  const GlobalMemory& memory_;
   std::set<TensorId> undefined_at_start_;
   Findings& findings_;
   const Buffers& buffers_;

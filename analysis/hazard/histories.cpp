@@ -16,13 +16,27 @@ void HistoryPool::drop(HistoryId id, Bytes bytes) {
   Entry& entry = entries_[id];
   if (id == untouched || (entry.bytes -= bytes) > 0) return;
   entry.history.write = entry.history.rival = nullptr;
-  entry.history.since.clear();
+  entry.history.readers.clear();
+  entry.history.is_read = false;
   free_.push_back(id);
 }
 
 void HistoryMap::clear(HistoryPool& pool) {
   for_each([&](HistoryId id, Bytes /*offset*/, Bytes bytes) { pool.drop(id, bytes); });
   pages_.clear();
+}
+
+Bytes HistoryMap::stretch_at(Bytes begin, Bytes end) const {
+  const auto history_at = [&](Bytes offset) {
+    const Page& page = pages_[offset >> page_shift];
+    return page.cells()[offset % page_bytes >> page.shift];
+  };
+  end = std::min(end, std::ssize(pages_) * page_bytes);
+  Bytes offset = begin;
+  while (offset < end && history_at(offset) == history_at(begin)) {
+    offset = (offset | ((Bytes{1} << pages_[offset >> page_shift].shift) - 1)) + 1;
+  }
+  return std::min(offset, end) - begin;
 }
 
 void HistoryMap::Page::refine(int finer_shift) {

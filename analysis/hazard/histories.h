@@ -16,11 +16,15 @@ enum class Use : std::uint8_t { Read, Write, Atomic };
 struct Visit {
   StepRef step;
   Use use = Use::Read;
+
+  bool operator==(const Visit&) const = default;
 };
 
 struct History {
   StepRef write;
-  std::vector<Visit> since;  // reads and atomic updates: the latest of each pipe
+  // Reads and atomic updates, the latest of each pipe: those since the write or, until there is one, those before it.
+  std::vector<Visit> readers;
+  bool is_read = false;  // since the write
   // Two writes in no fixed order, and the later one. They are a race only once something reads the bytes.
   StepRef rival;
 };
@@ -54,12 +58,12 @@ class HistoryMap {
   bool empty() const { return pages_.empty(); }
   void clear(HistoryPool& pool);
 
-  // Gives bytes [begin, end) the history that change(old, offset, bytes) returns for each stretch of equal ones.
+  // Gives bytes [begin, end) the history that change(old, offset) returns for each stretch of equal ones.
   template <class Change>
   void update(Bytes begin, Bytes end, HistoryPool& pool, Change change) {
     if (end > std::ssize(pages_) * page_bytes) pages_.resize(ceil_div(end, page_bytes));
     const auto replace = [&](HistoryId old, Bytes offset, Bytes bytes) {
-      const HistoryId next = change(old, offset, bytes);
+      const HistoryId next = change(old, offset);
       pool.hold(next, bytes);
       pool.drop(old, bytes);
       return next;
@@ -83,6 +87,9 @@ class HistoryMap {
       if (is_uniform) page.coarsen();
     }
   }
+
+  // How many of the bytes [begin, end) have the history of the first, up to the first that has not.
+  Bytes stretch_at(Bytes begin, Bytes end) const;
 
   // Calls visit(history, offset, bytes) for each cell.
   template <class Visitor>

@@ -59,7 +59,7 @@ void Order::begin_launch(const Machine& machine) {
 }
 
 void Order::begin_block(const BlockBegan& event) {
-  has_waves_ = has_waves_ || last_issued(event.core) >= 0;
+  has_waves_ = has_waves_ || next_step(event.core).sequence > 0;
   cores_[event.core].place = event.place;
 }
 
@@ -144,6 +144,10 @@ void Order::hear_from_others(const Issued& event, CoreState& core) {
   if (--found->second.waiters == 0) releases_.erase(found);
   if (core.scalar().others) join(*others, *core.scalar().others);
   core.learn({(*others)[event.id.core.slot(*machine_)], others, event.id.sequence});
+}
+
+StepId Order::next_step(CoreId core) const {
+  return {core, Pipe::Scalar, cores_[core].pipes[index_of(Pipe::Scalar)].last_executed + 1};
 }
 
 StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) const {

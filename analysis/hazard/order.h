@@ -50,7 +50,8 @@ class Order {
   void issue(const Issued& event);
   void execute(const Executed& event);
 
-  std::int64_t last_issued(CoreId core) const { return cores_[core].pipes[index_of(Pipe::Scalar)].last_executed; }
+  // The next that the core will issue.
+  StepId next_step(CoreId core) const;
   // For the instruction that was last passed to issue() or execute().
   StepRef step_of(const isa::Instruction& instruction, const StepId& id) const;
   // The compiler's flag from the pipe of `earlier` to the scalar unit, which is at `scalar`.

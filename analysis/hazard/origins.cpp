@@ -23,12 +23,12 @@ Tag Origins::tag_of(const Step& step, BufferId buffer, bool is_repeated_element,
 }
 
 Tag Origins::of_unwritten(const Step& step, const Address& address, bool is_atomic) {
-  const BufferId buffer = buffers_.id_of(step.id.core, address);
+  const BufferId buffer = buffers_.id_of(step.id, address);
   return tag_of(step, buffer, false, [&](Origin& origin) {
     const Bytes first = address.offset - (address.space == Space::Gm ? 0 : std::max<Bytes>(buffer.key, 0));
     origin.cause = fmt::format("{} on {} {} bytes of {} that nothing wrote, the first being byte {}", step.name,
                                name_of(step.id.core), is_atomic ? "atomically updates" : "reads",
-                               buffers_.name_of(step.id.core, address), first);
+                               buffers_.name_of(step.id, address), first);
     origin.cure = is_atomic ? "clear the tensor first and then synchronise, or give it starting contents"
                             : "write those bytes first, or leave them out with the count or the mask";
   });
@@ -36,9 +36,9 @@ Tag Origins::of_unwritten(const Step& step, const Address& address, bool is_atom
 
 Tag Origins::of_filler(const Step& step, const isa::PaddedCopy& op) {
   const bool repeats = op.filler == isa::Filler::FirstElement;
-  return tag_of(step, buffers_.id_of(step.id.core, op.dst), repeats, [&](Origin& origin) {
+  return tag_of(step, buffers_.id_of(step.id, op.dst), repeats, [&](Origin& origin) {
     origin.cause = fmt::format("DataCopyPad on {} fills each row of {} B up to whole blocks in {} with {}",
-                               name_of(step.id.core), op.burst_bytes, buffers_.name_of(step.id.core, op.dst),
+                               name_of(step.id.core), op.burst_bytes, buffers_.name_of(step.id, op.dst),
                                repeats ? "copies of its first element" : "undefined bytes");
     origin.cure =
         "set isPad, a paddingValue and a rightPadding above 0, or leave the filler out with the count or mask";

@@ -64,9 +64,9 @@ void report(const Race& race, const Buffers& buffers, const FlagLedger& flags, F
   const Visit& second = swaps ? race.met_first : race.met_second;
   const Step& before = *first.step;
   const Step& after = *second.step;
-  findings.excuse(buffers.id_of(after.id.core, race.address));
+  findings.excuse(buffers.id_of(after.id, race.address));
   findings.add({FaultKind::Race, race.address.space, after.source, before.source}, [&] {
-    const std::string bytes = buffers.describe(after.id.core, race.address, race.bytes);
+    const std::string bytes = buffers.describe(after.id, race.address, race.bytes);
     if (is_local) {
       return fmt::format("{} on pipe {} {} {} while the {} at {} on pipe {} may still be {} them; {} (on {})",
                          after.name, name_of(after.id.pipe), present_tense(second.use), bytes, before.name,

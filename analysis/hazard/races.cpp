@@ -64,10 +64,10 @@ void Races::enter(const StepRef& step, const Touch& touch, HistoryMap& histories
   overwritten_ = untouched;
   const isa::Pattern& pattern = touch.pattern;
   pattern.for_each_run([&](Bytes begin) {
-    histories.update(begin, begin + pattern.run_bytes, pool_, [&](HistoryId old, Bytes offset, Bytes /*bytes*/) {
+    histories.update(begin, begin + pattern.run_bytes, pool_, [&](HistoryId old, Bytes offset) {
       if (old >= successors_.size()) successors_.resize(2 * old + 1, untouched);
       if (successors_[old] == untouched) {
-        successors_[old] = advance(old, step, touch, offset, begin + pattern.run_bytes - offset);
+        successors_[old] = advance(old, step, touch, offset, histories.stretch_at(offset, begin + pattern.run_bytes));
         // Held until the end, so that neither place is reused while one stands for the other.
         pool_.hold(old, 1);
         pool_.hold(successors_[old], 1);
@@ -92,39 +92,45 @@ HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch,
     report({earlier, visit, address, bytes}, buffers_, flags_, findings_);
     return false;
   };
-  for (const Visit& earlier : past.since) {
-    if (earlier.use != visit.use) require_order(earlier);
-  }
-  if (touch.reads && past.write) {
-    const bool is_ordered = require_order({past.write, Use::Write});
-    if (is_ordered && step->id.pipe == Pipe::Scalar && address.space == Space::Gm) {
-      caches_.check_fresh(*step, address, *past.write);
-    }
-    if (past.rival) {
-      report({{past.rival, Use::Write}, {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
-    }
-  }
-
   StepRef rival;
-  // With a read in between, either its order covers the two writes or it has been reported.
-  if (visit.use == Use::Write && !touch.reads && past.since.empty()) {
+  // With a read in between, either its order covers the two writes or it is reported.
+  if (!touch.reads && !past.is_read) {
     for (const StepRef& earlier : {past.rival, past.write}) {
       if (earlier && !is_safe({earlier, Use::Write}, visit, address.space)) rival = earlier;
     }
   }
-  const bool starts_afresh = visit.use == Use::Write && !rival;
-  if (starts_afresh && overwritten_ != untouched) return overwritten_;
+  if (past.is_read || rival) {
+    for (const Visit& earlier : past.readers) {
+      if (earlier.use != visit.use && !require_order(earlier)) rival = nullptr;
+    }
+  }
+  if (touch.reads && past.write && require_order({past.write, Use::Write})) {
+    if (step->id.pipe == Pipe::Scalar && address.space == Space::Gm) caches_.check_fresh(*step, address, *past.write);
+    if (past.rival) {
+      report({{past.rival, Use::Write}, {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
+    }
+  }
+  return visit.use == Use::Write ? after_write(past, step, rival) : after_read(past, visit);
+}
+
+HistoryId Races::after_write(const History& past, const StepRef& step, const StepRef& rival) {
+  const History& latest = pool_[overwritten_];
+  if (overwritten_ != untouched && latest.rival == rival && latest.readers == past.readers) return overwritten_;
+  overwritten_ = pool_.make();
+  History& history = pool_[overwritten_];
+  history.write = step;
+  history.readers = past.readers;
+  history.rival = rival;
+  return overwritten_;
+}
+
+HistoryId Races::after_read(const History& past, const Visit& visit) {
   const HistoryId next = pool_.make();
   History& history = pool_[next];
-  if (visit.use == Use::Write) {
-    history.write = step;
-    history.rival = rival;
-  } else {
-    history.write = past.write;
-    history.since = past.since;
-    remember(history.since, visit);
-  }
-  if (starts_afresh) overwritten_ = next;
+  history.write = past.write;
+  if (past.is_read) history.readers = past.readers;
+  history.is_read = true;
+  remember(history.readers, visit);
   return next;
 }
 
@@ -147,10 +153,13 @@ bool Races::is_safe(const Visit& earlier, const Visit& later, Space space) {
 void Races::check_result(TensorId tensor, Findings& findings) const {
   const auto found = tensors_.find(tensor);
   if (found == tensors_.end()) return;
-  found->second.histories.for_each([&](HistoryId id, Bytes offset, Bytes bytes) {
+  const HistoryMap& histories = found->second.histories;
+  HistoryId previous = untouched;
+  histories.for_each([&](HistoryId id, Bytes offset, Bytes /*bytes*/) {
     const History& history = pool_[id];
-    if (!history.rival) return;
+    if (std::exchange(previous, id) == id || !history.rival) return;
     const Address address{.offset = offset, .tensor = tensor};
+    const Bytes bytes = histories.stretch_at(offset, buffers_.tensor_bytes(tensor));
     report({{history.rival, Use::Write}, {history.write, Use::Write}, address, bytes}, buffers_, flags_, findings);
   });
 }

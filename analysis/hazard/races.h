@@ -37,6 +37,8 @@ class Races {
   void enter_in_gm(const StepRef& step, const Touch& touch);
   void enter(const StepRef& step, const Touch& touch, HistoryMap& histories);
   HistoryId advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes);
+  HistoryId after_write(const History& past, const StepRef& step, const StepRef& rival);
+  HistoryId after_read(const History& past, const Visit& visit);
   bool is_safe(const Visit& earlier, const Visit& later, Space space);
 
   Order& order_;

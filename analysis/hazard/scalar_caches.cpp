@@ -41,8 +41,8 @@ void ScalarCaches::check_sharing(const StepRef& step, const Address& address) {
         "SetValue on {} writes byte {} of {}, in the same {} B cache line as byte {}, which the SetValue at {} on {} "
         "writes; each core writes the whole line back over the other's store; give each core lines of its own, or "
         "store through UB with DataCopyPad",
-        name_of(step->id.core), address.offset, buffers_.name_of(step->id.core, address), line_bytes_,
-        last.address.offset, line_text(last.step->source), name_of(last.step->id.core));
+        name_of(step->id.core), address.offset, buffers_.name_of(step->id, address), line_bytes_, last.address.offset,
+        line_text(last.step->source), name_of(last.step->id.core));
   });
 }
 
@@ -54,7 +54,7 @@ void ScalarCaches::check_fresh(const Step& read, const Address& address, const S
     return fmt::format(
         "GetValue reads byte {} of {} from a line that the {} at {} may have cached before the {} at {} on {} wrote "
         "it; put DataCacheCleanAndInvalid before this GetValue (on {})",
-        address.offset, buffers_.name_of(read.id.core, address), fill.name, line_text(fill.source), write.name,
+        address.offset, buffers_.name_of(read.id, address), fill.name, line_text(fill.source), write.name,
         line_text(write.source), name_of(write.id.core), name_of(read.id.core));
   });
 }
@@ -83,7 +83,8 @@ void ScalarCaches::end_block(CoreId core) {
       return fmt::format(
           "SetValue stores into {} through the scalar cache, which is never flushed, so the store may not reach GM; "
           "call DataCacheCleanAndInvalid after it (on {})",
-          buffers_.describe(core, line, std::min(line_bytes_, buffers_.tensor_bytes(line.tensor) - line.offset)),
+          buffers_.describe(entry.second.back()->id, line,
+                            std::min(line_bytes_, buffers_.tensor_bytes(line.tensor) - line.offset)),
           name_of(core));
     });
   }

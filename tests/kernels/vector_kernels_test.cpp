@@ -1,0 +1,241 @@
+// Each vector kernel against its reference and the hazard checker, on ragged shapes and tilings.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/error.h"
+#include "kernels/common/vector_planning.h"
+#include "kernels/elementwise/operations.h"
+#include "kernels/reduce/problem.h"
+#include "tests/support/kernel_check.h"
+
+namespace npusim::testing {
+namespace {
+
+using enum DType;
+
+const std::vector<DType> floating_types = {Fp16, Bf16, Fp32};
+
+class VectorKernel : public ::testing::Test {
+ protected:
+  std::int64_t between(std::int64_t low, std::int64_t high) { return random_between(random_, low, high); }
+  Shape any_shape(std::int64_t most_rank, std::int64_t most_elements) {
+    return ragged_shape(random_, between(1, most_rank), most_elements);
+  }
+
+  // With the default tiling, one from the search space, and one whose `sizes` are any numbers at all.
+  void check(std::string_view kernel, DType type, const std::string& params, const std::vector<std::string>& sizes,
+             std::string tiling = "") {
+    EXPECT_TRUE(passes_check_with_random_tilings(request_for(kernel, type, params), 1, random_));
+    tiling += fmt::format("blocks={}", between(0, 7) == 0 ? between(49, 60) : between(1, 5));
+    for (const std::string& key : sizes) tiling += fmt::format(",{}={}", key, ragged_shape(random_, 1, 600 / (sizes.size() * sizes.size()))[0]);
+    const RunRequest request = request_for(kernel, type, params, tiling);
+    try {
+      plan_of(default_machine(), request);
+    } catch (const TilingError&) {
+      return;
+    }
+    EXPECT_TRUE(passes_check(request));
+  }
+
+  // Infinities, NaN and zeros among ordinary values.
+  std::string special_values(DType type, std::int64_t count, std::int64_t one_in) {
+    const std::vector<double> specials = {HUGE_VAL, -HUGE_VAL, -HUGE_VAL, std::nan(""), 0.0, -0.0};
+    std::vector<double> values(count);
+    for (double& value : values) {
+      value = between(1, one_in) == 1 ? specials[between(0, 5)] : static_cast<double>(between(-24, 24)) / 8;
+    }
+    return tensor_bytes(type, values);
+  }
+
+  std::string any_bits(DType type, std::int64_t count) {
+    std::string bytes(bytes_of(type, count), 0);
+    for (char& byte : bytes) byte = static_cast<char>(between(0, type == Bool ? 1 : 255));
+    return bytes;
+  }
+
+  std::string buffers() { return fmt::format("buffers={},", between(1, 4)); }
+
+  // GTEST_RANDOM_SEED with --gtest_shuffle tries other cases.
+  std::mt19937 random_{GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed() : 1U};
+};
+
+bool takes(const elementwise::Operation& operation, DType type) {
+  using elementwise::Op;
+  if (type == Bool) return operation.op >= Op::Cast || operation.op == Op::Maximum || operation.op == Op::Minimum;
+  return is_floating(type) || operation.precision == elementwise::Precision::AnyType;
+}
+
+TEST_F(VectorKernel, ElementwiseComputesEveryOperationOnEveryType) {
+  for (const elementwise::Operation& operation : elementwise::operations()) {
+    for (const DType type : all_dtypes(Fp16)) {
+      if (!takes(operation, type)) continue;
+      const std::string params = fmt::format("op={},shape={}", operation.name, shape_text(any_shape(2, 700)));
+      check("elementwise", type, params, {"tile"}, buffers() + fmt::format("ub_skew={},", between(0, 1)));
+    }
+  }
+}
+
+TEST_F(VectorKernel, ElementwiseBroadcasts) {
+  for (int round = 0; round < 6; ++round) {
+    for (const DType type : all_dtypes(Fp16)) {
+      Shape x = any_shape(4, bits_of(type) == 64 ? 500 : 6000);
+      Shape y = x;
+      for (std::size_t axis = 0; axis < x.size(); ++axis) {
+        if (between(0, 2) > 0) (between(0, 2) > 0 ? y : x)[axis] = 1;
+      }
+      y.erase(y.begin(), y.begin() + between(0, std::ssize(y) - 1));
+      const char* op = round == 0 ? "copy" : type == Bool ? "minimum" : round == 1 ? "div" : "sub";
+      check("elementwise", type, fmt::format("op={},shape={},shape2={}", op, shape_text(x), shape_text(y)), {"tile"}, buffers());
+    }
+  }
+}
+
+TEST_F(VectorKernel, ElementwiseCastsEveryPairOfTypesOverTheirWholeRange) {
+  for (const DType from : all_dtypes(Fp16)) {
+    for (const DType to : all_dtypes(Fp16)) {
+      RunRequest request = request_for("elementwise", from, fmt::format("op=cast,shape=333,to={}", name_of(to)));
+      request.inputs["x"] = any_bits(from, 333);
+      EXPECT_TRUE(passes_check(request));
+    }
+  }
+}
+
+TEST_F(VectorKernel, ElementwiseTakesExtremeValues) {
+  constexpr std::int64_t count = 600;
+  for (const elementwise::Operation& operation : elementwise::operations()) {
+    for (const DType type : all_dtypes(Fp16)) {
+      if (!takes(operation, type) || operation.inputs == 0) continue;
+      RunRequest request = request_for("elementwise", type, fmt::format("op={},shape={}", operation.name, count));
+      for (const char* name : {"x", "y"}) {
+        if (std::ssize(request.inputs) == operation.inputs) break;
+        request.inputs[name] = is_floating(type) ? special_values(type, count, 3) : any_bits(type, count);
+      }
+      EXPECT_TRUE(passes_check(request));
+    }
+  }
+}
+
+TEST_F(VectorKernel, LoadStaysWithinItsTensorAndItsBuffer) {
+  for (int round = 0; round < 24; ++round) {
+    const std::string params = fmt::format("shape={},dst={},passes={},shared={}", shape_text(any_shape(3, 9000)),
+                                           round % 2 == 0 ? "ub" : "l1", between(1, 2), between(0, 1));
+    check("load", std::array{Int8, Fp16, Fp32}[round % 3], params, {"tile_m", "tile_n"},
+          fmt::format("col_splits={},", between(1, 3)));
+  }
+}
+
+TEST_F(VectorKernel, ReduceComputesEveryOperationOnEveryType) {
+  for (const std::string_view op : reduce::op_names) {
+    for (const DType type : all_dtypes(Fp16)) {
+      for (int round = 0; round < (is_floating(type) ? 4 : 2) && (op != "mean" || type != Bool); ++round) {
+        const Shape shape = any_shape(round < 3 ? round + 2 : 8, is_floating(type) ? 20000 : 1500);
+        std::vector<std::int64_t> axes(shape.size());
+        std::iota(axes.begin(), axes.end(), 0);
+        std::shuffle(axes.begin(), axes.end(), random_);
+        axes.resize(between(1, std::ssize(shape)));
+        check("reduce", type, fmt::format("op={},shape={},axes={}", op, shape_text(shape), list_text(axes)),
+              {"tile_a", "tile_r"}, fmt::format("group_r={},", between(1, 5)));
+      }
+    }
+  }
+}
+
+TEST_F(VectorKernel, ReduceTakesEveryPattern) {
+  for (const char* axes : {"0", "7", "3", "1+7", "1+4", "1+3+7", "1+3+5", "1+3+5+7", "0+2+4+6"}) {
+    for (const DType type : {Fp16, Int32}) {
+      check("reduce", type, fmt::format("shape=2x3x2x4x3x2x3x5,axes={}", axes), {"tile_a", "tile_r"});
+    }
+  }
+}
+
+TEST_F(VectorKernel, ReduceTakesExtremeValues) {
+  for (const std::string_view op : reduce::op_names) {
+    for (const DType type : all_dtypes(Fp16)) {
+      if (op == "mean" && type == Bool) continue;
+      for (const int axis : {0, 1}) {
+        RunRequest request = request_for("reduce", type, fmt::format("op={},shape=21x19,axes={}", op, axis), "tile_r=8,group_r=2");
+        request.inputs["x"] = is_floating(type) ? special_values(type, 21 * 19, 20) : any_bits(type, 21 * 19);
+        EXPECT_TRUE(passes_check(request));
+      }
+    }
+  }
+}
+
+TEST_F(VectorKernel, SoftmaxAlongAnyAxis) {
+  for (int round = 0; round < 45; ++round) {
+    const Shape shape = any_shape(4, 20000);
+    const std::string params = fmt::format("shape={},axis={}", shape_text(shape), between(-1, std::ssize(shape) - 1));
+    check("softmax", floating_types[round % 3], params, {"tile_a", "tile_r"}, buffers());
+  }
+}
+
+TEST_F(VectorKernel, RmsNorm) {
+  for (int round = 0; round < 30; ++round) {
+    check("rmsnorm", floating_types[round % 3], "shape=" + shape_text(any_shape(3, 20000)), {"tile_a", "tile_r"}, buffers());
+  }
+}
+
+TEST_F(VectorKernel, LinesLongerThanUbAreReadTwice) {
+  for (const DType type : {Bf16, Fp32}) {
+    for (const auto& [kernel, params] : {std::pair{"softmax", "shape=2x50001"},
+                                         {"softmax", "shape=3001x33,axis=0"},
+                                         {"rmsnorm", "shape=2x50001"}}) {
+      const RunRequest request = request_for(kernel, type, params);
+      EXPECT_TRUE(passes_check(request));
+      EXPECT_EQ(detail_of(plan_of(default_machine(), request).details, "lines", "reads_of_x"), "2");
+    }
+  }
+}
+
+TEST_F(VectorKernel, LinesTakeExtremeValues) {
+  for (const DType type : floating_types) {
+    for (const char* tiling : {"tile_r=1", "tile_r=7", "tile_r=99"}) {
+      for (const auto& [kernel, params] :
+           {std::pair{"softmax", "shape=37x21"}, {"softmax", "shape=37x21,axis=0"}, {"rmsnorm", "shape=37x21"}}) {
+        RunRequest request = request_for(kernel, type, params, tiling);
+        request.inputs["x"] = special_values(type, 37 * 21, 25);
+        EXPECT_TRUE(passes_check(request));
+      }
+    }
+  }
+}
+
+TEST_F(VectorKernel, SoftmaxOfALineThatBeginsWithMaskedTiles) {
+  RunRequest request = request_for("softmax", Fp32, "shape=6", "tile_r=2");
+  request.inputs["x"] = tensor_bytes(Fp32, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL, 1e30, 1e30});
+  EXPECT_EQ(output_of(request, "y"), (std::vector<double>{0, 0, 0, 0, 0.5, 0.5}));
+}
+
+TEST_F(VectorKernel, TransposeTakesAnyPermutation) {
+  for (int round = 0; round < 24; ++round) {
+    for (const DType type : {Uint8, Fp16, Fp32, Int64}) {
+      const Shape shape = ragged_shape(random_, round < 20 ? 2 + round % 4 : 8, 12000);
+      std::vector<std::int64_t> perm(shape.size());
+      std::iota(perm.begin(), perm.end(), 0);
+      std::shuffle(perm.begin(), perm.end(), random_);
+      const std::string params = fmt::format("shape={},perm={}", shape_text(shape), list_text(perm));
+      const TilingSpace space = find_kernel("transpose")->tiling_space(problem_of(default_machine(), request_for("transpose", type, params)));
+      const std::string direct = std::ranges::find(space, "method", &TilingAxis::key)->values.front();
+      check("transpose", type, params, {"tile_in", "tile_out"}, buffers() + fmt::format("method={},", round % 3 == 0 ? "gather" : direct));
+    }
+  }
+}
+
+TEST_F(VectorKernel, AllTakeScalarsAndEmptyTensors) {
+  for (const char* shape : {"scalar", "1", "0", "0x5", "5x0", "3x0x5"}) {
+    for (const char* kernel : {"elementwise", "load", "softmax", "rmsnorm", "transpose"}) {
+      check(kernel, Fp16, fmt::format("shape={}", shape), {});
+    }
+    for (const std::string_view op : reduce::op_names) {
+      for (const DType type : {Fp32, Int8}) check("reduce", type, fmt::format("op={},shape={},axes=-1", op, shape), {});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace npusim::testing

@@ -14,6 +14,10 @@ double units_per_row(const RowsInGm& shape, Bytes unit) {
   return static_cast<double>(round_up(shape.row_bytes, step) + unit - step) / static_cast<double>(unit);
 }
 
+double lines_per_row(const Machine& machine, const RowsInGm& shape) {
+  return units_per_row(shape, machine.l2_line_bytes);
+}
+
 // A row's first and last pieces may each cover only part of a sector.
 double partial_pieces_per_row(const Machine& machine, const RowsInGm& shape) {
   const Bytes sector = machine.timing->memory.sector_bytes;
@@ -30,8 +34,10 @@ double transfer_cycles(const Machine& machine, Path which, const RowsInGm& shape
 
 }  // namespace
 
-double lines_per_row(const Machine& machine, const RowsInGm& shape) {
-  return units_per_row(shape, machine.l2_line_bytes);
+double overfetch(const Machine& machine, const RowsInGm& shape) {
+  if (shape.is_dense) return 1;
+  return std::min(lines_per_row(machine, shape) * machine.l2_line_bytes / shape.row_bytes,
+                  static_cast<double>(machine.l2_line_bytes) / machine.timing->memory.sector_bytes);
 }
 
 double load_latency(const Machine& machine, double miss_share) {

@@ -13,10 +13,11 @@ struct RowsInGm {
   std::int64_t rows = 0;
   Bytes row_bytes = 0;
   Bytes alignment = 1;
+  bool is_dense = false;  // each row continues the last
 };
 
-// The L2 lines that an average row touches.
-double lines_per_row(const Machine& machine, const RowsInGm& shape);
+// The bytes that HBM delivers for each one wanted: a miss reads a whole line, and keeps only the sectors asked for.
+double overfetch(const Machine& machine, const RowsInGm& shape);
 
 // One core's MTE2 time, with `miss_share` of the requests going to HBM.
 double load_cycles(const Machine& machine, const RowsInGm& shape, double miss_share, bool converts_to_nz = true);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Device code for the cube core that matrix kernels share: GM to L1, L1 to L0, and the multiply.
+// Device code for the cube core that matrix kernels share: GM to L1, L1 to L0, and the multiply. Reports
+// attribute the instructions to the caller's line.
 
 #include <algorithm>
 #include <cstdint>
@@ -48,7 +49,7 @@ struct L1Matrix {
 // Copies rows of a row-major matrix into `dst`, from its row `first_row` on.
 template <class T>
 void load_rows(const L1Matrix<T>& dst, std::int64_t first_row, const AscendC::GlobalTensor<T>& src, std::int64_t rows,
-               std::int64_t columns, std::int64_t src_pitch) {
+               std::int64_t columns, std::int64_t src_pitch, NPUSIM_CALLER) {
   // A pitch too long for its field leaves one copy for each row.
   const bool at_once = src_pitch <= max_stride;
   AscendC::Nd2NzParams params;
@@ -59,14 +60,14 @@ void load_rows(const L1Matrix<T>& dst, std::int64_t first_row, const AscendC::Gl
   params.dstNzC0Stride = dst.row_pitch;
   params.dstNzNStride = 1;
   for (std::int64_t row = 0; row < (at_once ? 1 : rows); ++row) {
-    AscendC::DataCopy(dst.data[(first_row + row) * c0<T>], src[row * src_pitch], params);
+    AscendC::DataCopy(dst.data[(first_row + row) * c0<T>], src[row * src_pitch], params, line);
   }
 }
 
 // The same from a matrix that is already NZ in GM, with strips of `src_row_pitch` rows.
 template <class T>
 void load_strips(const L1Matrix<T>& dst, const AscendC::GlobalTensor<T>& src, std::int64_t rows, std::int64_t columns,
-                 std::int64_t src_row_pitch) {
+                 std::int64_t src_row_pitch, NPUSIM_CALLER) {
   const std::int64_t strips = ceil_div(columns, c0<T>);
   const bool at_once = src_row_pitch - rows <= max_stride;
   AscendC::DataCopyParams params;
@@ -75,7 +76,7 @@ void load_strips(const L1Matrix<T>& dst, const AscendC::GlobalTensor<T>& src, st
   params.srcStride = at_once ? src_row_pitch - rows : 0;
   params.dstStride = dst.row_pitch - rows;
   for (std::int64_t strip = 0; strip < (at_once ? 1 : strips); ++strip) {
-    AscendC::DataCopy(dst.data[strip * dst.row_pitch * c0<T>], src[strip * src_row_pitch * c0<T>], params);
+    AscendC::DataCopy(dst.data[strip * dst.row_pitch * c0<T>], src[strip * src_row_pitch * c0<T>], params, line);
   }
 }
 
@@ -108,15 +109,15 @@ class Multiplier {
     for (int half = 0; half < 2; ++half) AscendC::WaitFlag<AscendC::HardEvent::M_MTE1>(half);
   }
 
-  void load(const L1Matrix<T>& a, const L1Matrix<T>& b, const Part& part) {
-    AscendC::WaitFlag<AscendC::HardEvent::M_MTE1>(half_);
-    load_a(a, part);
-    load_b(b, part);
-    AscendC::SetFlag<AscendC::HardEvent::MTE1_M>(half_);
+  void load(const L1Matrix<T>& a, const L1Matrix<T>& b, const Part& part, NPUSIM_CALLER) {
+    AscendC::WaitFlag<AscendC::HardEvent::M_MTE1>(half_, line);
+    load_a(a, part, line);
+    load_b(b, part, line);
+    AscendC::SetFlag<AscendC::HardEvent::MTE1_M>(half_, line);
     pads_k_to_16_ = sizeof(T) == 4 && a.rows_are_k;
   }
 
-  void multiply(const AscendC::LocalTensor<Accumulator<T>>& c, const Part& part) {
+  void multiply(const AscendC::LocalTensor<Accumulator<T>>& c, const Part& part, NPUSIM_CALLER) {
     AscendC::MmadParams params;
     params.m = std::max<std::int64_t>(part.m, 2);  // one row would be read as a plain vector, not as fractals
     params.n = part.n;
@@ -125,58 +126,58 @@ class Multiplier {
     params.cmatrixSource = part.from_bias;
     params.unitFlag = part.unit_flag;
     params.kDirectionAlign = pads_k_to_16_;
-    AscendC::WaitFlag<AscendC::HardEvent::MTE1_M>(half_);
-    AscendC::Mmad(c, l0a_[half_], l0b_[half_], params);
+    AscendC::WaitFlag<AscendC::HardEvent::MTE1_M>(half_, line);
+    AscendC::Mmad(c, l0a_[half_], l0b_[half_], params, line);
     // The hardware orders two Mmads into one tile only if the tile is large enough.
     constexpr std::int64_t self_ordering_fractals = 10;
-    if ((params.m / fractal_side) * (params.n / fractal_side) < self_ordering_fractals) AscendC::PipeBarrier<PIPE_M>();
-    AscendC::SetFlag<AscendC::HardEvent::M_MTE1>(half_);
+    if ((params.m / fractal_side) * (params.n / fractal_side) < self_ordering_fractals) AscendC::PipeBarrier<PIPE_M>(line);
+    AscendC::SetFlag<AscendC::HardEvent::M_MTE1>(half_, line);
     half_ ^= 1;
   }
 
  private:
-  void load_a(const L1Matrix<T>& a, const Part& part) const {
+  void load_a(const L1Matrix<T>& a, const Part& part, SourceLine line) const {
     const AscendC::LocalTensor<T>& dst = l0a_[half_];
     const std::int64_t m = round_up(part.m, fractal_side);
     if (!a.rows_are_k) {
-      load_tile(dst, a.data[part.a_depth * a.row_pitch], a.row_pitch, 0, m, round_up(part.k, c0<T>), false);
+      load_tile(dst, a.data[part.a_depth * a.row_pitch], a.row_pitch, 0, m, round_up(part.k, c0<T>), false, line);
     } else if constexpr (sizeof(T) > 1) {
-      load_tile(dst, a.data, a.row_pitch, part.a_depth, round_up(part.k, fractal_side), m, true);
+      load_tile(dst, a.data, a.row_pitch, part.a_depth, round_up(part.k, fractal_side), m, true, line);
     } else {
       // A square becomes two fractals, one below the other.
       const std::int64_t depth = ceil_div(part.k, c0<T>);
       for (std::int64_t column = 0; column < m; column += c0<T>) {
         transpose_squares(dst[column * depth * c0<T>], a.data[column * a.row_pitch + part.a_depth * c0<T>], depth, 1, 0,
-                          depth - 1);
+                          depth - 1, line);
       }
     }
   }
 
-  void load_b(const L1Matrix<T>& b, const Part& part) const {
+  void load_b(const L1Matrix<T>& b, const Part& part, SourceLine line) const {
     const AscendC::LocalTensor<T>& dst = l0b_[half_];
     const std::int64_t n = round_up(part.n, fractal_side);
     if (!b.rows_are_k) {
-      copy_fractals(dst, b.data[part.b_depth * b.row_pitch], n / fractal_side * ceil_div(part.k, c0<T>));
+      copy_fractals(dst, b.data[part.b_depth * b.row_pitch], n / fractal_side * ceil_div(part.k, c0<T>), line);
     } else if constexpr (sizeof(T) > 1) {
-      load_tile(dst, b.data, b.row_pitch, part.b_depth, round_up(part.k, fractal_side), n, true);
+      load_tile(dst, b.data, b.row_pitch, part.b_depth, round_up(part.k, fractal_side), n, true, line);
     } else {
       // A square becomes two fractals side by side. The spare half of an odd last one goes behind the matrix.
       const std::int64_t depth = ceil_div(part.k, c0<T>);
       const std::int64_t squares = n / c0<T>;
       for (std::int64_t row = 0; row < depth; ++row) {
         const auto source = b.data[(part.b_depth + row * c0<T>)*c0<T>];
-        if (squares > 0) transpose_squares(dst[row * n * c0<T>], source, squares, b.row_pitch / c0<T>, 1, 0);
+        if (squares > 0) transpose_squares(dst[row * n * c0<T>], source, squares, b.row_pitch / c0<T>, 1, 0, line);
         if (n % c0<T> == 0) continue;
         const std::int64_t to_spare = (depth - 1 - row) * (n / fractal_side) + row;
         transpose_squares(dst[(row * n + squares * c0<T>)*c0<T>], source[squares * c0<T> * b.row_pitch], 1, 1, 0,
-                          to_spare);
+                          to_spare, line);
       }
     }
   }
 
   // Image-to-column with a 1 x 1 filter moves a whole tile in one instruction.
   static void load_tile(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, std::int64_t row_pitch,
-                        std::int64_t first_row, std::int64_t rows, std::int64_t columns, bool transpose) {
+                        std::int64_t first_row, std::int64_t rows, std::int64_t columns, bool transpose, SourceLine line) {
     AscendC::LoadData3DParamsV2<T> params;
     params.l1H = 1;
     params.l1W = row_pitch;
@@ -185,28 +186,28 @@ class Multiplier {
     params.mExtension = rows;
     params.mStartPt = first_row;
     params.enTranspose = transpose;
-    AscendC::LoadData(dst, src, params);
+    AscendC::LoadData(dst, src, params, line);
   }
 
   static void copy_fractals(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
-                            std::int64_t count) {
+                            std::int64_t count, SourceLine line) {
     AscendC::LoadData2DParams params;
     params.srcStride = 1;
     for (std::int64_t done = 0; done < count; done += max_repeats) {
       params.repeatTimes = std::min(max_repeats, count - done);
-      AscendC::LoadData(dst[done * fractal_side * c0<T>], src[done * fractal_side * c0<T>], params);
+      AscendC::LoadData(dst[done * fractal_side * c0<T>], src[done * fractal_side * c0<T>], params, line);
     }
   }
 
   static void transpose_squares(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
                                 std::int64_t count, std::int64_t src_pitch, std::int64_t dst_gap,
-                                std::int64_t fractal_gap) {
+                                std::int64_t fractal_gap, SourceLine line) {
     AscendC::LoadData2dTransposeParams params;
     params.repeatTimes = count;
     params.srcStride = src_pitch;
     params.dstGap = dst_gap;
     params.dstFracGap = fractal_gap;
-    AscendC::LoadDataWithTranspose(dst, src, params);
+    AscendC::LoadDataWithTranspose(dst, src, params, line);
   }
 
   AscendC::LocalTensor<T> l0a_[2];
@@ -218,7 +219,7 @@ class Multiplier {
 // Writes an m by n tile of L0C to a row-major matrix, rounding to its type.
 template <class Out, class Sum>
 void store_tile(const AscendC::GlobalTensor<Out>& dst, std::int64_t dst_pitch, const AscendC::LocalTensor<Sum>& src,
-                std::int64_t m, std::int64_t n, std::uint8_t unit_flag) {
+                std::int64_t m, std::int64_t n, std::uint8_t unit_flag, NPUSIM_CALLER) {
   AscendC::FixpipeParamsV220 params;
   params.nSize = n;
   params.mSize = m;
@@ -227,7 +228,7 @@ void store_tile(const AscendC::GlobalTensor<Out>& dst, std::int64_t dst_pitch, c
   params.unitFlag = unit_flag;
   if constexpr (std::is_same_v<Out, half>) params.quantPre = QuantMode_t::F322F16;
   if constexpr (std::is_same_v<Out, bfloat16_t>) params.quantPre = QuantMode_t::F322BF16;
-  AscendC::Fixpipe<Out, Sum, AscendC::CFG_ROW_MAJOR>(dst, src, params);
+  AscendC::Fixpipe<Out, Sum, AscendC::CFG_ROW_MAJOR>(dst, src, params, line);
 }
 
 }  // namespace npusim::cube

@@ -43,8 +43,8 @@ class SliceStream {
   }
 
   // Loads one more slice unless `count` are held already. Only with preload may it belong to a later tile.
-  void hold(std::int64_t count, std::int64_t tile_ordinal) {
-    if (held_ < count && !walk_.done() && (s_.preload || walk_.ordinal() == tile_ordinal)) load_slice();
+  void hold(std::int64_t count, std::int64_t tile_ordinal, NPUSIM_CALLER) {
+    if (held_ < count && !walk_.done() && (s_.preload || walk_.ordinal() == tile_ordinal)) load_slice(line);
   }
 
   bool is_between_slices() const { return held_ == 0 || ring_[oldest_].used == 0; }
@@ -66,7 +66,7 @@ class SliceStream {
  private:
   std::int32_t flag_of(std::int64_t buffer) const { return is_b_ ? s_.l1_buffers + buffer : buffer; }
 
-  void load_slice() {
+  void load_slice(SourceLine line) {
     const Tile& tile = walk_.tile();
     const std::int64_t start = first_depth(s_, tile, block_);
     const bool wrapped = start + loaded_depth_ >= tile.depth.end;
@@ -75,7 +75,7 @@ class SliceStream {
 
     const std::int64_t buffer = (oldest_ + held_++) % s_.l1_buffers;
     WaitFlag<HardEvent::MTE1_MTE2>(flag_of(buffer));
-    copy_in(ring_[buffer], tile, depth);
+    copy_in(ring_[buffer], tile, depth, line);
     SetFlag<HardEvent::MTE2_MTE1>(flag_of(buffer));
 
     loaded_depth_ += depth.size();
@@ -84,7 +84,7 @@ class SliceStream {
     walk_.advance();
   }
 
-  void copy_in(Slice& slice, const Tile& tile, WorkRange depth) const {
+  void copy_in(Slice& slice, const Tile& tile, WorkRange depth, SourceLine line) const {
     const bool rows_are_k = is_b_ ? !s_.trans_b : s_.trans_a;
     const WorkRange side = is_b_ ? tile.columns : tile.rows;
     const WorkRange rows = rows_are_k ? depth : side;
@@ -94,11 +94,11 @@ class SliceStream {
     if (is_b_ && s_.b_is_nz) {
       const std::int64_t pitch = round_up(s_.b_rows(), fractal_rows);
       cube::load_strips(slice.matrix, source_[base + columns.begin * pitch + rows.begin * s_.c0()], rows.size(),
-                        columns.size(), pitch);
+                        columns.size(), pitch, line);
     } else {
       const std::int64_t pitch = !rows_are_k ? s_.k : is_b_ ? s_.n : s_.m;
       cube::load_rows(slice.matrix, 0, source_[base + rows.begin * pitch + columns.begin], rows.size(), columns.size(),
-                      pitch);
+                      pitch, line);
     }
   }
 

@@ -82,7 +82,7 @@ class Estimator {
     const double results = static_cast<double>(s_.batch) * s_.m * s_.n;
     const double written = results * out_bytes_ * s_.shares();
     const double l2 = (bytes_into_l1(s_) + written * (s_.dequant ? 2.5 : 1)) / machine_.l2_bytes_per_cycle();
-    const double fetched = (a_fetches_ * s_.m + b_fetches_ * s_.n) * s_.batch * s_.k * s_.element_bytes();
+    const double fetched = fetched_bytes(false) + fetched_bytes(true);
     const double evicted = written * std::max(0.0, 1 - machine_.l2_bytes / (fetched + written));
     const double hbm = (fetched + evicted * timing_.memory.hbm_write_cost) / machine_.hbm_bytes_per_cycle();
     return start_cycles(machine_, cores_) + soft_max(busiest + ramp_cycles(), std::max(l2, hbm) + drain_cycles()) +
@@ -119,20 +119,28 @@ class Estimator {
     return std::min(1.0, (is_b ? b_fetches_ : a_fetches_) * std::max(1.0, lanes / spread) / readers);
   }
 
-  // Loading `depth` of one operand, for a tile whose side is `side`.
-  double slice_cycles(bool is_b, std::int64_t side, std::int64_t depth) const {
+  // `depth` of one operand, for a tile whose side is `side`.
+  RowsInGm slice_in_gm(bool is_b, std::int64_t side, std::int64_t depth) const {
     const bool rows_are_k = is_b ? !s_.trans_b : s_.trans_a;
     const std::int64_t rows = rows_are_k ? depth : side;
     const std::int64_t columns = rows_are_k ? side : depth;
-    if (is_b && s_.b_is_nz) {
-      const RowsInGm strips{ceil_div(columns, s_.c0()), rows * block_bytes, fractal_bytes};
-      return load_cycles(machine_, strips, miss_share(is_b), false);
-    }
+    if (is_b && s_.b_is_nz) return {ceil_div(columns, s_.c0()), rows * block_bytes, fractal_bytes};
     const std::int64_t pitch = !rows_are_k ? s_.k : is_b ? s_.n : s_.m;
     const std::int64_t side_step = is_b ? std::gcd(s_.l1_n, s_.task_n) : std::gcd(s_.l1_m, s_.task_m);
     const std::int64_t step = columns == pitch ? pitch : rows_are_k ? side_step : is_b ? s_.l1_kb : s_.l1_k;
     const Bytes element = s_.element_bytes();
-    return load_cycles(machine_, {rows, columns * element, std::gcd(pitch, step) * element}, miss_share(is_b));
+    return {rows, columns * element, std::gcd(pitch, step) * element, columns == pitch};
+  }
+
+  double slice_cycles(bool is_b, std::int64_t side, std::int64_t depth) const {
+    return load_cycles(machine_, slice_in_gm(is_b, side, depth), miss_share(is_b), !(is_b && s_.b_is_nz));
+  }
+
+  double fetched_bytes(bool is_b) const {
+    const std::int64_t extent = is_b ? s_.n : s_.m;
+    const RowsInGm slice =
+        slice_in_gm(is_b, std::min(extent, is_b ? s_.l1_n : s_.l1_m), std::min(depth_, is_b ? s_.l1_kb : s_.l1_k));
+    return (is_b ? b_fetches_ : a_fetches_) * overfetch(machine_, slice) * extent * s_.batch * s_.k * s_.element_bytes();
   }
 
   double part_cycles(std::int64_t m, std::int64_t n, std::int64_t k) const {

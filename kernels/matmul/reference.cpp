@@ -26,8 +26,10 @@ std::vector<double> row_major_b(const Gemm& gemm, std::vector<double> stored) {
 // The Euclidean length of the finite part of each of `count` vectors of k elements.
 std::vector<double> lengths_of(const double* values, std::int64_t count, std::int64_t k, bool rows_are_k) {
   std::vector<double> lengths(count);
-  for (std::int64_t i = 0; i < count * k; ++i) {
-    if (std::isfinite(values[i])) lengths[rows_are_k ? i % count : i / k] += values[i] * values[i];
+  for (std::int64_t row = 0; row < (rows_are_k ? k : count); ++row) {
+    for (std::int64_t column = 0; column < (rows_are_k ? count : k); ++column, ++values) {
+      if (std::isfinite(*values)) lengths[rows_are_k ? column : row] += *values * *values;
+    }
   }
   for (double& length : lengths) length = std::sqrt(length);
   return lengths;

@@ -13,8 +13,9 @@ Loss loss_of(LossKind kind, Cycles Losses::* field, const std::vector<SiteEviden
   for (const SiteEvidence& each : sites) {
     const auto lost = static_cast<double>(each.tally.losses.*field);
     const double mean = share_of(lost, total.cores_used(each.site.pipe.kind));
-    // The critical path is charged a site's latency only where something waits for it, so this errs high.
-    const double critical = std::min(1.0, share_of(lost, each.tally.held_cycles)) * each.critical_cycles;
+    // An estimate: the site's calls on the path lose as much as its others, and no more than one core's calls do.
+    const double critical = std::min(share_of(lost, each.tally.cores),
+                                     std::min(1.0, share_of(lost, each.tally.held_cycles)) * each.critical_cycles);
     loss.cycles += mean;
     loss.critical_cycles += critical;
     if (std::pair(critical, mean) <= worst) continue;

@@ -8,6 +8,7 @@
 #include "analysis/quantities.h"
 #include "analysis/symptoms.h"
 #include "base/text.h"
+#include "sim/config/timing.h"
 
 namespace npusim {
 namespace {
@@ -45,7 +46,9 @@ Location hottest_line(const Evidence& evidence) {
 }
 
 std::string parameters_of(const Site& site) {
-  return joined(split(site.detail.substr(0, site.detail.size() - 1), ','), " ");
+  std::vector<std::string> fields = split(site.detail, ',');
+  std::erase_if(fields, [](const std::string& field) { return field.empty() || field.ends_with(":0"); });
+  return joined(fields, " ");
 }
 
 Cycles working_span(const Evidence& evidence) {
@@ -59,11 +62,17 @@ Cycles above_hbm_floor(const Evidence& evidence, double cycles) {
   return std::llround(std::min(cycles, working_span(evidence) - needed / evidence.machine.hbm_bytes_per_cycle()));
 }
 
-// Nor do faster transfers shorten the arithmetic.
+// However it is cut, work makes one trip to HBM and one back.
+Cycles above_latency_floor(const Evidence& evidence, double cycles) {
+  const Cycles round_trips = 2 * evidence.machine.timing->memory.hbm_latency_cycles;
+  return above_hbm_floor(evidence, std::min<double>(cycles, working_span(evidence) - round_trips));
+}
+
+// Faster transfers do not shorten the arithmetic.
 Cycles above_compute_floor(const Evidence& evidence, double cycles) {
   const double arithmetic = std::max(evidence.statistics.mean_busy_cycles(CoreKind::Cube, Pipe::Cube),
                                      evidence.statistics.mean_busy_cycles(CoreKind::Vector, Pipe::Vector));
-  return above_hbm_floor(evidence, std::min(cycles, working_span(evidence) - arithmetic));
+  return above_latency_floor(evidence, std::min(cycles, working_span(evidence) - arithmetic));
 }
 
 Finding launch_overhead(const Evidence& evidence) {
@@ -73,13 +82,14 @@ Finding launch_overhead(const Evidence& evidence) {
   // Every launch pays some, so a little is not worth a word.
   if (cycles < 0.15 * evidence.statistics.cycles) return {};
   const Cycles fixed = std::min(cycles, evidence.statistics.overhead_cycles);
+  const std::string way_out =
+      cycles - fixed > worth_telling * evidence.statistics.cycles
+          ? fmt::format(", and starting blocks one after another {} more. Use fewer blocks, or fuse", count_text(cycles - fixed))
+          : ". Fuse";
   return {.kind = "launch_overhead",
           .cycles = cycles,
-          .message =
-              fmt::format("The launch costs {} cycles whatever it does, and starting its blocks one after "
-                          "another {} more. Fuse the kernel with its neighbours{}.",
-                          count_text(fixed), count_text(cycles - fixed),
-                          cycles - fixed > worth_telling * evidence.statistics.cycles ? ", or use fewer blocks" : ""),
+          .message = fmt::format("The launch costs {} cycles whatever it does{} the kernel with its neighbours.",
+                                 count_text(fixed), way_out),
           .remedies = {FewerBlocks}};
 }
 
@@ -89,7 +99,7 @@ Finding imbalance(const Evidence& evidence) {
       balance_of(evidence.machine, evidence.statistics, has_cube ? CoreKind::Cube : CoreKind::Vector);
   const char* kind = has_cube ? "cube" : "vector";
   return {.kind = "imbalance",
-          .cycles = above_hbm_floor(evidence, loss_of(evidence, LossKind::Imbalance).cycles),
+          .cycles = above_latency_floor(evidence, loss_of(evidence, LossKind::Imbalance).cycles),
           .message = balance.used < balance.available
                          ? fmt::format("Work reaches only {} of the {} {} cores. Cut it into more blocks.",
                                        balance.used, balance.available, kind)
@@ -150,7 +160,7 @@ Finding poor_overlap(const Evidence& evidence) {
   const bool ends_early = worst->cause == IdleCause::Finished;
   return {
       .kind = "poor_overlap",
-      .cycles = above_hbm_floor(evidence, waiting),
+      .cycles = above_latency_floor(evidence, waiting),
       .message = fmt::format("Even the busiest pipe, {}, waits for {} of the run, most of all for {}. {}",
                              busiest->pipe.label(), percent_text(waiting / evidence.statistics.cycles), worst->reason,
                              ends_early ? "Nothing overlaps the last tile, so make it smaller."
@@ -200,14 +210,15 @@ Finding exposed_latency(const Evidence& evidence) {
     // The time that the pipe is busy but not held is latency that no later instruction covered.
     const double busy = statistics.mean_busy_cycles(name.kind, name.pipe) * statistics.cores_used(name.kind);
     const Cycles exposed =
-        above_hbm_floor(evidence, work.critical_cycles * (1 - share_of(work.tally.held_cycles, busy)));
+        above_latency_floor(evidence, work.critical_cycles * (1 - share_of(work.tally.held_cycles, busy)));
     if (exposed <= worst.cycles) continue;
     worst = {.kind = "exposed_latency",
              .cycles = exposed,
              .message = fmt::format("Latency on {} goes unhidden: its instructions average {:.0f} cycles of work, then "
-                                    "{:.0f} until the result is there. Give each more to do.",
-                                    name.label(), share_of(work.tally.held_cycles, work.tally.calls),
-                                    share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls)),
+                                    "{:.0f} until the result is there. Give each more to do{}.",
+  name.label(), share_of(work.tally.held_cycles, work.tally.calls),
+  share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls),
+  name.pipe == Pipe::Vector ? ", or put independent work between dependent ones" : ""),
              .location = work.location(),
              .remedies = {LargerTiles, MoreOverlap}};
   }
@@ -219,8 +230,8 @@ Finding near_limit(const Evidence& evidence) {
   return {
       .kind = "near_limit",
       .cycles = std::llround(evidence.statistics.cycles * (1 - bottleneck.share)),
-      .message = fmt::format("No single waste stands out: {} is in use for {} of the run. Most time goes to this line.",
-                             bottleneck.name, percent_text(bottleneck.share)),
+      .message = fmt::format("No waste stands out: {} is in use for {} of the run. Only {} would help, and most time goes to this line.",
+  bottleneck.name, percent_text(bottleneck.share), is_memory ? "moving fewer bytes" : "giving it less to do"),
       .location = hottest_line(evidence)};
 }
 

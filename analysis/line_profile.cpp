@@ -16,8 +16,12 @@ SiteTally& SiteTally::operator+=(const SiteTally& other) {
 
 std::vector<SiteTally> LineProfile::totals() const {
   std::vector<SiteTally> sums(sites_.size());
-  for (const auto& tallies : cores_)
-    for (std::size_t site = 0; site < tallies.size(); ++site) sums[site] += tallies[site];
+  for (const auto& tallies : cores_) {
+    for (std::size_t site = 0; site < tallies.size(); ++site) {
+      sums[site] += tallies[site];
+      sums[site].cores += tallies[site].calls > 0 ? 1 : 0;
+    }
+  }
   return sums;
 }
 

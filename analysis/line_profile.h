@@ -13,6 +13,7 @@ struct SiteTally {
   Cycles cycles = 0;       // with the latency, so calls that overlap count twice
   Bytes bytes = 0;
   Losses losses;
+  std::int64_t cores = 0;  // that ran it; set only in totals
 
   SiteTally& operator+=(const SiteTally& other);
 };

@@ -12,14 +12,16 @@ SiteId SiteTable::find(const StepId& step, const isa::Instruction& instruction) 
        {index_of(step.core.kind), index_of(step.pipe), operation.index(), vector ? index_of(vector->code) : 0})
     rest = rest << 8 | field;
 
-  const auto [known, is_new_address] = by_address_.try_emplace({instruction.source.file, rest});
-  if (!is_new_address) return known->second;
+  const Key key{instruction.source.file, rest};
+  auto& [recent_key, recent_id] = recent_[(rest * 0x9E3779B97F4A7C15) >> (64 - recent_bits)];
+  if (recent_key == key) return recent_id;
+  recent_key = key;
   const auto [named, is_new] = by_name_.try_emplace({instruction.source.file, rest}, sites_.size());
   if (is_new) {
     sites_.push_back({Location::of(instruction.source), PipeName{step.core.kind, step.pipe}, isa::name_of(operation),
                       mnemonic_of(operation), detail_of(operation)});
   }
-  return known->second = named->second;
+  return recent_id = named->second;
 }
 
 }  // namespace npusim

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "analysis/metrics.h"
@@ -35,12 +34,11 @@ class SiteTable {
  private:
   // The file's address, and the rest packed in a word. One file may have several addresses.
   using Key = std::pair<const char*, std::uint64_t>;
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const { return std::hash<const char*>()(key.first) * 31 + key.second; }
-  };
+  static constexpr int recent_bits = 14;
 
   std::vector<Site> sites_;
-  std::unordered_map<Key, SiteId, KeyHash> by_address_;
+  // A direct-mapped cache in front of `by_name_`, since every step of a run is looked up.
+  std::vector<std::pair<Key, SiteId>> recent_{std::size_t{1} << recent_bits};
   std::map<std::pair<std::string, std::uint64_t>, SiteId> by_name_;
 };
 

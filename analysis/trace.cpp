@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "analysis/quantities.h"
 #include "base/version.h"
 
@@ -39,7 +41,8 @@ Trace::Trace(std::ostream& out, const Machine& machine, SiteTable& sites, TraceS
       sites_(sites),
       scope_(std::move(scope)),
       limit_(limit),
-      lanes_(core_count(machine)) {}
+      lanes_(core_count(machine)),
+ last_set_ends_(core_count(machine)) {}
 
 const TraceWriter::Lane& Trace::lane_of(const StepId& step) {
   auto& lanes = lanes_[step.core.slot(machine_)];
@@ -70,9 +73,14 @@ bool Trace::admits(const Span& span) {
   return false;
 }
 
-void Trace::write(const Span& span, const Executed* work, std::span<const StepId> signals) {
-  if (!admits(span)) return;
+void Trace::write(Span span, const Executed* work, std::span<const StepId> signals) {
   const isa::Operation& operation = span.instruction.operation;
+  // An earlier set fires when the pipe has drained, which may be during this wait. Perfetto would tie the wait's arrow
+  // to that set, so the wait is drawn from the next nanosecond on.
+  Cycles& last_set_end = last_set_ends_[span.id.core.slot(machine_)][index_of(span.id.pipe)];
+  if (is_set(operation)) last_set_end = span.start + std::llround(std::ceil(machine_.clock_mhz / 1e3));
+  if (is_wait(operation)) span.start = std::clamp(last_set_end, span.start, span.end);
+  if (!admits(span)) return;
   const SiteId site = sites_.find(span.id, span.instruction);
   TraceArgs args;
   args.text("pc_addr", fmt::format("{:#x}", SiteTable::address_of(site)))

@@ -29,7 +29,7 @@ class Trace : public Observer {
 
  private:
   bool admits(const Span& span);
-  void write(const Span& span, const Executed* work, std::span<const StepId> signals);
+  void write(Span span, const Executed* work, std::span<const StepId> signals);
   void write_arrows(const Span& wait, std::span<const StepId> signals);
   const TraceWriter::Lane& lane_of(const StepId& step);
   double time_us(Cycles time) const { return machine_.microseconds(static_cast<double>(time)); }
@@ -42,6 +42,7 @@ class Trace : public Observer {
   std::int64_t slices_ = 0;
   std::optional<Cycles> cut_at_;
   std::vector<std::map<Pipe, TraceWriter::Lane>> lanes_;  // by core
+  std::vector<std::array<Cycles, pipe_count>> last_set_ends_;
   PendingSignals<Cycles> set_times_;
   BandwidthCurves bandwidth_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -17,6 +18,13 @@ constexpr std::size_t idle_rows_per_pipe = 3;
 constexpr double least_idle_share = 0.02;
 
 std::string rounded(double cycles) { return count_text(std::llround(cycles)); }
+
+// Files within the working directory go by their short names.
+std::string place_text(Location location) {
+  const std::string folder = (std::filesystem::current_path() / "").string();
+  if (location.file.starts_with(folder)) location.file.erase(0, folder.size());
+  return location_text(location);
+}
 
 std::string gain_text(const TilingAdvice& advice, Cycles cycles) {
   return fmt::format("{} cycles, {} less", count_text(*advice.cycles),
@@ -35,6 +43,7 @@ std::string advice_text(const Finding& finding, Cycles cycles) {
 
 // The argument has a line of its own, unwrapped, so that it can be pasted.
 std::string fastest_text(const Explanation& explanation, Cycles cycles) {
+  if (explanation.awaits_trials) return "\nAdd --trials 20 to try other values of the tiling keys.\n";
   if (!explanation.fastest) return "";
   return fmt::format("\nThe fastest tiling of {} tried takes {}; `npusim tune` searches further.\n  --tiling {}\n",
                      explanation.trials, gain_text(*explanation.fastest, cycles), explanation.fastest->tiling);
@@ -51,7 +60,7 @@ std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles)
       continue;
     }
     table.add({count_text(entry.cycles), percent_text(share_of(entry.cycles, cycles)), std::string(entry.pipe),
-               std::string(entry.call), location_text(entry.location)});
+               std::string(entry.call), place_text(entry.location)});
     left -= entry.cycles;
   }
   if (hidden > 0)
@@ -72,7 +81,7 @@ std::string idle_text(const std::vector<PipeIdleTime>& pipes, Cycles cycles) {
       if (i > 0 && share.cycles < least_idle_share * cycles) break;
       table.add({i == 0 ? std::string(pipe.pipe.label()) : "",
                  i == 0 ? percent_text(1 - share_of(pipe.busy_cycles, cycles)) : "", rounded(share.cycles),
-                 percent_text(share_of(share.cycles, cycles)), share.reason, location_text(share.location)});
+                 percent_text(share_of(share.cycles, cycles)), share.reason, place_text(share.location)});
     }
   }
   return table.empty() ? "" : "\nIdle time, by its main causes\n" + table.text(2);
@@ -83,7 +92,7 @@ std::string losses_text(const std::vector<Loss>& losses) {
   for (const Loss& loss : losses) {
     std::string name(loss_kind_names[index_of(loss.kind)]);
     std::ranges::replace(name, '_', ' ');
-    table.add({name, rounded(loss.cycles), rounded(loss.critical_cycles), location_text(loss.worst.location)});
+    table.add({name, rounded(loss.cycles), rounded(loss.critical_cycles), place_text(loss.worst.location)});
   }
   return "\nLost cycles\n" + table.text(2);
 }
@@ -93,7 +102,7 @@ std::string findings_text(const std::vector<Finding>& findings, Cycles cycles) {
   std::string text = "\nFindings, by the cycles at stake\n";
   int number = 0;
   for (const Finding& finding : findings) {
-    const std::string place = location_text(finding.location);
+    const std::string place = place_text(finding.location);
     text += fmt::format("  {}. {} cycles ({}){}{}\n", ++number, count_text(finding.cycles),
                         percent_text(share_of(finding.cycles, cycles)), place.empty() ? "" : " at ", place);
     for (const std::string& paragraph : {finding.message, advice_text(finding, cycles)})

@@ -50,9 +50,7 @@ std::vector<std::string> values_around(const KeySpec& spec, const std::string& c
   if (spec.type == KeySpec::Type::Flag) return {"0", "1"};
   const auto number = parse_integer(current);
   if (spec.type != KeySpec::Type::Integer || !number || *number < 0 || *number > max_elements) return {};
-  std::set<std::int64_t> numbers;
-  for (const std::int64_t factor : {2, 4, 8, 16})
-    numbers.insert({round_up(*number / factor, spec.step), std::max<std::int64_t>(*number, 1) * factor});
+  std::set<std::int64_t> numbers = {round_up(*number / 2, spec.step), *number * 2};
   if (*number < 4) numbers.insert(*number + 1);
   if (spec.name == "blocks") numbers.insert({machine.cube_cores, machine.vector_cores});
   std::vector<std::string> values;
@@ -68,12 +66,18 @@ std::vector<std::string> values_beyond(std::vector<std::string> values, const st
       return (parse_integer(value).value_or(*number) - *number) * (upwards ? 1 : -1);
     };
     std::erase_if(values, [&](const std::string& value) { return distance(value) <= 0; });
-    std::ranges::stable_sort(values, {}, distance);
-    return values;
+    if (values.empty()) return {};
+    const std::string nearest = std::ranges::min(values, {}, distance);
+    const std::int64_t stride = upwards ? *number : *number / 2;
+    const std::string bold =
+        std::ranges::min(values, {}, [&](const std::string& value) { return std::abs(distance(value) - stride); });
+    if (bold == nearest) return {nearest};
+    return {bold, nearest};
   }
   if (!upwards) std::ranges::reverse(values);
   const auto place = std::ranges::find(values, current);
   if (place != values.end()) values.erase(values.begin(), place + 1);
+  if (!values.empty()) values.resize(1);
   return values;
 }
 

@@ -11,7 +11,7 @@
 
 namespace npusim {
 
-// One key, and its values on one side of the current one, the nearest first.
+// One key, and values to try on one side of its current one: about double or half of it, and then the nearest.
 struct TilingMove {
   std::string key;
   std::vector<std::string> values;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/yaml.h"
 #include "cli/output.h"
 #include "cli/study_options.h"
 #include "cli/tensor_files.h"
@@ -44,6 +45,7 @@ class TuneCommand : public Command {
     request_.run.check = check_;
     tensors_.open(machine, request_.run);
     request_.state = state_;
+    if (!kernel_.case_file.empty()) request_.case_text = read_file(kernel_.case_file, max_yaml_bytes);
     if (budget_ > 0) request_.budget = budget_;
     ProgressBar progress("tuning");
     const TuneResult result = tune(machine, request_, parallelism_of(jobs_, progress));

@@ -26,6 +26,7 @@ class TableReader {
                              "params", "tiling"}) {
       columns_[name] = table_.column({name});
     }
+    for (const char* name : {"config", "dtype", "params", "tiling"}) refuse_near_miss(name, path);
     time_ = table_.column(time_names_);
     for (const std::string_view pipe : measured_pipe_names)
       pipes_.push_back(table_.column({fmt::format("{}_us", pipe)}));
@@ -48,6 +49,17 @@ class TableReader {
   }
 
  private:
+  // Other columns are ignored, so a misspelt one would have every row simulated with the defaults.
+  void refuse_near_miss(const std::string& column, const std::filesystem::path& path) const {
+    if (columns_.at(column)) return;
+    for (const std::string& heading : table_.header()) {
+      const std::string word = lower_case(trimmed(heading));
+      if (!suggestion(word, {column}).starts_with("did you mean") && !(column == "params" && word == "parameters")) continue;
+      throw InputError(fmt::format("{}: the header has {} but no '{}'; rename it, or add an empty '{}' column",
+                                   path.string(), in_quotes(heading), column, column));
+    }
+  }
+
   std::string text(std::size_t row, const char* column, std::string_view fallback = "") const {
     const std::string_view cell = table_.text(row, columns_.at(column));
     return std::string(cell.empty() ? fallback : cell);

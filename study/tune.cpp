@@ -37,11 +37,12 @@ TilingSpace space_of(const Machine& machine, const TuneRequest& request) {
   return swept;
 }
 
-Assignments subject_of(const Machine& machine, const RunRequest& request) {
+Assignments subject_of(const Machine& machine, const RunRequest& request, const std::string& case_text) {
   const Problem problem = problem_of(machine, request);
   std::string inputs;
   for (const auto& [name, bytes] : request.inputs) inputs += name + digest_of(bytes);
-  return {{"kernel", request.kernel->info().name}, {"dtype", std::string(name_of(problem.dtype))},
+  // A case's summary names its compiled code.
+  return {{"kernel", request.kernel->info().name}, {"code", digest_of(request.kernel->info().summary + case_text)}, {"dtype", std::string(name_of(problem.dtype))},
           {"params", problem.params.text()},       {"l2", request.l2 == L2State::Warm ? "warm" : "cold"},
           {"check", request.check ? "on" : "off"}, {"inputs", digest_of(inputs)},
           {"config", config_digest(machine)},      {"npusim", std::string(version())}};
@@ -61,7 +62,7 @@ class Tuner {
       : machine_(machine),
         request_(request),
         parallelism_(parallelism),
-        state_(request.state, subject_of(machine, request.run)),
+        state_(request.state, subject_of(machine, request.run, request.case_text)),
         result_{std::move(space)} {}
 
   TuneResult run() {

@@ -17,6 +17,7 @@ struct TuneRequest {
   // Without one a sweep tries every combination, and a search has the default.
   std::optional<std::int64_t> budget;
   std::filesystem::path state;
+  std::string case_text;  // of the kernel's case file, if any, so that the state notices an edit
 };
 
 struct TuneResult {

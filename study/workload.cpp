@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/source/case.h"
 #include "sim/config/config.h"
 
 namespace npusim {
@@ -58,7 +59,11 @@ const Machine& WorkloadLoader::machine(const Workload& workload) {
   return machines_.at(name);
 }
 
-std::shared_ptr<const Kernel> WorkloadLoader::kernel(const Workload& workload) { return find_kernel(workload.kernel); }
+std::shared_ptr<const Kernel> WorkloadLoader::kernel(const Workload& workload) {
+  if (!workload.kernel.empty()) return find_kernel(workload.kernel);
+  if (!cases_.contains(workload.case_file)) cases_[workload.case_file] = load_case(workload.case_file);
+  return cases_.at(workload.case_file);
+}
 
 void WorkloadLoader::prepare(const Workload& workload) {
   machine(workload);

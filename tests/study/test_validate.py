@@ -1,0 +1,182 @@
+"""validate and calibrate, on tables whose errors are known because the times in them come from the simulator."""
+
+import csv
+
+import pytest
+
+KNOWN = {"kernel": "elementwise", "schedule": "known", "tiling": "buffers=2"}
+
+
+def write_table(path, rows):
+    with open(path, "w", newline="") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def measured(npusim, rows, *options):
+    """The rows with the times that a chip with these options would give."""
+    table = write_table(npusim.folder / "unmeasured.csv", [{**row, "time_us": 1} for row in rows])
+    simulated = npusim.json("validate", table, *options)["rows"]
+    return [{**row, "time_us": result["simulated_us"]} for row, result in zip(rows, simulated)]
+
+
+@pytest.fixture
+def table(npusim, tmp_path):
+    rows = measured(npusim, [
+        {"id": "a", **KNOWN, "source": "lab", "params": "shape=65536"},
+        {"id": "b", **KNOWN, "source": "lab", "params": "shape=65536", "config": "ascend910b4.yaml", "l2": "warm"},
+        {"id": "c", "kernel": "load", "source": "paper", "params": "shape=64x1024", "dtype": "fp32"},
+    ])
+    for row, error in zip(rows, (0.1, -0.2, 0.6)):
+        row["time_us"] /= 1 + error
+    return write_table(tmp_path / "table.csv", rows)
+
+
+def test_a_row_is_simulated_as_run_would(npusim, table):
+    run = npusim.json("--kernel", "elementwise", "--params", "shape=65536", "--tiling", "buffers=2",
+                      "--config", "ascend910b4", "--l2", "warm")
+    assert npusim.json("validate", table)["rows"][1]["simulated_us"] == run["time_us"]
+
+
+def test_errors_are_summed_by_schedule_kernel_source_and_chip(npusim, table):
+    result = npusim.json("validate", table)
+    assert [row["error"] for row in result["rows"]] == pytest.approx([0.1, -0.2, 0.6])
+    assert result["overall"] == pytest.approx(
+        {"rows": 3, "mean_error": 0.3, "median_error": 0.2, "max_error": 0.6, "bias": 0.5 / 3, "worst": "c"})
+    known = result["schedules"]["known"]
+    assert known["kernels"]["elementwise"]["mean_error"] == known["sources"]["lab"]["mean_error"] == pytest.approx(0.15)
+    assert known["chips"]["ascend910b4"]["bias"] == pytest.approx(-0.2)
+    assert result["schedules"]["vendor"]["worst"] == "c"
+    assert npusim.json("validate", table, "--jobs", 1) == npusim.json("validate", table, "--jobs", 4)
+
+
+def test_a_pipe_is_compared_where_it_was_measured(npusim, tmp_path):
+    run = npusim.json("--kernel", "elementwise", "--params", "shape=1024x1024")
+    busy_us = run["pipes"]["aiv_mte2"]["busy_cycles"] / run["clock_mhz"]
+    row = {"kernel": "elementwise", "params": "shape=1024x1024", "time_us": 9, "mte2_us": 2 * busy_us, "vec_us": ""}
+    pipes = npusim.json("validate", write_table(tmp_path / "t.csv", [row]))["rows"][0]["pipes"]
+    assert list(pipes) == ["mte2"] and pipes["mte2"]["error"] == pytest.approx(-0.5)
+
+
+def test_a_group_has_a_rank_correlation_and_the_loss_of_our_pick(npusim, tmp_path):
+    rows = [{"id": f"on{blocks}", "kernel": "elementwise", "schedule": "rank", "group": "g", "params": "shape=1048576",
+             "tiling": f"blocks={blocks}", "time_us": time} for blocks, time in ((1, 40), (2, 30), (4, 10), (8, 11))]
+    result = npusim.json("validate", write_table(tmp_path / "t.csv", rows))
+    # One swap among four: 1 - 6 * 2 / (4 * 15).
+    assert result["groups"] == [pytest.approx(
+        {"name": "g", "rows": 4, "correlation": 0.8, "pick": "on8", "best": "on4", "pick_loss": 0.1})]
+    assert result["overall"] == {"rows": 0}
+
+
+def test_filters_choose_rows_and_a_limit_sets_the_status(npusim, table):
+    def ids(*options):
+        return "".join(row["id"] for row in npusim.json("validate", table, *options)["rows"])
+
+    assert [ids("--kernel", "load"), ids("--source", "l*", "--exclude", "a"), ids("--chip", "*b4")] == ["c", "b", "b"]
+    assert "did you mean 'paper'" in npusim("validate", table, "--source", "papr", status=2).stderr
+    npusim("validate", table, "--max-error", 31)
+    npusim("validate", table, "--max-error", 29, status=1)
+
+
+def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(npusim, table, tmp_path):
+    rows = list(csv.reader(table.open()))
+    time = rows[0].index("time_us")
+    for row in rows:
+        row[time] = row[time].replace(".", ",")
+    rows[0] = [name.upper() for name in rows[0]]
+    with open(tmp_path / "saved.csv", "w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=";").writerows([["Bench 4"], [], *rows, [""] * 5])
+    assert npusim.json("validate", "saved.csv") == npusim.json("validate", table)
+
+
+def test_a_row_that_cannot_run_is_reported_and_the_rest_are_assessed(npusim, table):
+    table.write_text(table.read_text().replace("shape=64x1024", "shape=64x1024x"))
+    done = npusim("validate", table, status=2)
+    assert "table.csv:4" in done.stderr and "2 of 3 rows simulated" in done.stdout
+
+
+@pytest.mark.parametrize("text, message", [
+    ("kernel,time_us\n", "no rows"),
+    ("kernel,cycles\nload,5\n", "time_us"),
+    ("kernel,time_us\nload,fast\n", "t.csv:2"),
+    ("kernel,time_us\nload,0\n", "t.csv:2"),
+    ("kernel,time_us\nloads,5\n", "did you mean 'load'"),
+    ("id,kernel,time_us\na,load,5\na,load,6\n", "repeats line 2"),
+    ("kernel,time_us,schedule\nload,5,rank\n", "needs a 'group'"),
+    ("kernel,time_us,Param\nload,5,shape=8x8\n", "has 'Param' but no 'params'"),
+    ("kernel,time_us,version\nload,5,2\n", "version"),
+])
+def test_a_bad_table_is_named(npusim, tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    assert message in npusim("validate", "t.csv", status=2).stderr
+
+
+TRUTH = {"memory.hbm.efficiency": 0.6, "launch.completion_ns": 1500, "vector.ops.exp.repeat_cycles_16bit": 7}
+PROBLEMS = [
+    *({**KNOWN, "params": f"shape={rows}x4096", "l2": "cold"} for rows in (1, 256, 512, 1024)),
+    *({**KNOWN, "params": f"op=exp,shape={rows}x4096", "l2": "warm", "tiling": "blocks=2"}
+      for rows in (1, 32, 64, 128)),
+]
+
+
+@pytest.fixture
+def other_chip(npusim, tmp_path):
+    options = [word for key, value in TRUTH.items() for word in ("--set", f"{key}={value}")]
+    return write_table(tmp_path / "table.csv", measured(npusim, PROBLEMS, *options))
+
+
+def test_calibrate_recovers_known_constants(npusim, other_chip, tmp_path):
+    result = npusim.json("calibrate", other_chip, "--fit", ",".join([*TRUTH, "cube.issue_cycles"]))
+    keys = result["keys"]
+    assert {key: keys[key]["after"] for key in TRUTH} == pytest.approx(TRUTH, rel=0.03)
+    unused = keys["cube.issue_cycles"]
+    assert not unused["has_effect"] and unused["after"] == unused["before"]
+
+    held_out = result["held_out"]
+    assert len(held_out["ids"]) == 2 and not set(held_out["ids"]) & set(result["fitted"]["ids"])
+    assert held_out["after"]["overall"]["mean_error"] < 0.01 < 0.1 < held_out["before"]["overall"]["mean_error"]
+
+    assert "extends: ascend.yaml" in (tmp_path / "calibrated.yaml").read_text()
+    again = npusim.json("validate", other_chip, "--config", "calibrated.yaml", "--id", ",".join(held_out["ids"]))
+    assert again["overall"] == held_out["after"]["overall"]
+
+
+def test_calibrate_keeps_within_bounds_and_gives_one_answer_for_any_jobs(npusim, other_chip):
+    fit = ("calibrate", other_chip, "--id", "row2,row3", "--set", "memory.hbm.efficiency=0.8",
+           "--fit", "memory.hbm.efficiency=0.7:0.9")
+    result = npusim.json(*fit, "--jobs", 1)
+    assert result["keys"]["memory.hbm.efficiency"]["after"] == 0.7
+    assert npusim.json(*fit, "--jobs", 3) == result
+
+
+def test_held_out_rows_do_not_steer_the_fit(npusim, other_chip):
+    fit = ("calibrate", other_chip, "--fit", "launch.completion_ns", "--rounds", 1)
+    result = npusim.json(*fit)
+    rows = list(csv.DictReader(other_chip.open()))
+    for name in result["held_out"]["ids"]:
+        rows[int(name.removeprefix("row")) - 1]["time_us"] = 1000
+    write_table(other_chip, rows)
+    assert npusim.json(*fit)["keys"] == result["keys"]
+
+
+def test_a_fit_for_several_chips_writes_a_config_for_each(npusim, table, tmp_path):
+    result = npusim.json("calibrate", table, "--fit", "launch.completion_ns", "--holdout", 0, "--output", "fit.yaml")
+    fitted = result["fitted"]["after"]["schedules"]["known"]["chips"]
+    for chip in ("ascend", "ascend910b4"):
+        again = npusim.json("validate", table, "--schedule", "known", "--chip", chip, "--config", f"fit-{chip}.yaml")
+        assert again["overall"] == fitted[chip]
+
+
+@pytest.mark.parametrize("args, message", [
+    ((), "at least one config key"),
+    (("--fit", "memory.hbm.eficiency"), "did you mean 'memory.hbm.efficiency'"),
+    (("--fit", "memory.hbm.efficiency=0.5:2"), "within 0.1:1"),
+    (("--fit", "memory.ub.size_bytes"), "a size or a count"),
+    (("--fit", "memory.hbm.bandwidth_gb_per_s"), "differs between the rows' chips"),
+    (("--fit", "launch.start_ns", "--output", "table.csv"), "would replace"),
+])
+def test_a_bad_fit_is_named_and_writes_nothing(npusim, table, tmp_path, args, message):
+    assert message in npusim("calibrate", table, *args, status=2).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["table.csv", "unmeasured.csv"]

@@ -108,6 +108,7 @@ void reset_pipe(Line line) {
   for (Buffer& buffer : all_buffers(core.pipe)) await_event(buffer.reuse, line);
   core.pipe.buffer_count = 0;
   core.pipe.used = {};
+  core.pipe.placed = {};
   core.pipe.taken_ids = {};
   if (core.pipe.is_open && core.core.place.kind == CoreKind::Cube) taken_ids(library_event) = (1 << library_ids) - 1;
   core.core.release_allocations();
@@ -160,24 +161,41 @@ Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line) {
   return {buffer.address + offset, bytes, buffer.position, buffer.buffer};
 }
 
+Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
+  CoreState& core = state();
+  const Space space = space_of(position);
+  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a LocalTensor cannot lie in GM");
+  const Region region{{.offset = offset, .space = space}, bytes, position};
+  if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > core.core.capacity(space)) return region;
+  // Kernels build the same handles over and over in their loops.
+  const auto key = static_cast<std::uint64_t>(offset << 32 | bytes << 3) | index_of(space);
+  std::uint64_t& last = core.pipe.placed[key % core.pipe.placed.size()];
+  if (std::exchange(last, key) == key) return region;
+  const Bytes whole = round_up(bytes, block_bytes);
+  core.core.declare({space, offset, whole, labels_of(position).tensor, line});
+  // A view of the whole memory says nothing about which part is in use.
+  Bytes& end = core.pipe.placed_end[index_of(space)];
+  if (offset + whole < core.core.capacity(space)) end = std::max(end, round_up(offset + whole, block_bytes));
+  return region;
+}
+
 Region bump_allocate(TPosition position, Bytes& used, Bytes bytes, Line line) {
   CoreState& core = state();
   const Region region = place_region(position, used, bytes, line);
   const Space space = region.address.space;
   used += round_up(bytes, block_bytes);
   if (core.skips(space)) return region;
-  core.core.declare({space, region.address.offset, round_up(bytes, block_bytes), labels_of(position).tensor, line});
   if (used > core.core.capacity(space)) {
     core.abort(FaultKind::Overflow, line, "the allocator's tensors need {} B of {}, which has {} B; this one has {} B",
                used, name_of(space), core.core.capacity(space), bytes);
   }
-  core.pipe.allocator_end[index_of(space)] = std::max(core.pipe.allocator_end[index_of(space)], used);
+  core.pipe.placed_end[index_of(space)] = std::max(core.pipe.placed_end[index_of(space)], used);
   return region;
 }
 
 Region spare_ub() {
   const CoreState& core = state();
-  const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.allocator_end[index_of(Space::Ub)]);
+  const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.placed_end[index_of(Space::Ub)]);
   return {{.offset = used, .space = Space::Ub}, core.core.capacity(Space::Ub) - used, TPosition::VECCALC};
 }
 

@@ -11,11 +11,7 @@ uint64_t host_address(const Address& address) {
   return reinterpret_cast<std::uintptr_t>(isa::running_core->local_data(address.space)) + address.offset;
 }
 
-Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line) {
-  const Space space = space_of(position);
-  if (space == Space::Gm) state().abort(FaultKind::Range, line, "a LocalTensor cannot lie in GM");
-  return {{.offset = offset, .space = space}, bytes, position};
-}
+void note_overshoot(const Address& address, Bytes bytes_left) { (void)address; (void)bytes_left; }
 
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line) {
   CoreState& core = state();

@@ -27,6 +27,8 @@ struct Region {
 Address locate(const void* pointer);
 uint64_t host_address(const Address& address);
 Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
+// For the checker: an operand starts past the end of its tensor, where `bytes_left` is zero or less.
+void note_overshoot(const Address& address, Bytes bytes_left);
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line);
 void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line);
 
@@ -106,15 +108,24 @@ namespace AscendC {
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
+// Where a LocalTensor lies. Kernels that manage their own memory fill it in themselves.
+struct TBuffAddr {
+  npusim::Bytes dataLen = 0;
+  npusim::Bytes bufferAddr = 0;
+  uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
+  std::int16_t buffer = npusim::api::no_buffer;
+};
+
 template <class T>
 class LocalTensor {
  public:
   using PrimType = T;
 
   LocalTensor() = default;
-  explicit LocalTensor(const npusim::api::Region& region) : region_(region) {}
+  explicit LocalTensor(const npusim::api::Region& region)
+      : address_{region.bytes, region.address.offset, static_cast<uint8_t>(region.position), region.buffer} {}
   LocalTensor(TPosition position, int64_t byte_address, int64_t elements, NPUSIM_CALLER)
-      : region_(npusim::api::place_region(position, byte_address, npusim::api::size_of<T>(elements), line)) {}
+      : LocalTensor(npusim::api::place_region(position, byte_address, npusim::api::size_of<T>(elements), line)) {}
 
   // `dst = a + b` and its like.
   template <class Expression>
@@ -128,14 +139,16 @@ class LocalTensor {
     LocalTensor rest = *this;
     // An offset is 32 bits wide and wraps, so a negative one steps back.
     const npusim::Bytes bytes = npusim::api::size_of<T>(static_cast<int32_t>(offset));
-    rest.region_.address.offset += bytes;
-    rest.region_.bytes -= bytes;
+    rest.address_.bufferAddr += bytes;
+    rest.address_.dataLen -= bytes;
     return rest;
   }
 
   template <class U>
   LocalTensor<U> ReinterpretCast() const {
-    return LocalTensor<U>(region_);
+    LocalTensor<U> other;
+    other.address_ = address_;
+    return other;
   }
 
   T GetValue(uint32_t index, NPUSIM_CALLER) const {
@@ -148,25 +161,39 @@ class LocalTensor {
   }
   npusim::api::Element<T> operator()(uint32_t index, NPUSIM_CALLER) const { return {at(index), line}; }
 
-  uint32_t GetSize() const { return npusim::api::elements_in<T>(region_.bytes); }
-  uint32_t GetLength() const { return region_.bytes; }
-  void SetSize(uint32_t elements) { region_.bytes = npusim::api::size_of<T>(elements); }
-  void SetBufferLen(uint32_t bytes) { region_.bytes = bytes; }
-  int32_t GetPosition() const { return static_cast<int32_t>(region_.position); }
+  uint32_t GetSize() const { return npusim::api::elements_in<T>(address_.dataLen); }
+  uint32_t GetLength() const { return address_.dataLen; }
+  void SetSize(uint32_t elements) { address_.dataLen = npusim::api::size_of<T>(elements); }
+  void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+  int32_t GetPosition() const { return address_.logicPos; }
   // An address on the host, so that a raw pointer made from it works.
-  uint64_t GetPhyAddr(uint32_t offset = 0) const { return npusim::api::host_address(at(offset)); }
+  uint64_t GetPhyAddr(uint32_t offset = 0) const { return npusim::api::host_address((*this)[offset].region().address); }
   template <class U>
   void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
-    region_ = source[offset].region();
+    address_ = source[offset].address_;
+  }
+  void SetAddr(const TBuffAddr& address) { address_ = address; }
+  void InitBuffer(uint32_t byte_address, uint32_t elements) {
+    address_.bufferAddr = byte_address;
+    SetSize(elements);
   }
 
-  const npusim::api::Region& region() const { return region_; }
-  npusim::api::Operand operand() const { return {region_.address, npusim::api::dtype_of<T>()}; }
+  npusim::api::Region region() const {
+    const auto position = static_cast<TPosition>(address_.logicPos);
+    const npusim::Space space = npusim::api::space_of(position);
+    const npusim::TensorId tensor = space == npusim::Space::Gm ? npusim::api::unbound : 0;
+    return {{address_.bufferAddr, tensor, space}, address_.dataLen, position, address_.buffer};
+  }
+  npusim::api::Operand operand() const { return {at(0), npusim::api::dtype_of<T>()}; }
+
+  TBuffAddr address_;
 
  private:
-  npusim::Address at(uint32_t index) const { return (*this)[index].region_.address; }
-
-  npusim::api::Region region_;
+  npusim::Address at(uint32_t index) const {
+    const npusim::api::Region rest = (*this)[index].region();
+    if (rest.bytes <= 0) npusim::api::note_overshoot(rest.address, rest.bytes);
+    return rest.address;
+  }
 };
 
 template <class T>

@@ -1,0 +1,71 @@
+#pragma once
+
+// `dst = a + b` and its like, each one instruction over the whole of `dst`.
+
+#include "ascendc/api/vector_select.h"
+
+namespace npusim::api {
+
+// An operator cannot take a default argument, but the conversion of its right operand can.
+template <class T>
+struct RightOperand {
+  RightOperand(const AscendC::LocalTensor<T>& tensor, NPUSIM_CALLER) : tensor(tensor), line(line) {}
+
+  AscendC::LocalTensor<T> tensor;
+  Line line;
+};
+
+template <class T>
+struct ArithmeticExpression {
+  using IsTensorExpression = void;
+
+  void assign_to(const AscendC::LocalTensor<T>& dst) const {
+    binary(code, dst, left, right.tensor, Lanes::first(dst.GetSize()), {}, right.line);
+  }
+
+  isa::VectorCode code;
+  AscendC::LocalTensor<T> left;
+  RightOperand<T> right;
+};
+
+template <class T>
+struct ComparisonExpression {
+  using IsTensorExpression = void;
+
+  template <class Bits>
+  void assign_to(const AscendC::LocalTensor<Bits>& dst) const {
+    Compare(dst, left, right.tensor, mode, left.GetSize(), right.line);
+  }
+
+  AscendC::CMPMODE mode;
+  AscendC::LocalTensor<T> left;
+  RightOperand<T> right;
+};
+
+}  // namespace npusim::api
+
+namespace AscendC {
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define NPUSIM_OPERATOR(symbol, Expression, which)                                                             \
+  template <class T>                                                                                           \
+  npusim::api::Expression<T> operator symbol(const LocalTensor<T>& left,                                       \
+                                             const npusim::api::RightOperand<npusim::api::Scalar<T>>& right) { \
+    return {which, left, right};                                                                               \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+NPUSIM_OPERATOR(+, ArithmeticExpression, npusim::isa::VectorCode::Add)
+NPUSIM_OPERATOR(-, ArithmeticExpression, npusim::isa::VectorCode::Sub)
+NPUSIM_OPERATOR(*, ArithmeticExpression, npusim::isa::VectorCode::Mul)
+NPUSIM_OPERATOR(/, ArithmeticExpression, npusim::isa::VectorCode::Div)
+NPUSIM_OPERATOR(&, ArithmeticExpression, npusim::isa::VectorCode::And)
+NPUSIM_OPERATOR(|, ArithmeticExpression, npusim::isa::VectorCode::Or)
+NPUSIM_OPERATOR(<, ComparisonExpression, CMPMODE::LT)
+NPUSIM_OPERATOR(>, ComparisonExpression, CMPMODE::GT)
+NPUSIM_OPERATOR(==, ComparisonExpression, CMPMODE::EQ)
+NPUSIM_OPERATOR(<=, ComparisonExpression, CMPMODE::LE)
+NPUSIM_OPERATOR(>=, ComparisonExpression, CMPMODE::GE)
+NPUSIM_OPERATOR(!=, ComparisonExpression, CMPMODE::NE)
+#undef NPUSIM_OPERATOR
+
+}  // namespace AscendC

@@ -1,0 +1,86 @@
+#pragma once
+
+// Other spellings of what kernel_operator.h offers: the compiler's own intrinsics, and older and newer names.
+
+#include "ascendc/kernel_operator.h"
+
+inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
+inline void set_mask_count(NPUSIM_CALLER) { AscendC::SetMaskCount(line); }
+inline void set_vector_mask(uint64_t high, uint64_t low, NPUSIM_CALLER) { npusim::api::set_mask_words(high, low, line); }
+inline void set_atomic_none(NPUSIM_CALLER) { AscendC::SetAtomicNone(line); }
+inline void wait_flag_dev(int32_t id, NPUSIM_CALLER) { npusim::api::cross_core_wait(id, line); }
+// Bits 4 and 5 hold the mode, and bits 8 to 11 the flag.
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config, NPUSIM_CALLER) {
+  npusim::api::cross_core_set(config >> 4 & 3, static_cast<npusim::Pipe>(pipe), config >> 8 & 15, line);
+}
+// Cross-core flags need no memory here.
+inline void set_ffts_base_addr(uint64_t) {}
+
+enum pad_t : uint8_t { PAD_NONE };
+
+namespace AscendC {
+
+inline void SetSyncBaseAddr(uint64_t) {}
+inline void WaitEvent(int32_t id, NPUSIM_CALLER) { CrossCoreWaitFlag(id, line); }
+
+template <class T>
+void SetFixPipeConfigImpl(const LocalTensor<T>& scales, NPUSIM_CALLER) {
+  SetFixPipeConfig(scales, false, line);
+}
+
+struct AscendCUtils {
+  template <class T>
+  static void SetMask(int64_t lanes, NPUSIM_CALLER) {
+    SetVectorMask<T>(lanes, line);
+  }
+  template <class T>
+  static void SetMask(uint64_t high, uint64_t low, NPUSIM_CALLER) {
+    SetVectorMask<T>(high, low, line);
+  }
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }
+};
+
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+
+template <ReduceType type, class T, class U = T, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Mask mask, int64_t repeats,
+                  uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride,
+                  ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSIM_CALLER) {
+  using enum npusim::isa::VectorCode;
+  npusim::api::reduce(type == ReduceType::SUM ? WholeSum : type == ReduceType::MAX ? WholeMax : WholeMin, dst.operand(),
+                      src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line,
+                      type == ReduceType::SUM ? ReduceOrder{} : order);
+}
+
+template <ReduceType type, class T, class U = T, bool isSetMask = true>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Mask mask, int64_t repeats,
+                     uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, NPUSIM_CALLER) {
+  using enum npusim::isa::VectorCode;
+  npusim::api::reduce(type == ReduceType::SUM ? BlockSum : type == ReduceType::MAX ? BlockMax : BlockMin, dst.operand(),
+                      src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line);
+}
+
+template <ReduceType type, class T, class U = T, bool isSetMask = true>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Mask mask, int64_t repeats,
+                    uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, NPUSIM_CALLER) {
+  static_assert(type == ReduceType::SUM, "pairs can only be summed");
+  PairReduceSum<T, isSetMask>(dst, src, repeats, mask, dstRepStride, srcBlkStride, srcRepStride, line);
+}
+
+// Headers that also serve earlier chips name these in templates that Atlas A2 never instantiates.
+enum class BlockMode : uint8_t { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR };
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+struct DataCopyEnhancedParams {
+  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+  DeqScale deqScale = DeqScale::DEQ_NONE;
+  uint64_t deqValue = 0;
+  uint8_t sidStoreMode = 0;
+  bool isRelu = false;
+  pad_t padMode = PAD_NONE;
+  uint64_t padValue = 0;
+};
+template <class T>
+struct FixpipeParams;
+
+}  // namespace AscendC

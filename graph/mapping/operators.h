@@ -1,0 +1,86 @@
+#pragma once
+
+// The one mapping from operators to kernels. ONNX nodes, the rows of a profile and flow nodes all go through it.
+
+#include <optional>
+
+#include "base/error.h"
+#include "graph/mapping/launch_cache.h"
+
+namespace npusim::mapping {
+
+// The operator is sound, but no kernel runs it.
+class Unsupported : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+using Axes = std::vector<std::int64_t>;
+
+// Both throw InputError.
+std::int64_t checked_axis(std::int64_t axis, std::int64_t rank);  // negative ones count from the end
+Shape broadcast_shape(const Shape& first, const Shape& second);
+
+Value reshaped(Value value, Shape shape);
+
+struct MatmulOptions {
+  bool trans_a = false;
+  bool trans_b = false;
+  std::optional<Value> bias;  // one element for each column
+  std::optional<DType> out_dtype;
+  Assignments params;  // more of the kernel's own
+};
+
+struct AttentionOptions {
+  bool heads_first = true;  // [batch, heads, sequence, head_dim], else the middle two change places
+  bool is_causal = false;
+  std::optional<double> scale;
+};
+
+// Each operator appends its launches to the program, and returns its result. Operands that do not fit together throw
+// InputError; those that no kernel takes throw Unsupported.
+class Operators {
+ public:
+  Operators(LaunchCache& cache, Program& program) : cache_(cache), program_(program) {}
+
+  Program& program() const { return program_; }
+
+  Value input(const TensorType& type, std::function<std::string()> contents = {});
+  Value constant(const TensorType& type, std::function<std::string()> contents);
+  Value constant(const TensorType& type, const std::vector<double>& values);
+  Value scalar(DType dtype, double value) { return constant({dtype, {}}, std::vector{value}); }
+  // The elements, if they are known before the run.
+  std::optional<std::vector<double>> values_of(const Value& value) const;
+  bool is_constant(const Value& value) const { return program_.tensors[value.tensor].is_constant; }
+
+  // `op` is one of the elementwise kernel's.
+  Value unary(const std::string& op, const Value& x);
+  Value binary(const std::string& op, const Value& x, const Value& y);
+  Value cast(const Value& x, DType to);
+  Value fill(const TensorType& type, double value);
+  Value broadcast(const Value& x, const Shape& shape);
+
+  // As NumPy's: leading axes broadcast, and a vector counts as one row of A or one column of B.
+  Value matmul(Value a, Value b, MatmulOptions options = {});
+  Value attention(const Value& q, const Value& k, const Value& v, const AttentionOptions& options);
+  Value reduce(const std::string& op, const Value& x, Axes axes, bool keeps_axes);
+  Value softmax(const Value& x, std::int64_t axis);
+  Value rms_norm(const Value& x, const Value& gamma, std::optional<double> epsilon);  // along the last axis
+  Value transpose(const Value& x, const Axes& perm);
+  Value cumsum(const Value& x, std::int64_t axis, bool exclusive, bool reverse);
+
+  // Any kernel. `inputs` stand for its input tensors, in order; those left over are its own. Returns its outputs.
+  std::vector<Value> launch(RunRequest request, const std::vector<Value>& inputs);
+  // Work that no kernel simulates. Returns its outputs.
+  std::vector<Value> opaque(const std::vector<Value>& inputs, const std::vector<TensorType>& outputs);
+
+ private:
+  Value call(const std::string& kernel, DType dtype, Assignments params, const std::vector<Value>& inputs,
+             const TensorType& result);
+  Value widened_bias(const Value& bias);
+
+  LaunchCache& cache_;
+  Program& program_;
+};
+
+}  // namespace npusim::mapping

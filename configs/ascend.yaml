@@ -16,6 +16,7 @@ launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
   cold_start_ns: 1000      # [fitted] more when L2 is empty, so that code and page tables come from HBM
   mixed_start_ns: 0        # [fitted] more for a launch on both cube and vector cores
+  cold_mixed_start_ns: 13000    # [fitted] more again when such a launch finds L2 empty; the cause is not known
   block_dispatch_ns: 28    # [fitted] blocks are handed to cores one at a time
   block_start_ns: 650      # [fitted] a core's set-up before the block's first instruction
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
@@ -65,6 +66,8 @@ memory:
     bandwidth_gb_per_s: 8000      # [documented] peak
     efficiency: 0.75              # [measured] the share of the peak that all cores together sustain
     write_cost: 1                 # [fitted] a written byte takes this many read bytes' time
+    same_line_bytes: 0
+    same_line_cycles: 200
     read_latency_cycles: 218      # [measured]
     write_latency_cycles: 130     # [measured]
   hbm:
@@ -73,7 +76,8 @@ memory:
     efficiency: 0.79              # [fitted] the share of the peak that reads sustain
     write_cost: 1.6               # [fitted] a written byte takes this many read bytes' time
     latency_cycles: 533           # [fitted] of a read that misses L2
-    bypass_min_bytes: 200         # [fitted] the least that an access which bypasses L2 costs
+    partial_line_waste: 0.25      # [fitted] reading part of a line also takes this share of the time for the rest
+    partial_sector_bytes: 200     # [fitted] more for a piece that covers only part of a sector
     same_line_bytes: 100          # [fitted] more when another core has just made one to the same line
   # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
   saturation_sharpness: 8         # [fitted]

@@ -14,6 +14,7 @@ struct LaunchTiming {
   double start_ns = 0;
   double cold_start_ns = 0;
   double mixed_start_ns = 0;
+  double cold_mixed_start_ns = 0;
   double block_dispatch_ns = 0;
   double block_start_ns = 0;
   double completion_ns = 0;
@@ -67,7 +68,10 @@ struct MemoryTiming {
   double l2_write_cost = 0;
   Cycles hbm_latency_cycles = 0;
   double hbm_write_cost = 0;
-  double bypass_min_bytes = 0;
+  double partial_line_waste = 0;
+  double partial_sector_bytes = 0;
+  double l2_same_line_bytes = 0;
+  Cycles l2_same_line_cycles = 0;
   double same_line_bytes = 0;
   double saturation_sharpness = 0;
 };

@@ -16,9 +16,10 @@ Cycles cycles_of(double nanoseconds, const Machine& machine) {
 
 Cycles start_cycles(const Machine& machine, const Launch& launch, const L2Cache& l2) {
   const LaunchTiming& timing = machine.timing->launch;
-  return cycles_of(timing.start_ns + (l2.empty() ? timing.cold_start_ns : 0) +
-                       (launch.cube && launch.vector ? timing.mixed_start_ns : 0),
-                   machine);
+  const bool is_mixed = launch.cube && launch.vector;
+  const double warm_ns = timing.start_ns + (is_mixed ? timing.mixed_start_ns : 0);
+  const double cold_ns = timing.cold_start_ns + (is_mixed ? timing.cold_mixed_start_ns : 0);
+  return cycles_of(warm_ns + (l2.empty() ? cold_ns : 0), machine);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
       issue_cycles + std::max(static_cast<double>(bytes) / path.bytes_per_cycle, request_cycles * request_fill);
 
   demand.l2_bytes = static_cast<double>(outcome.sector_bytes);
+  demand.l2_bytes += static_cast<double>(outcome.shared_bytes) * memory.l2_same_line_bytes / 512;
   if (request.writes) demand.l2_bytes *= memory.l2_write_cost * (request.reads ? dma.atomic_cost : 1);
   demand.hbm_bytes = static_cast<double>(outcome.hbm_read_bytes) +
                      static_cast<double>(outcome.hbm_write_bytes) * memory.hbm_write_cost + outcome.hbm_idle_bytes;

@@ -14,7 +14,8 @@ namespace {
 constexpr std::uint32_t sector_bits = 0xF;
 constexpr std::uint32_t dirty_bit = 0x10;
 constexpr std::uint32_t referenced_bit = 0x20;
-constexpr int time_shift = 6;
+constexpr std::uint32_t fetched_bit = 0x40;
+constexpr int time_shift = 7;
 constexpr std::uint32_t state_bits = (1U << time_shift) - 1;
 constexpr std::uint32_t half_turn = 1U << 31;
 
@@ -32,9 +33,9 @@ class L2Cache::Pass {
         request_(request),
         memory_(cache.machine_.timing->memory),
         line_bytes_(cache.machine_.l2_line_bytes),
-        request_shift_(log2_of(std::min(request.request_bytes, line_bytes_))),
         stamp_(stamp_of(request.time)),
-        fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift) {}
+        fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift),
+ shared_span_(static_cast<std::uint32_t>(memory_.l2_same_line_cycles) << time_shift) {}
 
   L2Outcome run() {
     const isa::Pattern& pattern = request_.pattern;
@@ -55,9 +56,12 @@ class L2Cache::Pass {
   struct Counts {
     std::int64_t misses = 0;
     std::int64_t slow = 0;
+    std::int64_t shared = 0;
   };
 
   void walk_bursts(Bytes begin, Bytes bytes) {
+    const bool is_aligned = ((begin | bytes) & (request_.request_bytes - 1)) == 0;
+    request_shift_ = std::min(cache_.line_shift_, log2_of(is_aligned ? request_.request_bytes : request_.unaligned_request_bytes));
     std::int64_t line = begin >> cache_.line_shift_;
     if (const Bytes skipped = begin & (line_bytes_ - 1); skipped != 0) {
       const Bytes head = std::min(bytes, line_bytes_ - skipped);
@@ -84,7 +88,7 @@ class L2Cache::Pass {
       }
     };
     if (request_.pattern.base.bypass_l2) {
-      each_tag([&](std::uint32_t& tag) { bypass(tag, mask, sector_bytes, counts); });
+      each_tag([&](std::uint32_t& tag) { bypass(tag, mask, counts); });
     } else if (request_.writes) {
       each_tag([&](std::uint32_t& tag) { write(tag, mask, counts); });
     } else {
@@ -95,33 +99,46 @@ class L2Cache::Pass {
     const std::int64_t requests = ((high - 1) >> request_shift_) - (low >> request_shift_) + 1;
     outcome_.slow_requests += counts.slow * requests;
     outcome_.fast_requests += (pieces - counts.slow) * requests;
-    outcome_.partial_pieces += high - low == sector_bytes ? 0 : pieces;
+    outcome_.shared_bytes += counts.shared * sector_bytes;
+    if (high - low != sector_bytes) {
+      outcome_.partial_pieces += pieces;
+      if (request_.reads) outcome_.hbm_idle_bytes += static_cast<double>(counts.misses) * memory_.partial_sector_bytes;
+    }
     outcome_.sector_bytes += pieces * sector_bytes;
     outcome_.miss_bytes += counts.misses * (high - low);
     outcome_.hit_bytes += (pieces - counts.misses) * (high - low);
   }
 
-  bool is_being_fetched(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits) < fetch_span_; }
+  std::uint32_t age_of(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits); }
+  bool is_being_fetched(std::uint32_t tag) const { return (tag & fetched_bit) != 0 && age_of(tag) < fetch_span_; }
+  Bytes bytes_of(std::uint32_t sectors) const { return Bytes{std::popcount(sectors)} << cache_.sector_shift_; }
 
   void read(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
     if ((tag & mask) == mask) [[likely]] {
-      counts.slow += is_being_fetched(tag) ? 1 : 0;
-      tag |= referenced_bit;
+      counts.shared += age_of(tag) < shared_span_ ? 1 : 0;
+      if (is_being_fetched(tag)) {
+        ++counts.slow;
+        tag |= referenced_bit;
+      } else {
+        tag = stamp_ | (tag & state_bits & ~fetched_bit) | referenced_bit;
+      }
     } else {
-      fetch(tag, mask);
-      ++counts.misses;
-      ++counts.slow;
+      const Bytes missing = bytes_of(mask & ~tag);
+      outcome_.hbm_read_bytes += missing;
+      if ((tag & sector_bits) == 0) allocate(tag);
+      visit_hbm(tag, missing, counts);
+      tag |= mask;
     }
   }
 
-  // HBM is read a line at a time, however few sectors are kept; a miss on a line under way shares its fetch.
-  void fetch(std::uint32_t& tag, std::uint32_t mask) {
-    const bool is_held = (tag & sector_bits) != 0;
-    const bool is_overlapped =
-        request_.overlapped_time >= 0 && (tag & ~state_bits) == stamp_of(request_.overlapped_time);
-    if (!is_held || !(is_being_fetched(tag) || is_overlapped)) outcome_.hbm_read_bytes += line_bytes_;
-    if (!is_held) allocate(tag);
-    tag = stamp_ | (tag & state_bits) | mask;
+  // HBM moves part of a line less efficiently than a whole one, unless this engine still has the line open.
+  void visit_hbm(std::uint32_t& tag, Bytes bytes, Counts& counts) {
+    const bool is_open = request_.overlapped_time >= 0 && (tag & ~state_bits) == stamp_of(request_.overlapped_time);
+    const Bytes wasted = is_open && !request_.pattern.base.bypass_l2 ? -bytes : line_bytes_ - bytes;
+    outcome_.hbm_idle_bytes += memory_.partial_line_waste * static_cast<double>(wasted);
+    tag = stamp_ | (tag & state_bits) | fetched_bit;
+    ++counts.misses;
+    ++counts.slow;
   }
 
   void write(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
@@ -138,15 +155,12 @@ class L2Cache::Pass {
   }
 
   // L2 stays coherent: it answers a bypassing read that it happens to hold.
-  void bypass(std::uint32_t& tag, std::uint32_t mask, Bytes bytes, Counts& counts) {
+  void bypass(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
     if ((tag & mask) == mask && !request_.writes) return;
-    ++counts.misses;
-    ++counts.slow;
-    if (request_.reads) outcome_.hbm_read_bytes += bytes;
-    if (request_.writes) outcome_.hbm_write_bytes += bytes;
-    outcome_.hbm_idle_bytes += std::max(0.0, memory_.bypass_min_bytes - static_cast<double>(bytes));
+    if (request_.reads) outcome_.hbm_read_bytes += bytes_of(mask);
+    if (request_.writes) outcome_.hbm_write_bytes += bytes_of(mask);
     if (is_being_fetched(tag)) outcome_.hbm_idle_bytes += memory_.same_line_bytes;
-    tag = stamp_ | (tag & state_bits);
+    visit_hbm(tag, bytes_of(mask), counts);
   }
 
   void allocate(const std::uint32_t& tag) {
@@ -157,9 +171,10 @@ class L2Cache::Pass {
   const L2Request& request_;
   const MemoryTiming& memory_;
   const Bytes line_bytes_;
-  const int request_shift_;
   const std::uint32_t stamp_;
   const std::uint32_t fetch_span_;
+  const std::uint32_t shared_span_;
+  int request_shift_ = 0;
   std::int64_t bursts_ = 0;
   std::int64_t line_pitch_ = 0;
   L2Outcome outcome_;

@@ -15,6 +15,8 @@ struct L2Request {
   bool reads = true;  // with `writes`, an atomic
   Bytes request_bytes = 0;
   Cycles time = 0;
+  // For a burst whose address or length is no multiple of request_bytes.
+  Bytes unaligned_request_bytes = request_bytes;
   // When the same engine began its previous transfer, if that one's requests are still outstanding; else -1.
   Cycles overlapped_time = -1;
 };
@@ -25,6 +27,7 @@ struct L2Outcome {
   std::int64_t slow_requests = 0;   // waited for HBM, on their own fetch or another's
   std::int64_t partial_pieces = 0;  // began or ended inside a sector
   Bytes sector_bytes = 0;
+  Bytes shared_bytes = 0;
   Bytes hit_bytes = 0;
   Bytes miss_bytes = 0;
   Bytes hbm_read_bytes = 0;

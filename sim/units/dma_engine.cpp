@@ -37,6 +37,7 @@ void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& foot
                       .writes = global.writes,
                       .reads = global.reads,
                       .request_bytes = is_nd2nz ? machine_.timing->dma.nd2nz_request_bytes : machine_.l2_line_bytes};
+  if (is_nd2nz) transfer.request.unaligned_request_bytes = machine_.timing->memory.sector_bytes;
   transfer.request.pattern.base.offset = memory_.physical(global.pattern.base);
 
   payload_.set_command(stores ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);

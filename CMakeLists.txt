@@ -15,7 +15,7 @@ foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core 
   add_subdirectory(${folder})
 endforeach()
 
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(NPUSIM_BUILD_TESTS)
   enable_testing()

@@ -70,7 +70,7 @@ struct Explanation {
 
   // Filled in by study/advice.h.
   std::int64_t trials = 0;
-  bool awaits_trials = false;  // none were made, since this run needs data and none were asked for
+  bool awaits_trials = false;           // none were made, since this run needs data and none were asked for
   std::optional<TilingAdvice> fastest;  // of the trials, if any beat the run
 };
 

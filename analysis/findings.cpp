@@ -84,7 +84,8 @@ Finding launch_overhead(const Evidence& evidence) {
   const Cycles fixed = std::min(cycles, evidence.statistics.overhead_cycles);
   const std::string way_out =
       cycles - fixed > worth_telling * evidence.statistics.cycles
-          ? fmt::format(", and starting blocks one after another {} more. Use fewer blocks, or fuse", count_text(cycles - fixed))
+          ? fmt::format(", and starting blocks one after another {} more. Use fewer blocks, or fuse",
+                        count_text(cycles - fixed))
           : ". Fuse";
   return {.kind = "launch_overhead",
           .cycles = cycles,
@@ -212,26 +213,29 @@ Finding exposed_latency(const Evidence& evidence) {
     const Cycles exposed =
         above_latency_floor(evidence, work.critical_cycles * (1 - share_of(work.tally.held_cycles, busy)));
     if (exposed <= worst.cycles) continue;
-    worst = {.kind = "exposed_latency",
-             .cycles = exposed,
-             .message = fmt::format("Latency on {} goes unhidden: its instructions average {:.0f} cycles of work, then "
-                                    "{:.0f} until the result is there. Give each more to do{}.",
-  name.label(), share_of(work.tally.held_cycles, work.tally.calls),
-  share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls),
-  name.pipe == Pipe::Vector ? ", or put independent work between dependent ones" : ""),
-             .location = work.location(),
-             .remedies = {LargerTiles, MoreOverlap}};
+    worst = {
+        .kind = "exposed_latency",
+        .cycles = exposed,
+        .message = fmt::format("Latency on {} goes unhidden: its instructions average {:.0f} cycles of work, then "
+                               "{:.0f} until the result is there. Give each more to do{}.",
+                               name.label(), share_of(work.tally.held_cycles, work.tally.calls),
+                               share_of(work.tally.cycles - work.tally.held_cycles, work.tally.calls),
+                               name.pipe == Pipe::Vector ? ", or put independent work between dependent ones" : ""),
+        .location = work.location(),
+        .remedies = {LargerTiles, MoreOverlap}};
   }
   return worst;
 }
 
 Finding near_limit(const Evidence& evidence) {
   const Bottleneck bottleneck = bottleneck_of(evidence.machine, evidence.statistics);
+  const bool is_memory = bottleneck.name == "hbm" || bottleneck.name == "l2";
   return {
       .kind = "near_limit",
       .cycles = std::llround(evidence.statistics.cycles * (1 - bottleneck.share)),
-      .message = fmt::format("No waste stands out: {} is in use for {} of the run. Only {} would help, and most time goes to this line.",
-  bottleneck.name, percent_text(bottleneck.share), is_memory ? "moving fewer bytes" : "giving it less to do"),
+      .message = fmt::format(
+          "No waste stands out: {} is in use for {} of the run. Only {} would help, and most time goes to this line.",
+          bottleneck.name, percent_text(bottleneck.share), is_memory ? "moving fewer bytes" : "giving it less to do"),
       .location = hottest_line(evidence)};
 }
 

@@ -42,7 +42,7 @@ Trace::Trace(std::ostream& out, const Machine& machine, SiteTable& sites, TraceS
       scope_(std::move(scope)),
       limit_(limit),
       lanes_(core_count(machine)),
- last_set_ends_(core_count(machine)) {}
+      last_set_ends_(core_count(machine)) {}
 
 const TraceWriter::Lane& Trace::lane_of(const StepId& step) {
   auto& lanes = lanes_[step.core.slot(machine_)];

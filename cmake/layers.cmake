@@ -1,16 +1,22 @@
+# Nearly every file parses these, which is half of the build unless it is done once.
+set(common_headers algorithm array bit cmath cstring deque filesystem functional limits map memory numeric optional
+    set span string variant vector fmt/format.h)
+list(TRANSFORM common_headers REPLACE ".+" "<\\0>")
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(npusim_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cpp)
+target_link_libraries(npusim_common_headers PRIVATE fmt::fmt)
+target_precompile_headers(npusim_common_headers PRIVATE ${common_headers})
+
 # Makes the calling folder a static library, npusim_<name>, on top of the layers declared before it.
 function(npusim_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources)
-    list(APPEND sources ${PROJECT_SOURCE_DIR}/base/units.h)
-  endif()
   add_library(npusim_${name} STATIC ${sources})
-  set_target_properties(npusim_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_compile_features(npusim_${name} PUBLIC cxx_std_20)
   target_include_directories(npusim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   get_property(earlier GLOBAL PROPERTY NPUSIM_LAYERS)
   target_link_libraries(npusim_${name} PUBLIC ${earlier} PRIVATE fmt::fmt)
+  target_precompile_headers(npusim_${name} REUSE_FROM npusim_common_headers)
   set_property(GLOBAL APPEND PROPERTY NPUSIM_LAYERS npusim_${name})
 endfunction()
 

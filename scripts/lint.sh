@@ -1,11 +1,13 @@
 #!/bin/bash
-# Checks the format, layering and lint of all code. It reads the build that scripts/test.sh leaves.
+# Checks the format, layering and lint of all code.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-scripts/packages.sh lint
+scripts/packages.sh build test lint
 git ls-files -z '*.h' '*.cpp' | xargs -0 clang-format-22 --dry-run --Werror
 /usr/bin/python3 scripts/check_layers.py
 git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
 git ls-files -z '*.py' ':!tests' | xargs -0 /usr/bin/python3 -m mypy --cache-dir build/mypy
-git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
+# Clang cannot read GCC's precompiled headers.
+cmake -S . -B build/lint -G Ninja --log-level=WARNING -DNPUSIM_BUILD_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet

@@ -83,9 +83,9 @@ class Advisor {
 
   bool make_move(Climb& climb, std::size_t index) {
     const std::vector<TilingMove> moves = moves_of(climb);
-    return index < moves.size() && std::ranges::any_of(moves[index].values, [&](const std::string& value) {
-             return step(climb, moves[index].key, value);
-           });
+    return index < moves.size() &&
+           std::ranges::any_of(
+               moves[index].values, [&](const std::string& value) { return step(climb, moves[index].key, value); });
   }
 
   // True if the step is kept.

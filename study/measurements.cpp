@@ -54,7 +54,8 @@ class TableReader {
     if (columns_.at(column)) return;
     for (const std::string& heading : table_.header()) {
       const std::string word = lower_case(trimmed(heading));
-      if (!suggestion(word, {column}).starts_with("did you mean") && !(column == "params" && word == "parameters")) continue;
+      if (!suggestion(word, {column}).starts_with("did you mean") && !(column == "params" && word == "parameters"))
+        continue;
       throw InputError(fmt::format("{}: the header has {} but no '{}'; rename it, or add an empty '{}' column",
                                    path.string(), in_quotes(heading), column, column));
     }

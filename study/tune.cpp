@@ -42,10 +42,15 @@ Assignments subject_of(const Machine& machine, const RunRequest& request, const 
   std::string inputs;
   for (const auto& [name, bytes] : request.inputs) inputs += name + digest_of(bytes);
   // A case's summary names its compiled code.
-  return {{"kernel", request.kernel->info().name}, {"code", digest_of(request.kernel->info().summary + case_text)}, {"dtype", std::string(name_of(problem.dtype))},
-          {"params", problem.params.text()},       {"l2", request.l2 == L2State::Warm ? "warm" : "cold"},
-          {"check", request.check ? "on" : "off"}, {"inputs", digest_of(inputs)},
-          {"config", config_digest(machine)},      {"npusim", std::string(version())}};
+  return {{"kernel", request.kernel->info().name},
+          {"code", digest_of(request.kernel->info().summary + case_text)},
+          {"dtype", std::string(name_of(problem.dtype))},
+          {"params", problem.params.text()},
+          {"l2", request.l2 == L2State::Warm ? "warm" : "cold"},
+          {"check", request.check ? "on" : "off"},
+          {"inputs", digest_of(inputs)},
+          {"config", config_digest(machine)},
+          {"npusim", std::string(version())}};
 }
 
 // A fault of the problem would otherwise be reported once for every tiling.

@@ -36,7 +36,7 @@ struct PipeState {
   std::size_t buffer_count = 0;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
-  std::array<std::uint64_t, 61> placed{};  // some of those, which have been declared
+  std::array<std::uint64_t, 61> placed{};       // some of those, which have been declared
   std::array<std::array<std::uint8_t, pipe_count + 1>, pipe_count + 1> taken_ids{};  // a bit for each id
 };
 

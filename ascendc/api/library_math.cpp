@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/vector_move.h"
 #include "ascendc/api/vector_select.h"
 
 namespace npusim::api {
@@ -18,7 +19,8 @@ constexpr int64_t float_lanes = 64;
 
 template <class T>
 AscendC::LocalTensor<T> tensor_at(const Address& address) {
-  return AscendC::LocalTensor<T>(Region{.address = address, .bytes = AscendC::TOTAL_UB_SIZE, .position = TPosition::VECCALC});
+  return AscendC::LocalTensor<T>(
+      Region{.address = address, .bytes = AscendC::TOTAL_UB_SIZE, .position = TPosition::VECCALC});
 }
 
 // One piece of a call, in fp32. `out` may be `x`, so each formula reads `x` before it writes `out`.
@@ -174,22 +176,38 @@ int64_t temporaries_of(MathFunction function) {
 void compute(const MathCall& call, const Piece& piece, const Floats& y) {
   const auto round = [&](RoundMode mode) { Cast(piece.out, piece.x, mode, piece.n, piece.line); };
   switch (call.function) {
-    case MathFunction::Sigmoid: return piece.sigmoid();
-    case MathFunction::Swish: return piece.swish(call.y.number);
-    case MathFunction::Gelu: return piece.gelu();
-    case MathFunction::Tanh: return piece.tanh();
-    case MathFunction::Sin: return piece.sine(0);
-    case MathFunction::Cos: return piece.sine(0.5F);
-    case MathFunction::Atan: return piece.atan();
-    case MathFunction::Log: return piece.logarithm(1);
-    case MathFunction::Log2: return piece.logarithm(std::numbers::log2e_v<float>);
-    case MathFunction::Log10: return piece.logarithm(std::numbers::log10e_v<float>);
-    case MathFunction::Floor: return round(RoundMode::CAST_FLOOR);
-    case MathFunction::Ceil: return round(RoundMode::CAST_CEIL);
-    case MathFunction::Round: return round(RoundMode::CAST_RINT);
-    case MathFunction::Trunc: return round(RoundMode::CAST_TRUNC);
-    case MathFunction::Sign: return piece.sign();
-    case MathFunction::Power: return piece.power(y);
+    case MathFunction::Sigmoid:
+      return piece.sigmoid();
+    case MathFunction::Swish:
+      return piece.swish(call.y.number);
+    case MathFunction::Gelu:
+      return piece.gelu();
+    case MathFunction::Tanh:
+      return piece.tanh();
+    case MathFunction::Sin:
+      return piece.sine(0);
+    case MathFunction::Cos:
+      return piece.sine(0.5F);
+    case MathFunction::Atan:
+      return piece.atan();
+    case MathFunction::Log:
+      return piece.logarithm(1);
+    case MathFunction::Log2:
+      return piece.logarithm(std::numbers::log2e_v<float>);
+    case MathFunction::Log10:
+      return piece.logarithm(std::numbers::log10e_v<float>);
+    case MathFunction::Floor:
+      return round(RoundMode::CAST_FLOOR);
+    case MathFunction::Ceil:
+      return round(RoundMode::CAST_CEIL);
+    case MathFunction::Round:
+      return round(RoundMode::CAST_RINT);
+    case MathFunction::Trunc:
+      return round(RoundMode::CAST_TRUNC);
+    case MathFunction::Sign:
+      return piece.sign();
+    case MathFunction::Power:
+      return piece.power(y);
   }
 }
 
@@ -209,7 +227,8 @@ Region working_space(const Region& tmp, Bytes least, Line line) {
   if (spare.bytes >= least) return spare;
   state().abort(FaultKind::Overflow, line,
                 "this library call needs {} B of working space, but its tmp tensor has {} B and the buffers leave {} B "
-                "of UB; enlarge either", least, tmp.bytes, spare.bytes);
+                "of UB; enlarge either",
+                least, tmp.bytes, spare.bytes);
 }
 
 void math_call(const MathCall& call, Line line) {

@@ -66,23 +66,22 @@ namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 // The four endings of a call: with or without `tmp`, and with or without a count.
-#define NPUSIM_MATH_FORMS(Name, Function, x, y, all, ...)                                                      \
-  template <class T, bool isReuseSource = false, bool highPrecision = false>                                   \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& tmp, uint32_t count,           \
-            NPUSIM_CALLER) {                                                                                   \
-    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, count, tmp.region(), line);              \
-  }                                                                                                            \
-  template <class T, bool isReuseSource = false, bool highPrecision = false>                                   \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& tmp, NPUSIM_CALLER) {          \
-    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, all.GetSize(), tmp.region(), line);      \
-  }                                                                                                            \
-  template <class T, bool isReuseSource = false, bool highPrecision = false>                                   \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, uint32_t count, NPUSIM_CALLER) {                           \
-    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, count, {}, line);                        \
-  }                                                                                                            \
-  template <class T, bool isReuseSource = false, bool highPrecision = false>                                   \
-  void Name(const LocalTensor<T>& dst, __VA_ARGS__, NPUSIM_CALLER) {                                           \
-    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, all.GetSize(), {}, line);                \
+#define NPUSIM_MATH_FORMS(Name, Function, x, y, all, ...)                                                             \
+  template <class T, bool isReuseSource = false, bool highPrecision = false>                                          \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& tmp, uint32_t count, NPUSIM_CALLER) { \
+    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, count, tmp.region(), line);                     \
+  }                                                                                                                   \
+  template <class T, bool isReuseSource = false, bool highPrecision = false>                                          \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>& tmp, NPUSIM_CALLER) {                 \
+    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, all.GetSize(), tmp.region(), line);             \
+  }                                                                                                                   \
+  template <class T, bool isReuseSource = false, bool highPrecision = false>                                          \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, uint32_t count, NPUSIM_CALLER) {                                  \
+    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, count, {}, line);                               \
+  }                                                                                                                   \
+  template <class T, bool isReuseSource = false, bool highPrecision = false>                                          \
+  void Name(const LocalTensor<T>& dst, __VA_ARGS__, NPUSIM_CALLER) {                                                  \
+    npusim::api::math(npusim::api::MathFunction::Function, dst, x, y, all.GetSize(), {}, line);                       \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #define NPUSIM_MATH(Name, Function) NPUSIM_MATH_FORMS(Name, Function, src, 1.0F, src, const LocalTensor<T>& src)
@@ -115,16 +114,16 @@ void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
   npusim::api::math(npusim::api::MathFunction::Swish, dst, src, static_cast<float>(beta), count, {}, line);
 }
 
-#define NPUSIM_CLAMP(Name, Instruction)                                                                          \
-  template <class T, bool isReuseSource = false>                                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, npusim::api::Scalar<T> limit, uint32_t count,  \
-            NPUSIM_CALLER) {                                                                                     \
-    Instruction(dst, src, limit, count, line);                                                                   \
-  }                                                                                                              \
-  template <class T, bool isReuseSource = false>                                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*tmp*/,           \
-            npusim::api::Scalar<T> limit, uint32_t count, NPUSIM_CALLER) {                                       \
-    Instruction(dst, src, limit, count, line);                                                                   \
+#define NPUSIM_CLAMP(Name, Instruction)                                                                         \
+  template <class T, bool isReuseSource = false>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, npusim::api::Scalar<T> limit, uint32_t count, \
+            NPUSIM_CALLER) {                                                                                    \
+    Instruction(dst, src, limit, count, line);                                                                  \
+  }                                                                                                             \
+  template <class T, bool isReuseSource = false>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*tmp*/,          \
+            npusim::api::Scalar<T> limit, uint32_t count, NPUSIM_CALLER) {                                      \
+    Instruction(dst, src, limit, count, line);                                                                  \
   }
 NPUSIM_CLAMP(ClampMin, Maxs)
 NPUSIM_CLAMP(ClampMax, Mins)

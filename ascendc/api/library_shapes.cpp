@@ -109,21 +109,26 @@ void broadcast(const Operand& dst, const Operand& src, Extent to, Extent from, c
   }
   if (from.columns == to.columns && from.columns > 1) {
     for (int64_t row = 0; row < to.rows; row += rows_at_once) {
-      copy_rows(element_at(dst, row * to.columns), src, {1, 0}, {std::min(rows_at_once, to.rows - row), to.columns}, line);
+      copy_rows(element_at(dst, row * to.columns), src, {1, 0}, {std::min(rows_at_once, to.rows - row), to.columns},
+                line);
     }
     return;
   }
   // Brcb gives each element a block, which a block stride of 0 then spreads over a row.
   if (from.rows == 1) to = {1, to.rows * to.columns};
   const int64_t per_block = block_bytes / bytes_of(src.type);
-  const Region space = working_space(tmp, std::min(round_up(to.rows, blocks_per_repeat), per_block) * block_bytes, line);
+  const Region space =
+      working_space(tmp, std::min(round_up(to.rows, blocks_per_repeat), per_block) * block_bytes, line);
   const int64_t batch = std::min(rows_at_once, std::max(round_down(space.bytes / block_bytes, per_block), per_block));
   const Operand blocks{space.address, src.type};
   for (int64_t row = 0; row < to.rows; row += batch) {
     const int64_t rows = std::min(batch, to.rows - row);
     vector_unmasked({isa::VectorCode::Brcb, blocks, element_at(src, row)}, ceil_div(rows, blocks_per_repeat), line);
     if (rows == 1) {
-      vector({.code = isa::VectorCode::Copy, .dst = element_at(dst, row * to.columns), .src0 = blocks, .strides = {{}, {0, 0}}},
+      vector({.code = isa::VectorCode::Copy,
+              .dst = element_at(dst, row * to.columns),
+              .src0 = blocks,
+              .strides = {{}, {0, 0}}},
              Lanes::first(to.columns), line);
     } else {
       copy_rows(element_at(dst, row * to.columns), blocks, {0, 1}, {rows, to.columns}, line);

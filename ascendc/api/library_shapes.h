@@ -75,13 +75,13 @@ void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SumParams& 
   Sum(dst, src, {}, params, line);
 }
 
-#define NPUSIM_BROADCAST(Name)                                                                                      \
-  template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                                         \
+#define NPUSIM_BROADCAST(Name)                                                                                        \
+  template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                                           \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape, \
-            const LocalTensor<uint8_t>& tmp = {}, NPUSIM_CALLER) {                                                  \
-    static_assert(dim == 1 || dim == 2, "Broadcast takes one or two dimensions");                                   \
-    npusim::api::broadcast(dst.operand(), src.operand(), {dim == 1 ? 1 : dstShape[0], dstShape[dim - 1]},           \
-                           {dim == 1 ? 1 : srcShape[0], srcShape[dim - 1]}, tmp.region(), line);                    \
+            const LocalTensor<uint8_t>& tmp = {}, NPUSIM_CALLER) {                                                    \
+    static_assert(dim == 1 || dim == 2, "Broadcast takes one or two dimensions");                                     \
+    npusim::api::broadcast(dst.operand(), src.operand(), {dim == 1 ? 1 : dstShape[0], dstShape[dim - 1]},             \
+                           {dim == 1 ? 1 : srcShape[0], srcShape[dim - 1]}, tmp.region(), line);                      \
   }
 NPUSIM_BROADCAST(Broadcast)
 NPUSIM_BROADCAST(BroadCast)

@@ -6,7 +6,9 @@
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
 inline void set_mask_count(NPUSIM_CALLER) { AscendC::SetMaskCount(line); }
-inline void set_vector_mask(uint64_t high, uint64_t low, NPUSIM_CALLER) { npusim::api::set_mask_words(high, low, line); }
+inline void set_vector_mask(uint64_t high, uint64_t low, NPUSIM_CALLER) {
+  npusim::api::set_mask_words(high, low, line);
+}
 inline void set_atomic_none(NPUSIM_CALLER) { AscendC::SetAtomicNone(line); }
 inline void wait_flag_dev(int32_t id, NPUSIM_CALLER) { npusim::api::cross_core_wait(id, line); }
 // Bits 4 and 5 hold the mode, and bits 8 to 11 the flag.
@@ -48,8 +50,10 @@ void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::
                   uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride,
                   ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, NPUSIM_CALLER) {
   using enum npusim::isa::VectorCode;
-  npusim::api::reduce(type == ReduceType::SUM ? WholeSum : type == ReduceType::MAX ? WholeMax : WholeMin, dst.operand(),
-                      src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line,
+  npusim::api::reduce(type == ReduceType::SUM   ? WholeSum
+                      : type == ReduceType::MAX ? WholeMax
+                                                : WholeMin,
+                      dst.operand(), src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line,
                       type == ReduceType::SUM ? ReduceOrder{} : order);
 }
 
@@ -57,8 +61,10 @@ template <ReduceType type, class T, class U = T, bool isSetMask = true>
 void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Mask mask, int64_t repeats,
                      uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, NPUSIM_CALLER) {
   using enum npusim::isa::VectorCode;
-  npusim::api::reduce(type == ReduceType::SUM ? BlockSum : type == ReduceType::MAX ? BlockMax : BlockMin, dst.operand(),
-                      src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line);
+  npusim::api::reduce(type == ReduceType::SUM   ? BlockSum
+                      : type == ReduceType::MAX ? BlockMax
+                                                : BlockMin,
+                      dst.operand(), src.operand(), NPUSIM_REPEATS, dstRepStride, {srcBlkStride, srcRepStride}, line);
 }
 
 template <ReduceType type, class T, class U = T, bool isSetMask = true>

@@ -130,7 +130,8 @@ class Multiplier {
     AscendC::Mmad(c, l0a_[half_], l0b_[half_], params, line);
     // The hardware orders two Mmads into one tile only if the tile is large enough.
     constexpr std::int64_t self_ordering_fractals = 10;
-    if ((params.m / fractal_side) * (params.n / fractal_side) < self_ordering_fractals) AscendC::PipeBarrier<PIPE_M>(line);
+    if ((params.m / fractal_side) * (params.n / fractal_side) < self_ordering_fractals)
+      AscendC::PipeBarrier<PIPE_M>(line);
     AscendC::SetFlag<AscendC::HardEvent::M_MTE1>(half_, line);
     half_ ^= 1;
   }
@@ -177,7 +178,8 @@ class Multiplier {
 
   // Image-to-column with a 1 x 1 filter moves a whole tile in one instruction.
   static void load_tile(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, std::int64_t row_pitch,
-                        std::int64_t first_row, std::int64_t rows, std::int64_t columns, bool transpose, SourceLine line) {
+                        std::int64_t first_row, std::int64_t rows, std::int64_t columns, bool transpose,
+                        SourceLine line) {
     AscendC::LoadData3DParamsV2<T> params;
     params.l1H = 1;
     params.l1W = row_pitch;
@@ -189,8 +191,8 @@ class Multiplier {
     AscendC::LoadData(dst, src, params, line);
   }
 
-  static void copy_fractals(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
-                            std::int64_t count, SourceLine line) {
+  static void copy_fractals(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, std::int64_t count,
+                            SourceLine line) {
     AscendC::LoadData2DParams params;
     params.srcStride = 1;
     for (std::int64_t done = 0; done < count; done += max_repeats) {

@@ -27,7 +27,8 @@ double scan_cycles(std::int64_t rows, std::int64_t width, std::int64_t pitch) {
   for (std::int64_t half = 1; half < rows; half *= 2) {
     const std::int64_t groups = ceil_div(rows - half, 2 * half);
     const std::int64_t steps = 2 * half * pitch <= most_step_elements ? std::min(half, groups) : groups;
-    const std::int64_t instructions = steps * (pitch > most_step_elements ? half : std::min(strips, ceil_div(rows, 2 * steps)));
+    const std::int64_t instructions =
+        steps * (pitch > most_step_elements ? half : std::min(strips, ceil_div(rows, 2 * steps)));
     cycles += std::max(rows / 2 * strips * add_cycles, instructions * issue_cycles) + latency_cycles;
   }
   return cycles;
@@ -78,7 +79,8 @@ class Estimator {
     const std::int64_t burst = tile_.columns * (joins_rows ? tile_.rows : 1);
     const std::int64_t count = tile_.lines * (joins_rows ? 1 : tile_.rows);
     const bool is_dense = has_whole_rows && (s_.folds() || !joins_rows || tile_.rows == s_.r);
-    if (is_dense && s_.transposes() && burst == s_.run_pitch()) return {1, count * burst * element, gm_line_bytes, true};
+    if (is_dense && s_.transposes() && burst == s_.run_pitch())
+      return {1, count * burst * element, gm_line_bytes, true};
     return {count, burst * element, std::gcd(burst, joins_rows ? s_.r * s_.n : s_.n) * element, is_dense};
   }
 

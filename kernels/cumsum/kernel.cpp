@@ -30,8 +30,10 @@ Scan scan_of(const Problem& problem) {
 void require_bearable(const Schedule& s) {
   const std::int64_t tiles = s.tasks() * s.tiles_in(s.rows_of(0).size());
   if (tiles <= max_tiles) return;
-  throw TilingError(fmt::format("the scan takes {} tiles, and the most that one run simulates is {}; shrink the problem or "
-                                "raise tile_m, tile_r or tile_n", tiles, max_tiles));
+  throw TilingError(
+      fmt::format("the scan takes {} tiles, and the most that one run simulates is {}; shrink the problem or "
+                  "raise tile_m, tile_r or tile_n",
+                  tiles, max_tiles));
 }
 
 // The triangle's zeros times an infinity would spoil the sums that come before it.
@@ -63,7 +65,8 @@ std::vector<TensorSpec> tensors_of(const Schedule& s, const Shape& shape) {
   std::vector<TensorSpec> tensors = {{"x", s.type, shape}, {"y", s.type, shape, TensorRole::Output}};
   if (s.uses_cube) {
     tensors.push_back(triangle_of(s));
-    tensors.push_back({"products", DType::Fp32, {s.workers(), product_slots, s.product_elements()}, TensorRole::Workspace});
+    tensors.push_back(
+        {"products", DType::Fp32, {s.workers(), product_slots, s.product_elements()}, TensorRole::Workspace});
   }
   if (s.shares() > 1) tensors.push_back({"totals", s.sum_type(), {s.tasks(), s.carry_pitch()}, TensorRole::Workspace});
   return tensors;
@@ -79,8 +82,9 @@ std::vector<Launch> launches_of(const Schedule& s, const Machine& machine) {
   if (s.shares() > 1 && !can_meet) {
     launches.push_back({.name = "cumsum_totals", .blocks = s.workers(), .vector = entry(Phases::Total)});
   }
-  launches.push_back(
-      {.name = "cumsum", .blocks = s.blocks, .vector = entry(s.shares() > 1 && can_meet ? Phases::Both : Phases::Scan)});
+  launches.push_back({.name = "cumsum",
+                      .blocks = s.blocks,
+                      .vector = entry(s.shares() > 1 && can_meet ? Phases::Both : Phases::Scan)});
   if (s.uses_cube) {
     launches.back().cube = device_entry([s](KernelArguments arguments) { run_cube_core(s, Pointers(s, arguments)); });
   }

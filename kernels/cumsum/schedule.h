@@ -69,7 +69,9 @@ struct Schedule : Scan, Tiling {
   // Between the elements of one line, once transposed.
   constexpr std::int64_t line_pitch() const { return odd_pitch(tile_m, type); }
   // Between the rows that are added to each other.
-  constexpr std::int64_t row_pitch() const { return transposes() ? n * line_pitch() : tile_m * block_padded(tile_n, type); }
+  constexpr std::int64_t row_pitch() const {
+    return transposes() ? n * line_pitch() : tile_m * block_padded(tile_n, type);
+  }
   // The elements of a running total.
   constexpr std::int64_t carry_pitch() const { return folds() ? round_up(n, fractal_rows) : row_pitch(); }
 

@@ -33,13 +33,16 @@ Values sizes_up_to(std::int64_t low, std::int64_t extent, std::int64_t high) {
 
 void check_given_keys(const Scan& scan, const Settings& given, bool uses_cube) {
   const bool is_columns = given.has("lanes") && given.word("lanes") == lanes_names.front();
-  if (uses_cube && !is_floating(scan.type)) throw TilingError("strategy=cube needs a floating dtype; use strategy=vector");
+  if (uses_cube && !is_floating(scan.type))
+    throw TilingError("strategy=cube needs a floating dtype; use strategy=vector");
   if (uses_cube && !cube_can_scan(scan)) {
-    throw TilingError(fmt::format("strategy=cube scans the last axis, but {} elements follow this one; use strategy=vector", scan.n));
+    throw TilingError(
+        fmt::format("strategy=cube scans the last axis, but {} elements follow this one; use strategy=vector", scan.n));
   }
   if (uses_cube && is_columns) throw TilingError("strategy=cube needs lanes=slices or lanes=segments");
   if (uses_cube && given.integer_or("tile_r", fractal_rows) % fractal_rows != 0) {
-    throw TilingError(fmt::format("tile_r={} must be a multiple of {} with strategy=cube", given.integer("tile_r"), fractal_rows));
+    throw TilingError(
+        fmt::format("tile_r={} must be a multiple of {} with strategy=cube", given.integer("tile_r"), fractal_rows));
   }
   if (given.has("lanes") && !is_columns && given.integer_or("tile_n", scan.n) < scan.n) {
     throw TilingError(fmt::format("lanes={} keeps all {} columns in a tile, so tile_n={} needs lanes=columns",
@@ -133,7 +136,8 @@ class Chooser {
     Values counts = sizes_up_to(fractal_rows, s.folds() ? s.r : s.m, max_lines);
     // As many slices as give each core the same number of tasks.
     for (const std::int64_t tasks : {1, 2, 3}) {
-      if (!s.folds()) counts.push_back(std::clamp<std::int64_t>(ceil_div(s.m, tasks * machine_.vector_cores), 1, max_lines));
+      if (!s.folds())
+        counts.push_back(std::clamp<std::int64_t>(ceil_div(s.m, tasks * machine_.vector_cores), 1, max_lines));
     }
     return counts;
   }
@@ -168,8 +172,10 @@ class Chooser {
 
 std::vector<KeySpec> tiling_keys() {
   return {
-      choice_key("strategy", "add rows on the vector unit, or multiply by a triangular matrix", {"vector", "cube"}, "vector"),
-      choice_key("lanes", "what is scanned side by side: the columns after the axis, whole slices, or segments of one", lanes_names),
+      choice_key("strategy", "add rows on the vector unit, or multiply by a triangular matrix", {"vector", "cube"},
+                 "vector"),
+      choice_key("lanes", "what is scanned side by side: the columns after the axis, whole slices, or segments of one",
+                 lanes_names),
       integer_key("tile_m", "slices, or segments, in a tile", 1, max_lines),
       integer_key("tile_r", "steps along the axis in each of them", 1, max_tile_side),
       integer_key("tile_n", "columns in a tile; all of them unless lanes=columns", 1, max_tile_side),

@@ -82,7 +82,8 @@ class VectorProgram {
     if (is_product) CrossCoreWaitFlag(flag_products_written);
     WaitFlag<HardEvent::MTE3_MTE2>(step % s_.buffers);
     if (is_product) {
-      aiv::load(slot.as(DType::Fp32), products_[product_offset(s_, GetBlockIdx(), step)], tile.lines * s_.product_pitch());
+      aiv::load(slot.as(DType::Fp32), products_[product_offset(s_, GetBlockIdx(), step)],
+                tile.lines * s_.product_pitch());
       CrossCoreSetFlag<2, PIPE_MTE2>(flag_products_read);
     } else {
       aiv::load(scanner_.input_in(slot), x_[tile.offset], box_of(tile, s_.run_pitch()));

@@ -140,7 +140,8 @@ class Estimator {
     const std::int64_t extent = is_b ? s_.n : s_.m;
     const RowsInGm slice =
         slice_in_gm(is_b, std::min(extent, is_b ? s_.l1_n : s_.l1_m), std::min(depth_, is_b ? s_.l1_kb : s_.l1_k));
-    return (is_b ? b_fetches_ : a_fetches_) * overfetch(machine_, slice) * extent * s_.batch * s_.k * s_.element_bytes();
+    return (is_b ? b_fetches_ : a_fetches_) * overfetch(machine_, slice) * extent * s_.batch * s_.k *
+           s_.element_bytes();
   }
 
   double part_cycles(std::int64_t m, std::int64_t n, std::int64_t k) const {

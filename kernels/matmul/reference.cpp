@@ -71,9 +71,8 @@ void apply_scales(const Gemm& gemm, const TensorBytes& inputs, std::vector<doubl
 }  // namespace
 
 std::vector<Expectation> reference(const Gemm& gemm, const TensorBytes& inputs) {
-  std::vector<Expectation> results(1);
+  std::vector<Expectation> results{{.tensor = "c"}};
   Expectation& c = results.front();
-  c.tensor = "c";
   c.values.resize(gemm.batch * gemm.m * gemm.n);
   if (c.values.empty()) return results;
 

@@ -93,7 +93,8 @@ class WindowScatter {
     const bool is_big = core < t_.bigCoreNum;
     const std::int64_t first = first_item_of(core, t_.bigCoreNum, t_.bacthSmallCore);
     if (t_.headNumEachTask == 0) {
-      for (std::int64_t i = 0; i < (is_big ? t_.bacthBigCore : t_.bacthSmallCore); ++i) scatter_part(first + i, 0, t_.tasks);
+      for (std::int64_t i = 0; i < (is_big ? t_.bacthBigCore : t_.bacthSmallCore); ++i)
+        scatter_part(first + i, 0, t_.tasks);
       return;
     }
     const Tasks packs{(is_big ? t_.tasks : t_.tasksLast).count, t_.headNumEachTask,

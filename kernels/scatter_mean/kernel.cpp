@@ -20,7 +20,8 @@ constexpr double max_instructions = 1LL << 32;
 // How often the scalar units read an index.
 double index_reads(const ScatterMeanTiling& t) {
   if (t.mode == Mode::AtomicLines || t.headNumEachTask > 0) return t.indicesNum;
-  const std::int64_t windows = t.mode == Mode::CoresPerHead ? (t.coreEachHead - 1) * t.tasks.count + t.tasksLast.count : t.tasks.count;
+  const std::int64_t windows =
+      t.mode == Mode::CoresPerHead ? (t.coreEachHead - 1) * t.tasks.count + t.tasksLast.count : t.tasks.count;
   return static_cast<double>(t.indicesNum) * windows;
 }
 
@@ -32,8 +33,10 @@ void require_bearable(const Schedule& s) {
                     per_piece * std::min(s.div.countNum, s.sum.indicesNum) * ceil_div(s.div.tail, s.div.ubTailNum);
   }
   if (instructions <= max_instructions) return;
-  throw TilingError(fmt::format("the scatter takes about {:.0f} instructions, and the most that one run simulates is {:.0f}; "
-                                "shrink the problem or enlarge the buffers", instructions, max_instructions));
+  throw TilingError(
+      fmt::format("the scatter takes about {:.0f} instructions, and the most that one run simulates is {:.0f}; "
+                  "shrink the problem or enlarge the buffers",
+                  instructions, max_instructions));
 }
 
 Cycles least_cycles(const Schedule& s, const Machine& machine) {
@@ -55,7 +58,8 @@ class Assembler {
     const bool has_out = given != problem_.inputs.end();
     const std::size_t out = has_out ? add({"out", DType::Fp32, operands_.out_shape}) : 0;
     if (!scatter_.needs_transposing()) {
-      const std::size_t y = add(prepared("y", operands_.out_shape, has_out ? given->second : std::span<const std::uint8_t>{}));
+      const std::size_t y =
+          add(prepared("y", operands_.out_shape, has_out ? given->second : std::span<const std::uint8_t>{}));
       return add_operators(schedule, src, index, y);
     }
     // The transposed indices must be computed for the scatter to follow them.
@@ -84,7 +88,8 @@ class Assembler {
       std::ranges::fill(bytes, 0);
       std::ranges::copy(contents, bytes.begin());
     };
-    return {.name = name, .dtype = DType::Fp32, .shape = std::move(shape), .role = TensorRole::InOut, .generate = generate};
+    return {
+        .name = name, .dtype = DType::Fp32, .shape = std::move(shape), .role = TensorRole::InOut, .generate = generate};
   }
 
   std::size_t transposed(std::size_t from, std::int64_t length) {
@@ -98,7 +103,8 @@ class Assembler {
   // Swaps the last two axes, with the transpose kernel's default tiling.
   void add_transpose(std::size_t from, std::size_t to, const Shape& shape) {
     const std::shared_ptr<const Kernel> kernel = find_kernel("transpose");
-    const Settings params = Settings::resolve(kernel->info().params, {{"shape", shape_text(shape)}, {"perm", "0+2+1"}}, "parameter");
+    const Settings params =
+        Settings::resolve(kernel->info().params, {{"shape", shape_text(shape)}, {"perm", "0+2+1"}}, "parameter");
     const Settings tiling = Settings::resolve(kernel->info().tiling_keys, {}, "tiling key");
     for (Launch launch : kernel->plan({problem_.machine, plan_.tensors[from].dtype, params}, tiling).launches) {
       launch.name += "_" + plan_.tensors[from].name;
@@ -142,7 +148,9 @@ class ScatterMeanKernel final : public Kernel {
     require_bearable(schedule);
     Assembler(problem, operands, plan).assemble(schedule);
     plan.tiling = schedule.keys;
-    plan.reference = [scatter = operands.scatter](const TensorBytes& inputs) { return std::vector{reference(scatter, inputs)}; };
+    plan.reference = [scatter = operands.scatter](const TensorBytes& inputs) {
+      return std::vector{reference(scatter, inputs)};
+    };
     plan.flops = static_cast<double>(schedule.sum.srcNum + schedule.sum.outNum);
     plan.details = facts_of(schedule);
     plan.least_cycles = least_cycles(schedule, problem.machine);

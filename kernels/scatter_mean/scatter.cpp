@@ -36,9 +36,9 @@ void generate_indices(const Scatter& scatter, const std::string& distribution, s
   for (std::int64_t line = 0; line < scatter.lines(); ++line) {
     const double draw = std::ldexp(static_cast<double>(random()), -32);
     const double share = is_skewed ? draw * draw * (draw * draw) : draw;
-    const auto index =
-        static_cast<std::int32_t>(is_sorted ? line / scatter.body % scatter.dim_size * scatter.out_size / scatter.dim_size
-                                            : static_cast<std::int64_t>(share * scatter.out_size));
+    const auto index = static_cast<std::int32_t>(is_sorted ? line / scatter.body % scatter.dim_size * scatter.out_size /
+                                                                 scatter.dim_size
+                                                           : static_cast<std::int64_t>(share * scatter.out_size));
     std::memcpy(&bytes[line * sizeof index], &index, sizeof index);
   }
 }
@@ -47,9 +47,10 @@ void generate_indices(const Scatter& scatter, const std::string& distribution, s
 std::size_t matched_rank(const Shape& shape, const Shape& index_shape, std::size_t dim) {
   std::size_t rank = index_shape.size();
   while (rank > dim + 1 && index_shape[rank - 1] == 1) --rank;
-  if (index_shape.size() > shape.size() || !std::equal(index_shape.begin(), index_shape.begin() + rank, shape.begin())) {
-    throw InputError(fmt::format("index_shape {} is not the leading axes of shape {}", shape_text(index_shape),
-                                 shape_text(shape)));
+  if (index_shape.size() > shape.size() ||
+      !std::equal(index_shape.begin(), index_shape.begin() + rank, shape.begin())) {
+    throw InputError(
+        fmt::format("index_shape {} is not the leading axes of shape {}", shape_text(index_shape), shape_text(shape)));
   }
   return rank;
 }
@@ -72,29 +73,33 @@ void require_in_range(const std::vector<std::int32_t>& indices, const Shape& sha
   Shape position = shape;
   std::int64_t rest = bad - indices.begin();
   for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) position[axis] = rest % shape[axis];
-  throw InputError(fmt::format("index[{}] is {}, but y has positions 0 to {} along dim", fmt::join(position, ", "), *bad,
-                               out_size - 1));
+  throw InputError(fmt::format("index[{}] is {}, but y has positions 0 to {} along dim", fmt::join(position, ", "),
+                               *bad, out_size - 1));
 }
 
 void require_bearable(const char* what, double lines) {
   if (lines <= max_lines) return;
-  throw InputError(fmt::format("{} has {:.0f} lines, and the most that one run simulates is {}", what, lines, max_lines));
+  throw InputError(
+      fmt::format("{} has {:.0f} lines, and the most that one run simulates is {}", what, lines, max_lines));
 }
 
 }  // namespace
 
 std::vector<KeySpec> parameter_keys() {
   const auto extents_key = [](std::string name, std::string help, std::string default_value) {
-    return KeySpec{std::move(name), KeySpec::Type::Dimensions, std::move(default_value), std::move(help), 1, max_elements};
+    return KeySpec{std::move(name), KeySpec::Type::Dimensions, std::move(default_value), std::move(help), 1,
+                   max_elements};
   };
-  return {extents_key("shape", "the shape of src", "16384x128"),
-          extents_key("index_shape", "the shape of index, the leading axes of src's; by default those up to dim", ""),
-          axis_key("dim", "the axis that index points along; negative counts from the end of index_shape", "0"),
-          integer_key("dim_size",
-                      "y's length along dim, unless out is given; by default the largest given index plus 1, or a quarter of src's",
-                      1, max_lines),
-          choice_key("distribution", "of generated indices; skewed sends half of them to the first sixteenth of y",
-                     {"uniform", "skewed", "sorted"}, "uniform")};
+  return {
+      extents_key("shape", "the shape of src", "16384x128"),
+      extents_key("index_shape", "the shape of index, the leading axes of src's; by default those up to dim", ""),
+      axis_key("dim", "the axis that index points along; negative counts from the end of index_shape", "0"),
+      integer_key(
+          "dim_size",
+          "y's length along dim, unless out is given; by default the largest given index plus 1, or a quarter of src's",
+          1, max_lines),
+      choice_key("distribution", "of generated indices; skewed sends half of them to the first sixteenth of y",
+                 {"uniform", "skewed", "sorted"}, "uniform")};
 }
 
 Operands operands_of(const Problem& problem, Settings& params) {
@@ -103,12 +108,14 @@ Operands operands_of(const Problem& problem, Settings& params) {
   const std::size_t dim = checked_axis(params.integer("dim"), index_shape, "dim");
   if (!params.has("index_shape")) index_shape.resize(dim + 1);
   const std::size_t rank = matched_rank(shape, index_shape, dim);
-  Scatter scatter{product(shape, 0, dim), shape[dim], product(shape, dim + 1, rank), product(shape, rank, shape.size())};
+  Scatter scatter{product(shape, 0, dim), shape[dim], product(shape, dim + 1, rank),
+                  product(shape, rank, shape.size())};
   require_bearable("src", scatter.lines());
 
   // A file of the wrong size is refused later, as any other tensor's is.
   const auto given = problem.inputs.find("index");
-  const bool is_given = given != problem.inputs.end() && std::ssize(given->second) == bytes_of(DType::Int32, scatter.lines());
+  const bool is_given =
+      given != problem.inputs.end() && std::ssize(given->second) == bytes_of(DType::Int32, scatter.lines());
   const std::vector<std::int32_t> indices = is_given ? indices_in(given->second) : std::vector<std::int32_t>{};
   scatter.out_size = out_size_of(scatter, problem, indices);
   require_in_range(indices, index_shape, scatter.out_size);
@@ -145,9 +152,13 @@ Expectation reference(const Scatter& scatter, const TensorBytes& inputs) {
   }
   for (std::int64_t i = 0; i < std::ssize(sums); ++i) {
     sums[i] /= static_cast<double>(std::max<std::int64_t>(1, counts[i / scatter.tail]));
-    magnitudes[i] = std::isfinite(magnitudes[i]) ? magnitudes[i] * epsilon_of(DType::Fp32) / 2 + smallest_of(DType::Fp32) : 0;
+    magnitudes[i] =
+        std::isfinite(magnitudes[i]) ? magnitudes[i] * epsilon_of(DType::Fp32) / 2 + smallest_of(DType::Fp32) : 0;
   }
-  return {.tensor = "y", .values = std::move(sums), .relative = 2 * epsilon_of(DType::Fp32), .absolute_by_element = std::move(magnitudes)};
+  return {.tensor = "y",
+          .values = std::move(sums),
+          .relative = 2 * epsilon_of(DType::Fp32),
+          .absolute_by_element = std::move(magnitudes)};
 }
 
 }  // namespace npusim::scatter_mean

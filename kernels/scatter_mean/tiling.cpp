@@ -65,8 +65,9 @@ class Planner {
       if (schedule_.keys.has(key.name)) continue;
       schedule_.keys.set(key.name, std::int64_t{0});
       if (given_.integer_or(key.name, 0) == 0) continue;
-      throw TilingError(fmt::format("{}={} is not a choice in mode {}{}; leave it out", key.name, given_.integer(key.name),
-                                    index_of(t.mode), t.headNumEachTask > 0 ? " with whole heads in UB" : ""));
+      throw TilingError(fmt::format("{}={} is not a choice in mode {}{}; leave it out", key.name,
+                                    given_.integer(key.name), index_of(t.mode),
+                                    t.headNumEachTask > 0 ? " with whole heads in UB" : ""));
     }
     return schedule_;
   }
@@ -93,12 +94,14 @@ class Planner {
     choose(keys.blocks, split.cores);
     const std::int64_t tail = scatter_.tail;
     const std::int64_t wanted_line = given_.integer_or(keys.line_buffer, 0);
-    split.per_line_words = choose(keys.per_line_buffer, words_beside(std::min(tail, std::max(wanted_line, usual_buffer_words))), split.big);
-    split.line_words = choose(keys.line_buffer, words_beside(split.per_line_words), std::min(max_field, round_up(tail, block_words)));
+    split.per_line_words = choose(keys.per_line_buffer,
+                                  words_beside(std::min(tail, std::max(wanted_line, usual_buffer_words))), split.big);
+    split.line_words =
+        choose(keys.line_buffer, words_beside(split.per_line_words), std::min(max_field, round_up(tail, block_words)));
     const std::int64_t capacity = choose(keys.task, std::min(most_task_lines, split.per_line_words), split.big);
     if (capacity > split.per_line_words) {
-      throw TilingError(fmt::format("{}={} is more than {}={}, the buffer that holds a task's lines; lower it", keys.task,
-                                    capacity, keys.per_line_buffer, split.per_line_words));
+      throw TilingError(fmt::format("{}={} is more than {}={}, the buffer that holds a task's lines; lower it",
+                                    keys.task, capacity, keys.per_line_buffer, split.per_line_words));
     }
     split.big_tasks = Tasks::of(split.big, capacity);
     split.small_tasks = Tasks::of(split.big - 1, capacity);
@@ -126,7 +129,8 @@ class Planner {
   }
 
   void plan_line_division(ScatterMeanDivTiling& t) {
-    const LineSplit split = split_lines(scatter_.out_lines(), {"divBlocks", "divTaskEachLine", "ubCountNum", "divUbTailNum"});
+    const LineSplit split =
+        split_lines(scatter_.out_lines(), {"divBlocks", "divTaskEachLine", "ubCountNum", "divUbTailNum"});
     t = {.usedCoreNum = split.cores,
          .outNum = schedule_.sum.outNum,
          .countNum = scatter_.out_lines(),
@@ -174,7 +178,8 @@ class Planner {
     t.bacthBigCore = t.bacthSmallCore + 1;
     t.bigCoreNum = t.head % cores_;
     const std::int64_t fit = words_beside(0) / (scatter_.dim_size + outputs) / 2;
-    t.headNumEachTask = schedule_.keys.choose("headNumEachTask", std::min(given_.integer_or("headNumEachTask", fit), t.bacthBigCore));
+    t.headNumEachTask =
+        schedule_.keys.choose("headNumEachTask", std::min(given_.integer_or("headNumEachTask", fit), t.bacthBigCore));
     if (t.headNumEachTask == 0) {
       t.tasks = t.tasksLast = Tasks::of(outputs, plan_windows(t, outputs));
       return;
@@ -242,7 +247,8 @@ TilingSpace tiling_space(const Scatter& scatter, const Machine& machine) {
   };
   const std::int64_t most_words = machine.ub_bytes / word_bytes / 2;
   if (s.tail > 1) {
-    return {blocks_axis(s.lines(), machine.vector_cores), sizes("ubTailNum", s.tail, most_words),
+    return {blocks_axis(s.lines(), machine.vector_cores),
+            sizes("ubTailNum", s.tail, most_words),
             {"divBlocks", blocks_axis(s.out_lines(), machine.vector_cores).values}};
   }
   TilingSpace space = {blocks_axis(s.out_lines(), machine.vector_cores)};
@@ -258,26 +264,54 @@ TilingSpace tiling_space(const Scatter& scatter, const Machine& machine) {
 
 std::vector<FactGroup> facts_of(const Schedule& schedule) {
   const ScatterMeanTiling& t = schedule.sum;
-  std::vector<FactGroup> groups = {group_of(
-      "ScatterMean",
-      {{"tilingKey", static_cast<std::int64_t>(t.mode)}, {"usedCoreNum", t.usedCoreNum}, {"outNum", t.outNum}, {"srcNum", t.srcNum},
-       {"indicesNum", t.indicesNum}, {"bigCoreNum", t.bigCoreNum}, {"tail", t.tail}, {"head", t.head},
-       {"bacthSmallCore", t.bacthSmallCore}, {"bacthBigCore", t.bacthBigCore}, {"taskNum", t.tasks.count},
-       {"taskEachLine", t.tasks.each}, {"taskLastLine", t.tasks.last}, {"outLineEachBacth", t.outLineEachBacth},
-       {"coreEachHead", t.coreEachHead}, {"taskNumLast", t.tasksLast.count}, {"taskEachLineLast", t.tasksLast.each},
-       {"taskLastLineLast", t.tasksLast.last}, {"indicesLoop", t.indicesLoop}, {"indicesLastNum", t.indicesLastNum},
-       {"ubIndicesNum", t.ubIndicesNum}, {"body", t.body}, {"outDimSize", t.outDimSize}, {"dimSize", t.dimSize},
-       {"ubTailNum", t.ubTailNum}, {"isOneDeal", 0}, {"headNumSmallLast", t.headNumSmallLast},
-       {"headNumBigLast", t.headNumBigLast}, {"headNumEachTask", t.headNumEachTask}})};
+  std::vector<FactGroup> groups = {group_of("ScatterMean", {{"tilingKey", static_cast<std::int64_t>(t.mode)},
+                                                            {"usedCoreNum", t.usedCoreNum},
+                                                            {"outNum", t.outNum},
+                                                            {"srcNum", t.srcNum},
+                                                            {"indicesNum", t.indicesNum},
+                                                            {"bigCoreNum", t.bigCoreNum},
+                                                            {"tail", t.tail},
+                                                            {"head", t.head},
+                                                            {"bacthSmallCore", t.bacthSmallCore},
+                                                            {"bacthBigCore", t.bacthBigCore},
+                                                            {"taskNum", t.tasks.count},
+                                                            {"taskEachLine", t.tasks.each},
+                                                            {"taskLastLine", t.tasks.last},
+                                                            {"outLineEachBacth", t.outLineEachBacth},
+                                                            {"coreEachHead", t.coreEachHead},
+                                                            {"taskNumLast", t.tasksLast.count},
+                                                            {"taskEachLineLast", t.tasksLast.each},
+                                                            {"taskLastLineLast", t.tasksLast.last},
+                                                            {"indicesLoop", t.indicesLoop},
+                                                            {"indicesLastNum", t.indicesLastNum},
+                                                            {"ubIndicesNum", t.ubIndicesNum},
+                                                            {"body", t.body},
+                                                            {"outDimSize", t.outDimSize},
+                                                            {"dimSize", t.dimSize},
+                                                            {"ubTailNum", t.ubTailNum},
+                                                            {"isOneDeal", 0},
+                                                            {"headNumSmallLast", t.headNumSmallLast},
+                                                            {"headNumBigLast", t.headNumBigLast},
+                                                            {"headNumEachTask", t.headNumEachTask}})};
   if (t.mode != Mode::AtomicLines) return groups;
   const ScatterMeanDivTiling& d = schedule.div;
-  groups.push_back(group_of(
-      "ScatterMeanDiv",
-      {{"usedCoreNum", d.usedCoreNum}, {"outNum", d.outNum}, {"countNum", d.countNum}, {"srcNum", d.srcNum},
-       {"bigCoreNum", d.bigCoreNum}, {"tail", d.tail}, {"head", 0}, {"coreSmallLine", d.coreSmallLine},
-       {"coreBigLine", d.coreBigLine}, {"taskNum", d.tasks.count}, {"taskEachLine", d.tasks.each},
-       {"taskLastLine", d.tasks.last}, {"taskEachLineSmall", d.tasksSmall.each}, {"taskLastLineSmall", d.tasksSmall.last},
-       {"taskNumSmall", d.tasksSmall.count}, {"ubCountNum", d.ubCountNum}, {"ubTailNum", d.ubTailNum}}));
+  groups.push_back(group_of("ScatterMeanDiv", {{"usedCoreNum", d.usedCoreNum},
+                                               {"outNum", d.outNum},
+                                               {"countNum", d.countNum},
+                                               {"srcNum", d.srcNum},
+                                               {"bigCoreNum", d.bigCoreNum},
+                                               {"tail", d.tail},
+                                               {"head", 0},
+                                               {"coreSmallLine", d.coreSmallLine},
+                                               {"coreBigLine", d.coreBigLine},
+                                               {"taskNum", d.tasks.count},
+                                               {"taskEachLine", d.tasks.each},
+                                               {"taskLastLine", d.tasks.last},
+                                               {"taskEachLineSmall", d.tasksSmall.each},
+                                               {"taskLastLineSmall", d.tasksSmall.last},
+                                               {"taskNumSmall", d.tasksSmall.count},
+                                               {"ubCountNum", d.ubCountNum},
+                                               {"ubTailNum", d.ubTailNum}}));
   return groups;
 }
 

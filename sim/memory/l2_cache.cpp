@@ -35,7 +35,7 @@ class L2Cache::Pass {
         line_bytes_(cache.machine_.l2_line_bytes),
         stamp_(stamp_of(request.time)),
         fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift),
- shared_span_(static_cast<std::uint32_t>(memory_.l2_same_line_cycles) << time_shift) {}
+        shared_span_(static_cast<std::uint32_t>(memory_.l2_same_line_cycles) << time_shift) {}
 
   L2Outcome run() {
     const isa::Pattern& pattern = request_.pattern;
@@ -61,7 +61,8 @@ class L2Cache::Pass {
 
   void walk_bursts(Bytes begin, Bytes bytes) {
     const bool is_aligned = ((begin | bytes) & (request_.request_bytes - 1)) == 0;
-    request_shift_ = std::min(cache_.line_shift_, log2_of(is_aligned ? request_.request_bytes : request_.unaligned_request_bytes));
+    request_shift_ =
+        std::min(cache_.line_shift_, log2_of(is_aligned ? request_.request_bytes : request_.unaligned_request_bytes));
     std::int64_t line = begin >> cache_.line_shift_;
     if (const Bytes skipped = begin & (line_bytes_ - 1); skipped != 0) {
       const Bytes head = std::min(bytes, line_bytes_ - skipped);

@@ -103,7 +103,8 @@ TEST_P(CumsumOf, MatchesTheReferenceOnRaggedShapesAndAnyTiling) {
     const Shape shape = ragged_shape(random, rank, 6000);
     const std::int64_t axis = random_between(random, -rank, rank - 1);
     const RunRequest request =
-        scan(fmt::format("shape={},axis={},exclusive={},reverse={}", shape_text(shape), axis, i / 3 % 2, i / 6 % 2), "", GetParam());
+        scan(fmt::format("shape={},axis={},exclusive={},reverse={}", shape_text(shape), axis, i / 3 % 2, i / 6 % 2), "",
+             GetParam());
     ASSERT_TRUE(passes_check_with_random_tilings(request, 1, random));
     for (int j = 0; j < 2; ++j) ASSERT_TRUE(passes_check(with_any_tiling(request, random)));
   }
@@ -120,8 +121,10 @@ TEST(Cumsum, TakesEmptyTensors) {
 
 TEST(Cumsum, AnInfinityReachesOnlyLaterSums) {
   for (const char* tiling : vector_forms) {
-    EXPECT_THAT(sums_of(scan("shape=5,exclusive=1", tiling), {1, 2, infinity, 4, 5}), ElementsAre(0, 1, 3, infinity, infinity));
-    EXPECT_TRUE(passes_check(with_x(scan("shape=5", fmt::format("{},split_r=3", tiling)), {1, infinity, 3, -infinity, 5})));
+    EXPECT_THAT(sums_of(scan("shape=5,exclusive=1", tiling), {1, 2, infinity, 4, 5}),
+                ElementsAre(0, 1, 3, infinity, infinity));
+    EXPECT_TRUE(
+        passes_check(with_x(scan("shape=5", fmt::format("{},split_r=3", tiling)), {1, infinity, 3, -infinity, 5})));
   }
 }
 
@@ -140,7 +143,8 @@ TEST(CumsumPlans, SingleBufferedTilesFitAsOnTheSixtyFourCoreChip) {
   const Machine machine =
       load_machine(default_config, {"chip.cube_cores=32", "chip.vector_cores=64", "memory.ub.size_bytes=253952"});
   const auto plan = [&](const char* shape, const char* tiling) {
-    const RunRequest request = scan(fmt::format("shape={},axis=1", shape), fmt::format("lanes=columns,buffers=1,tile_m=1,{}", tiling));
+    const RunRequest request =
+        scan(fmt::format("shape={},axis=1", shape), fmt::format("lanes=columns,buffers=1,tile_m=1,{}", tiling));
     const std::vector<FactGroup> details = plan_of(machine, request).details;
     return fmt::format("{} {} {}", detail_of(details, "scan", "key"), detail_of(details, "scan", "rows_per_share"),
                        detail_of(details, "scan", "tiles_per_task"));
@@ -166,7 +170,8 @@ TEST(CumsumPlans, TheAxisIsSharedOnlyWhenCoresWouldIdle) {
 TEST(CumsumTraffic, SharingTheAxisReadsXTwiceAndWritesYOnce) {
   constexpr Bytes bytes = 16384 * 64 * 4;
   for (const Bytes shares : {8, 32}) {
-    const RunResult result = run(default_machine(), scan("shape=16384x64,axis=0", fmt::format("lanes=columns,tile_n=64,split_r={}", shares)));
+    const RunResult result = run(
+        default_machine(), scan("shape=16384x64,axis=0", fmt::format("lanes=columns,tile_n=64,split_r={}", shares)));
     const Activity total = result.statistics.total();
     EXPECT_EQ(total.paths[index_of(Path::GmToUb)].bytes, 2 * bytes + shares * (shares - 1) / 2 * 256);
     EXPECT_EQ(total.paths[index_of(Path::UbToGm)].bytes, bytes + shares * 256);

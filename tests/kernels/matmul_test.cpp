@@ -38,7 +38,8 @@ RunRequest random_problem(std::mt19937& random, DType dtype) {
   params += fmt::format("batch={},", one_in(4) != 0 ? 3 : 1);
   params += fmt::format("hf32={},", dtype == DType::Fp32 ? one_in(3) : 0);
   params += fmt::format("dequant={},b_format={}", dequant, one_in(3) != 0 ? "nz" : "nd");
-  if (dtype != DType::Int8 || dequant != 0) params += fmt::format(",out_dtype={}", std::array{"fp16", "bf16", "fp32"}[random() % 3]);
+  if (dtype != DType::Int8 || dequant != 0)
+    params += fmt::format(",out_dtype={}", std::array{"fp16", "bf16", "fp32"}[random() % 3]);
   return gemm(params, "", dtype);
 }
 
@@ -115,8 +116,8 @@ TEST(Matmul, AnInfinityReachesOnlyItsOwnRow) {
 }
 
 TEST(Matmul, TakesEmptyMatricesAndPitchesTooLongForTheirField) {
-  for (const char* params : {"m=0,n=5,k=5", "m=5,n=0,k=5", "m=5,n=7,k=0", "batch=0,m=5,n=5,k=5", "m=3,n=2,k=66000,trans_b=1",
-                             "m=2,n=66000,k=3"}) {
+  for (const char* params : {"m=0,n=5,k=5", "m=5,n=0,k=5", "m=5,n=7,k=0", "batch=0,m=5,n=5,k=5",
+                             "m=3,n=2,k=66000,trans_b=1", "m=2,n=66000,k=3"}) {
     EXPECT_TRUE(passes_check(gemm(params)));
   }
   EXPECT_TRUE(passes_check(gemm("m=2,n=17,k=66000,b_format=nz")));
@@ -138,10 +139,11 @@ TEST(MatmulSwizzle, CrossesABandFirstAndFollowsOddBandsBackwards) {
 
 TEST(MatmulSwizzle, DecidesWhichCoresAreBusiest) {
   const auto busiest = [](const char* swizzle) {
-    const Statistics statistics = statistics_of(
-        gemm("m=160,n=6144,k=16", fmt::format("l1_m=128,l1_n=256,blocks=20,swizzle={}", swizzle)));
+    const Statistics statistics =
+        statistics_of(gemm("m=160,n=6144,k=16", fmt::format("l1_m=128,l1_n=256,blocks=20,swizzle={}", swizzle)));
     std::map<double, std::vector<int>> by_rows;
-    for (const CoreActivity& core : statistics.cores) by_rows[core.activity.cube_flops / (2 * 256 * 16)].push_back(core.core.index);
+    for (const CoreActivity& core : statistics.cores)
+      by_rows[core.activity.cube_flops / (2 * 256 * 16)].push_back(core.core.index);
     return *by_rows.rbegin();
   };
   EXPECT_THAT(busiest("3x1"), ::testing::Pair(128 + 128 + 32, ElementsAre(1, 2, 5, 6)));
@@ -172,7 +174,8 @@ TEST(MatmulSplitK, TheFirstSharesGetTheSpareSlices) {
   const Statistics statistics =
       statistics_of(gemm("m=256,n=512,k=4096", fmt::format("{},split_k=5,blocks=20", standard_tile)));
   std::vector<double> slices;
-  for (std::size_t core = 0; core < 20; core += 4) slices.push_back(statistics.cores[core].activity.cube_flops / (2 * 128 * 256 * 256));
+  for (std::size_t core = 0; core < 20; core += 4)
+    slices.push_back(statistics.cores[core].activity.cube_flops / (2 * 128 * 256 * 256));
   EXPECT_THAT(slices, ElementsAre(4, 3, 3, 3, 3));
   EXPECT_EQ(bytes_on(statistics, Path::L0cToGm), 5 * 256 * 512 * 4);
   EXPECT_EQ(bytes_on(statistics, Path::UbToGm), 256 * 512 * 2);
@@ -180,7 +183,8 @@ TEST(MatmulSplitK, TheFirstSharesGetTheSpareSlices) {
 
 TEST(MatmulSplitK, MoreBlocksThanCoresAddInASecondLaunch) {
   const auto launches = [](int blocks) {
-    return plan_of(default_machine(), gemm("m=512,n=512,k=512", fmt::format("l1_k=64,split_k=4,blocks={}", blocks))).launches.size();
+    return plan_of(default_machine(), gemm("m=512,n=512,k=512", fmt::format("l1_k=64,split_k=4,blocks={}", blocks)))
+        .launches.size();
   };
   EXPECT_EQ(launches(24), 1);
   EXPECT_EQ(launches(25), 2);
@@ -219,8 +223,9 @@ TEST(MatmulTiming, NoRunBeatsTheCubeOrL2OrHbm) {
 }
 
 TEST(MatmulDefaults, KeepUpWithTheStandardTile) {
-  for (const char* params : {"m=2048,n=2048,k=2048", "m=1024,n=576,k=6144,trans_b=1", "m=1,n=4096,k=4096,trans_b=1",
-                             "m=20,n=6144,k=4096", "m=128,n=256,k=8192", "m=1000,n=1000,k=1000", "batch=32,m=128,n=128,k=64"}) {
+  for (const char* params :
+       {"m=2048,n=2048,k=2048", "m=1024,n=576,k=6144,trans_b=1", "m=1,n=4096,k=4096,trans_b=1", "m=20,n=6144,k=4096",
+        "m=128,n=256,k=8192", "m=1000,n=1000,k=1000", "batch=32,m=128,n=128,k=64"}) {
     EXPECT_LT(statistics_of(gemm(params)).cycles, statistics_of(gemm(params, standard_tile)).cycles * 1.05) << params;
   }
 }
@@ -252,7 +257,8 @@ TEST(MatmulErrors, ATilingThatCannotRunNamesTheCause) {
   }
   EXPECT_THAT(planning(gemm("", "l1_k=48", DType::Int8)), ThrowsMessage<TilingError>(HasSubstr("multiple of 32")));
   EXPECT_THAT(planning(gemm("b_format=nz", "task_n=100")), ThrowsMessage<TilingError>(HasSubstr("strip")));
-  EXPECT_THAT(planning(gemm("m=65536,n=65536,k=65536", "l1_m=16,l1_n=16")), ThrowsMessage<TilingError>(HasSubstr("Mmads")));
+  EXPECT_THAT(planning(gemm("m=65536,n=65536,k=65536", "l1_m=16,l1_n=16")),
+              ThrowsMessage<TilingError>(HasSubstr("Mmads")));
 }
 
 TEST(MatmulErrors, ParametersThatDoNotGoTogetherAreRefused) {

@@ -54,7 +54,8 @@ TEST(ReduceTypes, AccumulationIsPromoted) {
 
 TEST(ReduceSteps, FollowTheTemplateOn64Cores) {
   // fp32, with a basic block of 32768 B, a result block of 4096 B and a cache line of 256 B.
-  const Budget budget{.cores = 64, .tile = 8192, .results = 1024, .partials = 128, .line = 64, .alignment = 8, .burst_grain = 8};
+  const Budget budget{
+      .cores = 64, .tile = 8192, .results = 1024, .partials = 128, .line = 64, .alignment = 8, .burst_grain = 8};
   const auto row = [&](const Shape& lengths) {
     const Tiles tiles = choose_steps({lengths}, budget);
     const CoreSplit split = split_over_cores(tiles.a.tiles, tiles.r.tiles, budget.cores);

@@ -32,7 +32,8 @@ class VectorKernel : public ::testing::Test {
              std::string tiling = "") {
     EXPECT_TRUE(passes_check_with_random_tilings(request_for(kernel, type, params), 1, random_));
     tiling += fmt::format("blocks={}", between(0, 7) == 0 ? between(49, 60) : between(1, 5));
-    for (const std::string& key : sizes) tiling += fmt::format(",{}={}", key, ragged_shape(random_, 1, 600 / (sizes.size() * sizes.size()))[0]);
+    for (const std::string& key : sizes)
+      tiling += fmt::format(",{}={}", key, ragged_shape(random_, 1, 600 / (sizes.size() * sizes.size()))[0]);
     const RunRequest request = request_for(kernel, type, params, tiling);
     try {
       plan_of(default_machine(), request);
@@ -90,7 +91,8 @@ TEST_F(VectorKernel, ElementwiseBroadcasts) {
       }
       y.erase(y.begin(), y.begin() + between(0, std::ssize(y) - 1));
       const char* op = round == 0 ? "copy" : type == Bool ? "minimum" : round == 1 ? "div" : "sub";
-      check("elementwise", type, fmt::format("op={},shape={},shape2={}", op, shape_text(x), shape_text(y)), {"tile"}, buffers());
+      check("elementwise", type, fmt::format("op={},shape={},shape2={}", op, shape_text(x), shape_text(y)), {"tile"},
+            buffers());
     }
   }
 }
@@ -158,7 +160,8 @@ TEST_F(VectorKernel, ReduceTakesExtremeValues) {
     for (const DType type : all_dtypes(Fp16)) {
       if (op == "mean" && type == Bool) continue;
       for (const int axis : {0, 1}) {
-        RunRequest request = request_for("reduce", type, fmt::format("op={},shape=21x19,axes={}", op, axis), "tile_r=8,group_r=2");
+        RunRequest request =
+            request_for("reduce", type, fmt::format("op={},shape=21x19,axes={}", op, axis), "tile_r=8,group_r=2");
         request.inputs["x"] = is_floating(type) ? special_values(type, 21 * 19, 20) : any_bits(type, 21 * 19);
         EXPECT_TRUE(passes_check(request));
       }
@@ -176,15 +179,15 @@ TEST_F(VectorKernel, SoftmaxAlongAnyAxis) {
 
 TEST_F(VectorKernel, RmsNorm) {
   for (int round = 0; round < 30; ++round) {
-    check("rmsnorm", floating_types[round % 3], "shape=" + shape_text(any_shape(3, 20000)), {"tile_a", "tile_r"}, buffers());
+    check("rmsnorm", floating_types[round % 3], "shape=" + shape_text(any_shape(3, 20000)), {"tile_a", "tile_r"},
+          buffers());
   }
 }
 
 TEST_F(VectorKernel, LinesLongerThanUbAreReadTwice) {
   for (const DType type : {Bf16, Fp32}) {
-    for (const auto& [kernel, params] : {std::pair{"softmax", "shape=2x50001"},
-                                         {"softmax", "shape=3001x33,axis=0"},
-                                         {"rmsnorm", "shape=2x50001"}}) {
+    for (const auto& [kernel, params] :
+         {std::pair{"softmax", "shape=2x50001"}, {"softmax", "shape=3001x33,axis=0"}, {"rmsnorm", "shape=2x50001"}}) {
       const RunRequest request = request_for(kernel, type, params);
       EXPECT_TRUE(passes_check(request));
       EXPECT_EQ(detail_of(plan_of(default_machine(), request).details, "lines", "reads_of_x"), "2");
@@ -219,9 +222,11 @@ TEST_F(VectorKernel, TransposeTakesAnyPermutation) {
       std::iota(perm.begin(), perm.end(), 0);
       std::shuffle(perm.begin(), perm.end(), random_);
       const std::string params = fmt::format("shape={},perm={}", shape_text(shape), list_text(perm));
-      const TilingSpace space = find_kernel("transpose")->tiling_space(problem_of(default_machine(), request_for("transpose", type, params)));
+      const TilingSpace space =
+          find_kernel("transpose")->tiling_space(problem_of(default_machine(), request_for("transpose", type, params)));
       const std::string direct = std::ranges::find(space, "method", &TilingAxis::key)->values.front();
-      check("transpose", type, params, {"tile_in", "tile_out"}, buffers() + fmt::format("method={},", round % 3 == 0 ? "gather" : direct));
+      check("transpose", type, params, {"tile_in", "tile_out"},
+            buffers() + fmt::format("method={},", round % 3 == 0 ? "gather" : direct));
     }
   }
 }

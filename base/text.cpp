@@ -95,7 +95,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   const std::string typed = lower_case(word.substr(0, longest_quote));
   const auto distance = [&](const std::string& name) { return edit_distance(typed, lower_case(name)); };
   const auto& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= typed.size() / 3) return fmt::format("did you mean '{}'?", nearest);
+  const bool is_scrambled = std::ranges::is_permutation(typed, lower_case(nearest));
+  if (is_scrambled || distance(nearest) <= typed.size() / 3) return fmt::format("did you mean '{}'?", nearest);
   return "expected one of " + joined(known, ", ");
 }
 

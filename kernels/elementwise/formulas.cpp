@@ -48,28 +48,39 @@ void erf_exponent(const Floats& u, const Floats& x, const Floats& square, float 
   }
 }
 
-// The sign of x to the power y: 1, -1 for a negative x and an odd y, or NaN for a negative x and a fractional y.
-void sign_of_power(const Floats& sign, const Floats& x, const Floats& y, const Floats& parity, std::int32_t count) {
-  constexpr float largest_even = 0x1p24F;
+// 1 where `src` is positive and 0 elsewhere: even the smallest number passes 1.
+void step(const Floats& dst, const Floats& src, float factor, std::int32_t count) {
   constexpr float huge = 0x1p100F;
+  Muls(dst, src, factor * huge, count);
+  Muls(dst, dst, huge, count);
+  Relu(dst, dst, count);
+  Mins(dst, dst, 1.0F, count);
+}
+
+// The sign of x to the power y: 1, -1 for a negative x and an odd y, or NaN for a finite negative x and a fractional y.
+void sign_of_power(const Floats& sign, const Floats& x, const Floats& y, const Floats& parity, const Floats& spare,
+                   std::int32_t count) {
+  constexpr float largest_even = 0x1p24F;
   Mins(parity, y, largest_even, count);
   Maxs(parity, parity, -largest_even, count);
   Muls(sign, parity, 0.5F, count);
   Cast(sign, sign, RoundMode::CAST_FLOOR, count);
   Axpy(parity, sign, -2.0F, count);
-  Muls(sign, x, -huge, count);
-  Muls(sign, sign, huge, count);
-  Relu(sign, sign, count);
-  Mins(sign, sign, 1.0F, count);
+  step(sign, x, -1, count);
   Mul(parity, parity, sign, count);
   // The root of -|p (p - 1)| is zero if p is 0 or 1, and NaN otherwise.
   Adds(sign, parity, -1.0F, count);
-  Mul(sign, sign, parity, count);
+  Mul(parity, sign, parity, count);
+  Abs(parity, parity, count);
+  Adds(spare, x, std::numeric_limits<float>::max(), count);
+  step(spare, spare, -1, count);
+  Adds(spare, spare, -1.0F, count);
+  Mul(parity, parity, spare, count);
+  Sqrt(parity, parity, count);
   Abs(sign, sign, count);
-  Muls(sign, sign, -1.0F, count);
-  Sqrt(sign, sign, count);
-  Axpy(sign, parity, -2.0F, count);
-  Adds(sign, sign, 1.0F, count);
+  step(sign, sign, 1, count);
+  Axpy(parity, sign, 2.0F, count);
+  Adds(sign, parity, -1.0F, count);
 }
 
 void power(const FormulaOperands& tile) {
@@ -78,7 +89,7 @@ void power(const FormulaOperands& tile) {
   const Floats sign = tile.temporaries[0].as<float>();
   const Floats exponent = tile.temporaries[1].as<float>();
   const Floats logarithm = tile.temporaries[2].as<float>();
-  sign_of_power(sign, tile.x.as<float>(), tile.y.as<float>(), exponent, count);
+  sign_of_power(sign, tile.x.as<float>(), tile.y.as<float>(), exponent, logarithm, count);
   Abs(logarithm, tile.x.as<float>(), count);
   Ln(logarithm, logarithm, count);
   // Finite factors, so that zero times either is zero.

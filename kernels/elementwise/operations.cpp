@@ -22,7 +22,7 @@ constexpr std::array<Operation, index_of(Op::Fill) + 1> table = {{
     {Op::Div, "div", 2, AnyType, 0, [](double x, double y) { return x / y; }},
     {Op::Maximum, "maximum", 2, AnyType, 0, [](double x, double y) { return x > y || std::isnan(x) ? x : y; }},
     {Op::Minimum, "minimum", 2, AnyType, 0, [](double x, double y) { return x < y || std::isnan(x) ? x : y; }},
-    {Op::Pow, "pow", 2, Fp32, 3, [](double x, double y) { return std::pow(x, y); }},
+    {Op::Pow, "pow", 2, Fp32, 3, [](double x, double y) { return std::isunordered(x, y) ? x + y : std::pow(x, y); }},
     {Op::Relu, "relu", 1, AnyType, 0, [](double x, double) { return x < 0 ? 0 : x; }},
     {Op::Neg, "neg", 1, AnyType, 0, [](double x, double) { return -x; }},
     {Op::Abs, "abs", 1, AnyType, 0, [](double x, double) { return std::abs(x); }},

@@ -50,7 +50,7 @@ void add_lines_atomically(const ScatterMeanTiling& t, const Tensors& gm, std::in
   const Local one = ub.take(1);
   const Scatter scatter{.dim_size = t.dimSize, .body = t.body, .out_size = t.outDimSize};
   const Tasks& tasks = core < t.bigCoreNum ? t.tasks : t.tasksLast;
-  Duplicate(one.as<float>(), 1.0F, one.block());
+  one.as<float>().SetValue(0, 1.0F);
   SetAtomicAdd<float>();
   for (std::int64_t task = 0; task < tasks.count; ++task) {
     const WorkRange lines = tasks.range(first_item_of(core, t.bigCoreNum, t.bacthSmallCore), task);

@@ -83,7 +83,8 @@ def test_each_wait_has_an_arrow_from_its_set(npusim):
         start = starts[end["id"]]
         assert start["ts"] <= end["ts"] and end["cat"] == f"{start['tid']}To{end['tid']}"
         assert latest_slices(start) & {"SET_FLAG", "SET_CROSS_CORE"}
-        assert latest_slices(end) & {"WAIT_FLAG", "WAIT_FLAG_DEV"}
+        waits = [event for event in lanes[end["pid"], end["tid"]] if event["name"].startswith("WAIT_FLAG")]
+        assert any(wait["ts"] <= end["ts"] <= wait["ts"] + wait["dur"] + 1e-6 for wait in waits)
 
 
 def test_counters_add_up_to_the_traffic(npusim):

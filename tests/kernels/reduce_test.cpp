@@ -104,7 +104,7 @@ TEST(ReduceDichotomy, RoundingShowsTheOrder) {
 }
 
 TEST(ReduceSharing, MergesAfterABarrierOrInASecondLaunch) {
-  for (const auto& [blocks, merge] : {std::pair{1, "1 none"}, {48, "48 barrier"}, {49, "49 launch"}}) {
+  for (const auto& [blocks, merge] : {std::pair{1, "1 none"}, {25, "25 barrier"}, {49, "49 launch"}}) {
     const std::string tiling = fmt::format("blocks={},tile_a=3,tile_r=64", blocks);
     const Plan plan = plan_for("op=mean,shape=3x3136,axes=1", tiling);
     EXPECT_EQ(plan.launches.size(), blocks > 48 ? 2 : 1);

@@ -100,6 +100,18 @@ Value differs(Arithmetic chip, const Value& x, const Value& y) {
   return with_dtype(chip("abs", chip("sub", with_dtype(x, DType::Int8), with_dtype(y, DType::Int8))), DType::Bool);
 }
 
+Value negated(Arithmetic chip, const Value& x) { return differs(chip, x, chip.operators.scalar(DType::Bool, 1)); }
+
+// The kernel compares only floating types. Two integers differ when their wrapped difference is not zero.
+Value comparison(Arithmetic chip, const std::string& op, const Value& x, const Value& y) {
+  if (is_floating(x.type.dtype)) return chip(op, x, y);
+  if (x.type.dtype == DType::Bool) return comparison(chip, op, with_dtype(x, DType::Int8), with_dtype(y, DType::Int8));
+  const Value gap = op == "equal" ? chip("sub", x, y)
+                                  : chip("sub", chip("maximum", x, y), op == "less" || op == "greater_equal" ? x : y);
+  const Value is_apart = chip.operators.cast(gap, DType::Bool);
+  return op.ends_with("equal") ? negated(chip, is_apart) : is_apart;
+}
+
 Value gelu(const NodeCall& call, Arithmetic chip) {
   const auto* form = call.attribute<std::string>("approximate");
   return chip(form != nullptr && *form == "tanh" ? "gelu_tanh" : "gelu", call.input(0));
@@ -128,19 +140,19 @@ void add_elementwise_rules(std::map<std::string, Rule>& rules) {
                                  {"Sign", "sign"}}) {
     add(names.first, [op = names.second](NodeCall& call, Arithmetic chip) { return chip(op, call.input(0)); });
   }
-  for (const auto& names : Names{{"Add", "add"},
-                                 {"Sub", "sub"},
-                                 {"Mul", "mul"},
-                                 {"Div", "div"},
-                                 {"And", "minimum"},
-                                 {"Or", "maximum"},
-                                 {"Equal", "equal"},
+  for (const auto& names :
+       Names{{"Add", "add"}, {"Sub", "sub"}, {"Mul", "mul"}, {"Div", "div"}, {"And", "minimum"}, {"Or", "maximum"}}) {
+    add(names.first,
+        [op = names.second](NodeCall& call, Arithmetic chip) { return chip(op, call.input(0), second_operand(call)); });
+  }
+  for (const auto& names : Names{{"Equal", "equal"},
                                  {"Less", "less"},
                                  {"Greater", "greater"},
                                  {"LessOrEqual", "less_equal"},
                                  {"GreaterOrEqual", "greater_equal"}}) {
-    add(names.first,
-        [op = names.second](NodeCall& call, Arithmetic chip) { return chip(op, call.input(0), second_operand(call)); });
+    add(names.first, [op = names.second](NodeCall& call, Arithmetic chip) {
+      return comparison(chip, op, call.input(0), second_operand(call));
+    });
   }
   for (const auto& names : Names{{"Sum", "add"}, {"Max", "maximum"}, {"Min", "minimum"}}) {
     add(names.first, [op = names.second](NodeCall& call, Arithmetic) { return combine_all(call, op); });
@@ -156,9 +168,7 @@ void add_elementwise_rules(std::map<std::string, Rule>& rules) {
   add("Where", where);
   add("Gelu", gelu);
   add("Xor", [](NodeCall& call, Arithmetic chip) { return differs(chip, call.input(0), second_operand(call)); });
-  add("Not", [](NodeCall& call, Arithmetic chip) {
-    return differs(chip, call.input(0), call.operators.scalar(DType::Bool, 1));
-  });
+  add("Not", [](NodeCall& call, Arithmetic chip) { return negated(chip, call.input(0)); });
   add("PRelu", [](NodeCall& call, Arithmetic chip) { return leaky(chip, call.input(0), call.input(1)); });
   add("LeakyRelu", [](NodeCall& call, Arithmetic chip) {
     const Value& x = call.input(0);

@@ -48,13 +48,22 @@ void erf_exponent(const Floats& u, const Floats& x, const Floats& square, float 
   }
 }
 
-// 1 where `src` is positive and 0 elsewhere: even the smallest number passes 1.
-void step(const Floats& dst, const Floats& src, float factor, std::int32_t count) {
+// 1 where `factor * src` is positive, and `least` where it is negative: even the smallest number passes both.
+void step(const Floats& dst, const Floats& src, float factor, std::int32_t count, float least = 0) {
   constexpr float huge = 0x1p100F;
   Muls(dst, src, factor * huge, count);
   Muls(dst, dst, huge, count);
-  Relu(dst, dst, count);
+  Maxs(dst, dst, least, count);
   Mins(dst, dst, 1.0F, count);
+}
+
+void compare(Op op, const FormulaOperands& tile) {
+  const Floats z = tile.z.as<float>();
+  const auto bits = tile.temporaries[0].as<std::uint8_t>();
+  Compare(bits, tile.x.as<float>(), tile.y.as<float>(), static_cast<CMPMODE>(index_of(op) - index_of(Op::Less)),
+          round_up(tile.count, ONE_REPEAT_FLOAT_SIZE));
+  Duplicate(z, 1.0F, tile.count);
+  Select(z, bits, z, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, tile.count);
 }
 
 // The sign of x to the power y: 1, -1 for a negative x and an odd y, or NaN for a finite negative x and a fractional y.
@@ -113,6 +122,14 @@ void apply_in_fp32(Op op, const FormulaOperands& tile) {
   switch (op) {
     case Op::Pow:
       return power(tile);
+    case Op::Floor:
+      return Cast(z, x, RoundMode::CAST_FLOOR, count);
+    case Op::Ceil:
+      return Cast(z, x, RoundMode::CAST_CEIL, count);
+    case Op::Round:
+      return Cast(z, x, RoundMode::CAST_RINT, count);
+    case Op::Sign:
+      return step(z, x, 1, count, -1);
     case Op::Rsqrt:
       Sqrt(z, x, count);
       return invert(tile, tile.z);
@@ -185,6 +202,7 @@ void prepare_formula(Op op, const aiv::Local& constant) {
 
 void apply_formula(Op op, const FormulaOperands& tile) {
   if (const auto simple = combine_of(op)) return aiv::combine(*simple, tile.z, tile.x, tile.y, tile.count);
+  if (compares(op)) return compare(op, tile);
   if (!is_floating(tile.z.type)) return apply_to_integers(op, tile);
   if (operation_of(op).precision == Precision::Fp32) return apply_in_fp32(op, tile);
   if (tile.z.type == DType::Fp16) return apply_floating<half>(op, tile);

@@ -71,7 +71,9 @@ Spec spec_of(DType dtype, Settings& params) {
   const Shape y = params.has("shape2") ? shape_of(params, "shape2") : x;
   Spec spec{.op = op,
             .input_type = dtype,
-            .output_type = op == Op::Cast ? *parse_dtype(params.word("to")) : dtype,
+            .output_type = op == Op::Cast ? *parse_dtype(params.word("to"))
+                           : compares(op) ? DType::Bool
+                                          : dtype,
             .input_shapes = {x, y},
             .output_shape = broadcast_shape(x, y),
             .fill_value = op == Op::Fill ? params.real("value") : 0};

@@ -11,6 +11,9 @@ using enum Precision;
 
 double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
+// Unlike C's, it always passes NaN on, and takes -0 for 0.
+double power(double x, double y) { return std::isunordered(x, y) ? x + y : std::pow(x == 0 ? 0 : x, y); }
+
 double gelu_tanh(double x, double /*y*/) {
   return x * logistic(2 * std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x));
 }
@@ -22,7 +25,7 @@ constexpr std::array<Operation, index_of(Op::Fill) + 1> table = {{
     {Op::Div, "div", 2, AnyType, 0, [](double x, double y) { return x / y; }},
     {Op::Maximum, "maximum", 2, AnyType, 0, [](double x, double y) { return x > y || std::isnan(x) ? x : y; }},
     {Op::Minimum, "minimum", 2, AnyType, 0, [](double x, double y) { return x < y || std::isnan(x) ? x : y; }},
-    {Op::Pow, "pow", 2, Fp32, 3, [](double x, double y) { return std::isunordered(x, y) ? x + y : std::pow(x, y); }},
+    {Op::Pow, "pow", 2, Fp32, 3, power},
     {Op::Relu, "relu", 1, AnyType, 0, [](double x, double) { return x < 0 ? 0 : x; }},
     {Op::Neg, "neg", 1, AnyType, 0, [](double x, double) { return -x; }},
     {Op::Abs, "abs", 1, AnyType, 0, [](double x, double) { return std::abs(x); }},
@@ -37,6 +40,17 @@ constexpr std::array<Operation, index_of(Op::Fill) + 1> table = {{
     {Op::Erf, "erf", 1, Fp32, 2, [](double x, double) { return std::erf(x); }},
     {Op::Gelu, "gelu", 1, Fp32, 2, [](double x, double) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }},
     {Op::GeluTanh, "gelu_tanh", 1, Fp32, 1, gelu_tanh},
+    {Op::Floor, "floor", 1, Fp32, 0, [](double x, double) { return std::floor(x); }},
+    {Op::Ceil, "ceil", 1, Fp32, 0, [](double x, double) { return std::ceil(x); }},
+    {Op::Round, "round", 1, Fp32, 0, [](double x, double) { return std::nearbyint(x); }},
+    {Op::Sign, "sign", 1, Fp32, 0, [](double x, double) { return x > 0   ? 1
+                                                                 : x < 0 ? -1
+                                                                         : x; }},
+    {Op::Less, "less", 2, Fp32, 1, [](double x, double y) -> double { return x < y; }},
+    {Op::Greater, "greater", 2, Fp32, 1, [](double x, double y) -> double { return x > y; }},
+    {Op::Equal, "equal", 2, Fp32, 1, [](double x, double y) -> double { return x == y; }},
+    {Op::LessEqual, "less_equal", 2, Fp32, 1, [](double x, double y) -> double { return x <= y; }},
+    {Op::GreaterEqual, "greater_equal", 2, Fp32, 1, [](double x, double y) -> double { return x >= y; }},
     {Op::Cast, "cast", 1, AnyType, 0, [](double x, double) { return x; }},
     {Op::Copy, "copy", 1, AnyType, 0, [](double x, double) { return x; }},
     {Op::Fill, "fill", 0, AnyType, 0, [](double x, double) { return x; }},

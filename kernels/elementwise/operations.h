@@ -31,6 +31,15 @@ enum class Op : std::uint8_t {
   Erf,
   Gelu,
   GeluTanh,
+  Floor,
+  Ceil,
+  Round,
+  Sign,
+  Less,  // the comparisons, in the order of CMPMODE
+  Greater,
+  Equal,
+  LessEqual,
+  GreaterEqual,
   Cast,
   Copy,
   Fill,
@@ -60,6 +69,8 @@ constexpr std::optional<Combine> combine_of(Op op) {
   static_assert(index_of(Op::Minimum) == index_of(Combine::Min));
   return op <= Op::Minimum ? std::optional(static_cast<Combine>(op)) : std::nullopt;
 }
+
+constexpr bool compares(Op op) { return op >= Op::Less && op <= Op::GreaterEqual; }
 
 // The type in which the core computes the operation on `type`.
 DType work_type_of(Op op, DType type);

@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+NODE_TESTS = Path("/usr/share/libonnx-testdata/data/node")
+OPERATORS = set("""
+    Abs Add And Cast Ceil Celu Clip Constant ConstantOfShape CumSum Div Elu Equal Erf Exp Expand Flatten Floor Gemm
+    GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity LayerNormalization LeakyRelu
+    Less LessOrEqual Log LogSoftmax MatMul Max Mean Min Mul Neg Not Or Pow PRelu Reciprocal ReduceL1 ReduceL2
+    ReduceLogSum ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape Round Selu Shape
+    Sigmoid Sign Size Softmax Softplus Softsign Sqrt Squeeze Sub Sum Tanh Transpose Unsqueeze Where Xor""".split())
+# Strings, optionals, sequences and powers of integers; and tests whose data contradicts their model.
+OUT_OF_SCOPE = ("STRING", "identity_opt", "identity_sequence", "pow_types_int64", "pow_types_int32", "castlike")
+
+
+def node_tests():
+    for folder in sorted(NODE_TESTS.iterdir()):
+        operators = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
+        if operators <= OPERATORS and folder.name != "test_pow_types_float":
+            if not any(word in folder.name for word in OUT_OF_SCOPE):
+                yield folder.name
+
+
+def save(folder, nodes, inputs, outputs, constants=None, opset=14):
+    """Writes a model and its data set; returns the arguments that run both."""
+    def infos(tensors):
+        return [helper.make_tensor_value_info(name, onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[value.dtype], value.shape)
+                for name, value in tensors.items()]
+
+    initializers = [numpy_helper.from_array(np.asarray(value), name) for name, value in (constants or {}).items()]
+    graph = helper.make_graph(nodes, "test", infos(inputs), infos(outputs), initializers)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]), folder / "model.onnx")
+    (folder / "data").mkdir(exist_ok=True)
+    for stem, tensors in (("input", inputs), ("output", outputs)):
+        for index, (name, value) in enumerate(tensors.items()):
+            onnx.save_tensor(numpy_helper.from_array(value, name), folder / "data" / f"{stem}_{index}.pb")
+    return ["onnx", "model.onnx", "--data", "data"]
+
+
+@pytest.mark.parametrize("name", node_tests())
+def test_the_standards_node_tests_pass(npusim, name):
+    done = npusim("onnx", NODE_TESTS / name / "model.onnx", "--data", NODE_TESTS / name / "test_data_set_0")
+    assert "check passed" in done.stdout
+
+
+X = np.arange(1, 7, dtype=np.float32).reshape(2, 3)
+
+
+@pytest.mark.parametrize("opset", [8, 10, 11, 14, 18, 21])
+def test_cumsum_runs_in_every_opset(npusim, tmp_path, opset):
+    node = helper.make_node("CumSum", ["x", "axis"], ["y"], exclusive=1, reverse=1)
+    expected = np.array([[5, 3, 0], [11, 6, 0]], np.float32)
+    npusim(*save(tmp_path, [node], {"x": X}, {"y": expected}, {"axis": np.int32(-1)}, opset))
+
+
+@pytest.mark.parametrize("value", [0, 2, -1, 1.0, "1", [1]])
+def test_a_cumsum_flag_is_true_only_for_the_integer_one(npusim, tmp_path, value):
+    node = helper.make_node("CumSum", ["x", "axis"], ["y"], exclusive=value, reverse=value)
+    npusim(*save(tmp_path, [node], {"x": X, "axis": np.array(0, np.int64)}, {"y": X.cumsum(0)}))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint32, np.int64, np.float16])
+@pytest.mark.parametrize("op, function", [("Equal", np.equal), ("Less", np.less), ("GreaterOrEqual", np.greater_equal)])
+def test_comparisons_hold_at_the_ends_of_a_type(npusim, tmp_path, dtype, op, function):
+    ends = [-np.inf, np.inf, np.nan] if dtype == np.float16 else [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    x = np.array(ends + [0, 1], dtype)
+    inputs = {"x": x, "y": x.reshape(-1, 1)}
+    npusim(*save(tmp_path, [helper.make_node(op, ["x", "y"], ["z"])], inputs, {"z": function(*inputs.values())}))
+
+
+def test_a_wrong_output_fails(npusim, tmp_path):
+    arguments = save(tmp_path, [helper.make_node("Neg", ["x"], ["y"])], {"x": X}, {"y": np.where(X == 5, X, -X)})
+    assert "1 of the 6 elements of output 'y' differ" in npusim(*arguments, status=1).stderr
+
+
+def test_doubles_run_as_fp32_with_a_note(npusim, tmp_path):
+    x = X.astype(np.float64)
+    assert "fp32" in npusim(*save(tmp_path, [helper.make_node("Exp", ["x"], ["y"])], {"x": x}, {"y": np.exp(x)})).stderr
+
+
+def test_unsupported_operators_are_listed_together_and_can_be_skipped(npusim, tmp_path):
+    nodes = [helper.make_node(op, [a], [b]) for op, a, b in [("Acos", "x", "a"), ("Relu", "a", "b"), ("Tan", "b", "y")]]
+    arguments = save(tmp_path, nodes, {"x": X}, {"y": X})[:2]
+    message = npusim(*arguments, status=2).stderr
+    assert "Acos" in message and "Tan" in message and "--skip-unsupported" in message
+    result = npusim.json(*arguments, "--skip-unsupported")
+    assert len(result["unsupported"]) == 2 and result["launch_count"] == 1 and result["cycles"] > 0
+
+
+def test_l2_carries_over_and_equal_launches_are_simulated_once(npusim, tmp_path):
+    x = np.zeros((1024, 1024), np.float32)
+    nodes = [helper.make_node("Relu", [f"t{i}"], [f"t{i + 1}"]) for i in range(6)]
+    result = npusim.json(*save(tmp_path, nodes, {"t0": x}, {"t6": x})[:2])
+    cycles = [node["cycles"] for node in result["nodes"]]
+    alone = npusim.json("--kernel", "elementwise", "--dtype", "fp32", "--params", "op=relu,shape=1048576")
+    assert cycles[0] == alone["cycles"] > cycles[1] == cycles[5]
+    assert result["cycles"] == sum(cycles) and result["simulations"] <= 3
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: b"", lambda data: b"a,b\n1,2\n"])
+def test_truncated_and_foreign_files_are_refused(npusim, tmp_path, damage):
+    save(tmp_path, [helper.make_node("Relu", ["x"], ["y"])], {"x": X}, {"y": X})
+    (tmp_path / "bad.onnx").write_bytes(damage((tmp_path / "model.onnx").read_bytes()))
+    assert npusim("onnx", "bad.onnx", status=2).stderr.startswith("error: bad.onnx: ")
+
+
+def test_an_absurd_size_is_refused(npusim, tmp_path):
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1 << 40, 1 << 40]) for name in "xy")
+    onnx.save(helper.make_model(helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "g", [x], [y])),
+              tmp_path / "huge.onnx")
+    assert "limit" in npusim("onnx", "huge.onnx", status=2, timeout=10).stderr
+
+
+def test_the_example_block_runs_end_to_end(npusim, root, tmp_path):
+    subprocess.run([sys.executable, root / "examples" / "transformer_block.py", tmp_path], check=True)
+    assert "check passed" in npusim("onnx", "model.onnx", "--data", "test_data_set_0").stdout
+    assert "--dim batch=N --dim tokens=N" in npusim("onnx", "model.onnx", status=2).stderr
+
+    result = npusim.json("onnx", "model.onnx", "--dim", "batch=4", "--dim", "tokens=128", "--trace", "trace.json")
+    assert result["outputs"][0]["shape"] == [4, 128, 256]
+    assert all((node["cycles"] == 0) == (node["op"] == "Reshape") for node in result["nodes"])
+    slices = [event for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"] if event["ph"] == "X"]
+    assert max(event["ts"] + event["dur"] for event in slices) == pytest.approx(result["time_us"], abs=0.01)

@@ -100,7 +100,7 @@ Json search_json(const SearchCounts& counts) {
 }  // namespace
 
 std::string tuning_text(const TuneResult& result, std::size_t top) {
-  const std::string text = fmt::format("{}\n{}\n", table_text(result, top), effort_text(result));
+  std::string text = fmt::format("{}\n{}\n", table_text(result, top), effort_text(result));
   if (!result.best) return text;
   const Cycles cycles = result.best->statistics.cycles;
   const RunSummary& usual = result.by_default;

@@ -69,7 +69,8 @@ BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::file
   const auto place_of = [&](std::string_view key) { return node.find(key) ? node.at(key).place() : node.place(); };
   BaselineCase result{
       .name = node.at("name").text(),
-      .workload = {.place = node.place(),
+      .workload =
+          Workload{.place = node.place(),
                    .config = locate_config(text_or(node, "config", text_or(root, "config", default_config)), folder),
                    .kernel = lower_case(trimmed(text_or(node, "kernel"))),
                    .params = assignments_of(node.find("params")),

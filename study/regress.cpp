@@ -37,7 +37,7 @@ std::vector<BaselineCase> selected_cases(const Baseline& baseline, const std::ve
 
 std::string problem_digest(const Workload& workload) {
   std::vector<std::string> parts;
-  for (const auto& [key, value] : workload.params) parts.push_back(lower_case(key + "=" + value));
+  for (const auto& [key, value] : workload.params) parts.push_back(lower_case(fmt::format("{}={}", key, value)));
   std::ranges::sort(parts);
   return digest_of(fmt::format("{} {} {} {}", workload.kernel_name(), workload.dtype ? name_of(*workload.dtype) : "",
                                index_of(workload.l2), joined(parts, ",")));

@@ -25,6 +25,12 @@ class Program:
         return json.loads(self(*args, "--json", "-", **options).stdout)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """Keeps compiled kernels out of the user's cache, and the user's out of the tests."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def npusim(tmp_path):
     return Program(tmp_path)

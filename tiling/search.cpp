@@ -179,7 +179,7 @@ class Search {
     std::ranges::stable_sort(winners, {}, &Candidate::cycles);
     if (is_sampled()) explore(winners, explored_winners);
 
-    const std::vector<Candidate*> open = shortlist(winners);
+    std::vector<Candidate*> open = shortlist(winners);
     if (std::ssize(open) <= size) return open;
     std::vector<const Prospect*> prospects;
     prospects.reserve(open.size());

@@ -24,7 +24,7 @@ std::optional<std::vector<std::int64_t>> parse_integers(std::string_view text, c
 }
 
 std::optional<Settings::Value> parse_value(const KeySpec& spec, std::string_view typed) {
-  const std::string text = lower_case(trimmed(typed));
+  std::string text = lower_case(trimmed(typed));
   const auto in_range = [&](std::int64_t value) { return value >= spec.min && value <= spec.max; };
   if (std::ranges::find(spec.choices, text) != spec.choices.end()) return text;
   switch (spec.type) {

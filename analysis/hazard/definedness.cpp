@@ -46,6 +46,7 @@ void Definedness::begin_launch(const LaunchBegan& event) {
     const Tensor& tensor = tensors_[info.id] = {global_tags_.allocate(info.name, info.bytes, Storage::Data),
                                                 !undefined_at_start_.contains(info.id)};
     if (!tensor.is_all_defined) std::ranges::fill(global_tags_.bytes(tensor.tags), unwritten);
+    std::fill_n(global_tags_.pointer(tensor.tags) + info.bytes, readable_tail_bytes, unwritten);
   }
 }
 
@@ -76,8 +77,10 @@ CoreMemory& Definedness::prepare(CoreId core, const Touches& touches) {
   return *tags.memory;
 }
 
-bool Definedness::is_known_defined(CoreId core, const Address& address) const {
-  if (address.space == Space::Gm) return tensors_.at(address.tensor).is_all_defined;
+bool Definedness::is_known_defined(CoreId core, const isa::Pattern& pattern) const {
+  const Address& address = pattern.base;
+  if (address.space == Space::Gm)
+    return tensors_.at(address.tensor).is_all_defined && pattern.end() <= memory_.size(address.tensor);
   return cores_[core].is_exposed[index_of(address.space)];
 }
 
@@ -86,7 +89,7 @@ bool Definedness::is_known_defined(CoreId core, const Address& address) const {
 bool Definedness::notice_raw_stores(const Address& begin, Bytes bytes) {
   const std::span<Tag> tags = global_tags_.bytes(tensors_.at(begin.tensor).tags);
   const std::span<const std::uint8_t> data = memory_.bytes(begin.tensor);
-  for (Bytes i = begin.offset; i < begin.offset + bytes; ++i) {
+  for (Bytes i = begin.offset; i < std::min(begin.offset + bytes, std::ssize(tags)); ++i) {
     if (tags[i] != unwritten || data[i] == 0) continue;
     std::ranges::replace(tags, unwritten, defined);
     return true;
@@ -98,7 +101,7 @@ std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touche
   std::optional<ReadTags> read;
   for (const Touch& touch : touches) {
     const isa::Pattern& pattern = touch.pattern;
-    if (!touch.reads || is_known_defined(step.id.core, pattern.base)) continue;
+    if (!touch.reads || is_known_defined(step.id.core, pattern)) continue;
     for_each_run(pattern, tags.at(in_tags(pattern.base)), [&](const Tag* run, Bytes offset) {
       if (read && read->of_operand[touch.operand] != unwritten) return;
       const Tag highest = highest_tag(run, pattern.run_bytes);

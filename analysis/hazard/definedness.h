@@ -40,7 +40,7 @@ class Definedness {
 
   Address in_tags(Address address) const;
   CoreMemory& prepare(CoreId core, const Touches& touches);
-  bool is_known_defined(CoreId core, const Address& address) const;
+  bool is_known_defined(CoreId core, const isa::Pattern& pattern) const;
   bool notice_raw_stores(const Address& begin, Bytes bytes);
   // Nothing if all that the step reads is defined.
   std::optional<ReadTags> read_sources(const Step& step, const Touches& touches, CoreMemory& tags);

@@ -14,7 +14,9 @@ HistoryId HistoryPool::make() {
 
 void HistoryPool::drop(HistoryId id, Bytes bytes) {
   Entry& entry = entries_[id];
-  if (id == untouched || (entry.bytes -= bytes) > 0) return;
+  if (id == untouched) return;
+  entry.bytes -= bytes;
+  if (entry.bytes > 0) return;
   entry.history.write = entry.history.rival = nullptr;
   entry.history.readers.clear();
   entry.history.is_read = false;

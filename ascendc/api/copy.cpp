@@ -73,9 +73,10 @@ void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzPara
   CoreState& core = state();
   if (!can_copy(core, dst, src, line)) return;
   const bool has_several = params.ndNum > 1;
+  const DType unit = src.type == DType::Int4 ? DType::Int8 : src.type;  // the instruction counts pairs of int4
   core.issue(isa::Nd2NzCopy{dst.address, src.address, params.ndNum, params.nValue, params.dValue,
                             has_several ? params.srcNdMatrixStride : 0, params.srcDValue, params.dstNzC0Stride,
-                            params.dstNzNStride, has_several ? params.dstNzMatrixStride : 0, src.type},
+                            params.dstNzNStride, has_several ? params.dstNzMatrixStride : 0, unit},
              line);
 }
 

@@ -189,6 +189,11 @@ void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCo
           params.nz2ndEn, line);
 }
 
+void refuse_old_fixpipe(Line line) {
+  if (state().skips(CoreKind::Cube)) return;
+  state().abort(FaultKind::Range, line, "Fixpipe with FixpipeParams is not supported; use FixpipeParamsV220");
+}
+
 void set_fixpipe_scales(const Operand& scales, Line line) {
   CoreState& core = state();
   if (core.lies_in(scales, Space::Fb, "table of scales", line)) core.cube.scales_offset = scales.address.offset;

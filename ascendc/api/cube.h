@@ -20,6 +20,7 @@ void mmad(const Operand& c, const Operand& a, const Operand& b, const Operand* b
 void fixpipe(const Operand& dst, const Operand& src, const Operand* scales, const AscendC::FixpipeParamsV220& params,
              bool row_major, Line line);
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line);
+void refuse_old_fixpipe(Line line);
 void set_fixpipe_scales(const Operand& scales, Line line);
 
 }  // namespace npusim::api

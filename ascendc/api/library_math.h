@@ -98,6 +98,7 @@ NPUSIM_MATH(Log10, Log10)
 NPUSIM_MATH(Floor, Floor)
 NPUSIM_MATH(Ceil, Ceil)
 NPUSIM_MATH(Round, Round)
+NPUSIM_MATH(Rint, Round)
 NPUSIM_MATH(Trunc, Trunc)
 NPUSIM_MATH(Sign, Sign)
 NPUSIM_MATH_FORMS(Power, Power, base, exponent, base, const LocalTensor<T>& base, const LocalTensor<T>& exponent)
@@ -130,6 +131,7 @@ NPUSIM_CLAMP(ClampMax, Mins)
 #undef NPUSIM_CLAMP
 
 // The device has one instruction for each of these; here they take two.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define NPUSIM_THEN_RELU(Name, First)                                                                                  \
   template <class T, bool isSetMask = true>                                                                            \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,          \
@@ -144,6 +146,7 @@ NPUSIM_CLAMP(ClampMax, Mins)
     Maxs<T, false>(dst, dst, 0, mask, repeats,                                                                         \
                    {params.dstBlkStride, params.dstBlkStride, params.dstRepStride, params.dstRepStride}, line);        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 NPUSIM_THEN_RELU(AddRelu, Add)
 NPUSIM_THEN_RELU(SubRelu, Sub)
 NPUSIM_THEN_RELU(MulAddRelu, FusedMulAdd)

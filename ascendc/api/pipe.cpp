@@ -203,7 +203,8 @@ void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line) {
   CoreState& core = state();
   if (buffers < 1) core.abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
   queue = {queue.position, queue.ready, queue.depth, static_cast<std::int16_t>(core.pipe.buffer_count)};
-  for (; queue.count < buffers; ++queue.count) add_buffer(queue.position, bytes, labels_of(queue.position).queue, line);
+  for (int64_t i = 0; i < buffers; ++i, ++queue.count)
+    add_buffer(queue.position, bytes, labels_of(queue.position).queue, line);
   require_room(queue.position, line);
 }
 

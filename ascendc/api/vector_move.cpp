@@ -11,6 +11,25 @@ void vector_unmasked(const VectorCall& call, int64_t repeats, Line line) {
   core.mask = kept;
 }
 
+void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, const AscendC::CopyRepeatParams& params,
+                Line line) {
+  VectorCall call{.code = isa::VectorCode::Copy,
+                  .dst = dst,
+                  .src0 = src,
+                  .strides = {{params.dstStride, params.dstRepeatSize}, {params.srcStride, params.srcRepeatSize}}};
+  CoreState& core = state();
+  if (!core.mask.is_counter) return vector(call, lanes, line);
+  // Unlike other calls, it takes a counter mask for the length of each repeat, however many blocks that spans.
+  if (!core.fits("repeatTime", lanes.repeats, UINT8_MAX, line)) return;
+  call.strides.dst.repeat = params.dstStride * blocks_per_repeat;
+  call.strides.src0.repeat = params.srcStride * blocks_per_repeat;
+  for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+    call.dst.address = dst.address + repeat * params.dstRepeatSize * block_bytes;
+    call.src0.address = src.address + repeat * params.srcRepeatSize * block_bytes;
+    vector(call, lanes, line);
+  }
+}
+
 void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC::GatherMaskParams& params, Line line) {
   call.strides = {{}, {params.src0BlockStride, params.src0RepeatStride}, {1, params.src1RepeatStride}};
   if (is_counter) return vector(call, {Lanes::Kind::Count, mask, params.repeatTimes}, line);

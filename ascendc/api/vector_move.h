@@ -69,6 +69,8 @@ namespace npusim::api {
 
 // For the instructions that take no mask.
 void vector_unmasked(const VectorCall& call, int64_t repeats, Line line);
+void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, const AscendC::CopyRepeatParams& params,
+                Line line);
 // `call.mode` is the built-in pattern, or 0 if `call.src1` holds the bits.
 void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC::GatherMaskParams& params, Line line);
 uint64_t read_kept_lanes(Line line);
@@ -94,8 +96,7 @@ void Duplicate(const LocalTensor<T>& dst, npusim::api::Scalar<T> value, npusim::
 template <class T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npusim::api::Mask mask, int64_t repeats,
           const CopyRepeatParams& params, NPUSIM_CALLER) {
-  npusim::api::unary(npusim::isa::VectorCode::Copy, dst, src, 0, NPUSIM_REPEATS,
-                     {{params.dstStride, params.dstRepeatSize}, {params.srcStride, params.srcRepeatSize}, {}}, line);
+  npusim::api::copy_lanes(dst.operand(), src.operand(), NPUSIM_REPEATS, params, line);
 }
 
 template <class T>

@@ -18,6 +18,18 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config, NPUSIM_CALLER) {
 // Cross-core flags need no memory here.
 inline void set_ffts_base_addr(uint64_t) {}
 
+// Objects and not macros, as kernels also name their own variables so.
+inline constexpr struct {
+  operator int64_t() const { return get_block_idx(); }
+} block_idx;
+inline constexpr struct {
+  operator int64_t() const { return get_block_num(); }
+} block_num;
+
+constexpr uint64_t sbitset0(uint64_t bits, int64_t position) { return bits & ~(uint64_t{1} << position); }
+constexpr uint64_t sbitset1(uint64_t bits, int64_t position) { return bits | uint64_t{1} << position; }
+constexpr int64_t clz(uint64_t bits) { return AscendC::ScalarCountLeadingZero(bits); }
+
 enum pad_t : uint8_t { PAD_NONE };
 
 namespace AscendC {
@@ -39,9 +51,15 @@ struct AscendCUtils {
   static void SetMask(uint64_t high, uint64_t low, NPUSIM_CALLER) {
     SetVectorMask<T>(high, low, line);
   }
+  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }
 };
+
+template <class T>
+T GetReduceRepeatSumSpr(NPUSIM_CALLER) {
+  return GetAccVal<T>(line);
+}
 
 enum class ReduceType : uint8_t { SUM, MAX, MIN };
 
@@ -86,7 +104,29 @@ struct DataCopyEnhancedParams {
   pad_t padMode = PAD_NONE;
   uint64_t padValue = 0;
 };
+
+// Such headers also hold the older form of Fixpipe. It compiles, but a kernel that reaches it ends with a message.
 template <class T>
-struct FixpipeParams;
+struct FixpipeParams {
+  explicit FixpipeParams(auto... /*bursts and strides*/) {}
+
+  struct {
+    bool nz2ndEn;
+    uint16_t ndNum, srcNdStride, dstNdStride, originalNSize;
+  } nz2ndParams{};
+  struct {
+    QuantMode_t quantPre;
+    uint64_t deqScalar;
+  } quantParams{};
+};
+template <class Tensor, class U>
+void Fixpipe(const Tensor& /*dst*/, const LocalTensor<U>& /*src*/, const FixpipeParams<U>& /*params*/, NPUSIM_CALLER) {
+  npusim::api::refuse_old_fixpipe(line);
+}
+template <class Tensor, class U>
+void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& /*scales*/,
+             const FixpipeParams<U>& params, NPUSIM_CALLER) {
+  Fixpipe(dst, src, params, line);
+}
 
 }  // namespace AscendC

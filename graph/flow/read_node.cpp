@@ -77,10 +77,10 @@ TimeBatch read_time_batch(const YamlNode& node, Graph& graph) {
 }
 
 NodeInput read_node_input(const YamlNode& node, Graph& graph) {
-  if (node.is_scalar()) return {{node.text(), node.place()}, graph.queue_depth};
+  if (node.is_scalar()) return {Producer{node.text(), node.place()}, graph.queue_depth};
   node.allow_keys({"from", "queue_depth", "count_batch", "time_batch"});
   if (node.find("from") == nullptr) node.fail("this input is not connected; give it 'from'");
-  NodeInput input{{node.at("from").text(), node.place()},
+  NodeInput input{Producer{node.at("from").text(), node.place()},
                   integer_or(node, "queue_depth", 1, max_messages, graph.queue_depth)};
   if (const YamlNode* rule = node.find("count_batch")) input.count_batch = read_count_batch(*rule, graph);
   if (const YamlNode* rule = node.find("time_batch")) input.time_batch = read_time_batch(*rule, graph);

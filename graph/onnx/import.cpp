@@ -185,8 +185,8 @@ class Importer {
     std::vector<std::optional<TensorType>> types = call.declared;
     try {
       if (inputs_are_known) types = call.output_types();
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): a form newer than the library keeps its declared types
+    } catch (const InputError&) {
+      types = call.declared;  // a form newer than the library
     }
     Values inputs;
     for (const std::optional<Value>& input : call.inputs) {

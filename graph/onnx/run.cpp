@@ -56,8 +56,8 @@ OutputCheck check_output(const NamedValue& output, const std::string& actual, co
   const TensorType& type = output.value->type;
   if (*stored.type != type) {
     const std::int64_t elements = std::max<std::int64_t>(type.elements(), 1);
-    return {
-        {output.name, elements, elements, 0, fmt::format("it is {}, expected {}", type.text(), stored.type->text())}};
+    return {TensorComparison{output.name, elements, elements, 0,
+                             fmt::format("it is {}, expected {}", type.text(), stored.type->text())}};
   }
   const std::string bytes = stored.contents();
   Expectation expected{output.name};

@@ -71,7 +71,7 @@ TileView Tiles::view(std::int64_t a_tile, std::int64_t r_tile) const {
   TileView view{.offset = offset_of(a_axes, kept.first) + offset_of(r_axes, reduced.first),
                 .first_a = kept.first,
                 .first_r = reduced.first,
-                .box = {columns.length(last)},
+                .box = Box{columns.length(last)},
                 .rows = rows.layout_steps * rows.cut.inner,
                 .burst_pitch = round_up(columns.layout_length(last), alignment),
                 .valid_rows = rows.steps * rows.cut.inner,

@@ -29,7 +29,7 @@ double scan_cycles(std::int64_t rows, std::int64_t width, std::int64_t pitch) {
     const std::int64_t steps = 2 * half * pitch <= most_step_elements ? std::min(half, groups) : groups;
     const std::int64_t instructions =
         steps * (pitch > most_step_elements ? half : std::min(strips, ceil_div(rows, 2 * steps)));
-    cycles += std::max(rows / 2 * strips * add_cycles, instructions * issue_cycles) + latency_cycles;
+    cycles += std::max(0.5 * rows * strips * add_cycles, instructions * issue_cycles) + latency_cycles;
   }
   return cycles;
 }

@@ -160,8 +160,8 @@ class Estimator {
   }
 
   double compute_cycles(std::int64_t m, std::int64_t n, std::int64_t depth) const {
-    return depth / s_.l0_k * part_cycles(m, n, s_.l0_k) +
-           (depth % s_.l0_k > 0 ? part_cycles(m, n, depth % s_.l0_k) : 0);
+    const std::int64_t whole_parts = depth / s_.l0_k;
+    return whole_parts * part_cycles(m, n, s_.l0_k) + (depth % s_.l0_k > 0 ? part_cycles(m, n, depth % s_.l0_k) : 0);
   }
 
   double write_cycles(std::int64_t m, std::int64_t n) const {
@@ -176,7 +176,8 @@ class Estimator {
 
   double tile_cycles(std::int64_t m, std::int64_t n) const {
     const auto over_slices = [&](std::int64_t slice, auto cost) {
-      return depth_ / slice * cost(slice) + (depth_ % slice > 0 ? cost(depth_ % slice) : 0);
+      const std::int64_t whole_slices = depth_ / slice;
+      return whole_slices * cost(slice) + (depth_ % slice > 0 ? cost(depth_ % slice) : 0);
     };
     const double load = over_slices(s_.l1_k, [&](auto depth) { return slice_cycles(false, m, depth); }) +
                         over_slices(s_.l1_kb, [&](auto depth) { return slice_cycles(true, n, depth); });

@@ -34,11 +34,13 @@ constexpr std::string_view toolkit_headers[] = {
     "kernel_tiling/kernel_tiling.h",
     "basic_api/kernel_basic_intf.h",
     "basic_api/kernel_operator_block_sync_intf.h",
+    "adv_api/pad/broadcast.h",
     "adv_api/reduce/reduce.h",
     "adv_api/reduce/sum.h",
     "lib/matmul_intf.h",
     "lib/matrix/matmul/matmul.h",
     "lib/matrix/matmul/tiling.h",
+    "utils/debug/asc_dump.h",
     "utils/debug/asc_printf.h",
     "ascendc/host_api/tiling/template_argument.h",
     "cassert",  // the device's assert takes a message

@@ -49,7 +49,7 @@ std::string expanded(std::string_view text, const Constants& constants, int dept
   for (const std::string_view token : tokenize(text)) {
     const auto constant = constants.find(token);
     if (constant == constants.end() || depth == deepest_constant || std::ssize(result) > largest_header) continue;
-    result.append(copied, token.data()).append("(" + expanded(constant->second, constants, depth + 1) + ")");
+    result.append(copied, token.begin()).append("(" + expanded(constant->second, constants, depth + 1) + ")");
     copied = token.data() + token.size();
   }
   return result.append(copied, text.data() + text.size());
@@ -64,8 +64,8 @@ std::string tiling_structs_of(const fs::path& header) {
   std::ostringstream structs;
   for (auto begin = std::ranges::find(tokens, struct_begins); begin != tokens.end();) {
     const auto end = std::find(begin, tokens.end() - 1, struct_ends) + 1;
-    structs << "#line " << 1 + std::count(text.data(), begin->data(), '\n') << ' ' << std::quoted(header.string())
-            << '\n'
+    structs << "#line " << 1 + std::count(std::string_view(text).begin(), begin->begin(), '\n') << ' '
+            << std::quoted(header.string()) << '\n'
             << expanded(text_of({begin, end}), constants) << '\n';
     begin = std::find(end, tokens.end(), struct_begins);
   }

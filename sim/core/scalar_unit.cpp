@@ -135,6 +135,8 @@ bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Fo
     }
     const Bytes capacity = is_global ? tensors.size(base.tensor) : isa::capacity_of(state_.machine, base.space);
     if (access.pattern.begin() >= 0 && access.pattern.end() <= capacity) continue;
+    const bool rounds_up = is_global && !access.writes && std::holds_alternative<isa::BlockCopy>(instruction.operation);
+    if (rounds_up && access.pattern.begin() >= 0 && access.pattern.end() <= capacity + readable_tail_bytes) continue;
     const std::string name =
         is_global ? "tensor " + in_quotes(tensors.name(base.tensor)) : std::string(name_of(base.space));
     reject(instruction, isa::bounds_fault(instruction.operation, access, name, capacity));

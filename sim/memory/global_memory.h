@@ -17,6 +17,9 @@ enum class Storage : std::uint8_t {
   Control,  // has bytes that steer the kernel, so they are followed even in a run without data
 };
 
+// The device's allocator pads every tensor, and kernels rely on it when they load a last, partial block whole.
+inline constexpr Bytes readable_tail_bytes = block_bytes - 1;
+
 // The tensors in GM: where each lies, and its bytes if it has any.
 class GlobalMemory {
  public:
@@ -35,7 +38,7 @@ class GlobalMemory {
 
   // The address that L2 sees.
   Bytes physical(const Address& address) const { return tensors_[address.tensor].base + address.offset; }
-  Bytes physical_end() const { return next_base_; }
+  Bytes physical_end() const { return next_base_ + readable_tail_bytes; }
 
   // A kernel's pointer to the tensor, and back. A stray pointer maps to the nearest tensor, outside its bounds.
   std::uint8_t* pointer(TensorId id) const;

@@ -168,7 +168,7 @@ TEST(Findings, NameABankConflictAndItsCost) {
       [](TensorId, int i) { issue(add({.dst = i % 2 == 0 ? 0x20000U : 0x24000U, .src1 = 0x4000}), line(7)); });
   EXPECT_EQ(found.kind, "bank_conflicts");
   EXPECT_EQ(found.location.line, 7);
-  EXPECT_NEAR(found.cycles, 400 * 64, 400 * add_latency / 2);
+  EXPECT_NEAR(found.cycles, 400 * 64, 200 * add_latency);
 }
 
 TEST(Findings, NameInstructionsThatAreShortNextToTheirLatency) {

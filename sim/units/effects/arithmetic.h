@@ -12,12 +12,12 @@ namespace npusim::effects {
 // A NaN in either operand wins.
 template <class Number>
 Number larger(Number a, Number b) {
-  return a > b || a != a ? a : b;
+  return a > b || a != a ? a : b;  // NOLINT(misc-redundant-expression): a NaN test for any type
 }
 
 template <class Number>
 Number smaller(Number a, Number b) {
-  return a < b || a != a ? a : b;
+  return a < b || a != a ? a : b;  // NOLINT(misc-redundant-expression)
 }
 
 double round_to_whole(double value, isa::Rounding rounding);

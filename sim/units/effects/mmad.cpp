@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <vector>
 
 #include "sim/isa/footprint.h"
@@ -22,7 +23,7 @@ void round_to_hf32(float* values, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<std::uint32_t>(values[i]);
     const std::uint32_t rounded = bits + (1U << (dropped_bits - 1)) - 1 + (bits >> dropped_bits & 1);
-    if (values[i] == values[i]) values[i] = std::bit_cast<float>(rounded >> dropped_bits << dropped_bits);
+    if (!std::isnan(values[i])) values[i] = std::bit_cast<float>(rounded >> dropped_bits << dropped_bits);
   }
 }
 

@@ -127,6 +127,20 @@ TEST(Definedness, FillerCountsUnlessItWasChosenOrCannotMatter) {
   EXPECT_TRUE(finds(check_padded_row(false, {false, 0, 3, 0.0F}), "uninitialized", {"undefined bytes"}));
 }
 
+TEST(Definedness, ALoadMayRoundUpPastTheEndOfATensorIfTheExcessIsDropped) {
+  const auto copy_last = [](int first, std::uint32_t stored) {
+    return check_vector([=](Core& core) {
+      const Local row = core.buffer();
+      DataCopy(row, core.x[first], 16);
+      sync<HardEvent::MTE2_MTE3>();
+      DataCopyPad(core.z, row, DataCopyExtParams{1, 4 * stored, 0, 0, 0});
+    });
+  };
+  EXPECT_TRUE(is_clean(copy_last(4087, 9)));
+  EXPECT_TRUE(finds(copy_last(4087, 10), "uninitialized", {"tensor 'x'", "byte 16384"}));
+  EXPECT_TRUE(finds(copy_last(4088, 8), "bounds"));
+}
+
 TEST(Definedness, BytesThatAreStoredAndThenOverwrittenDoNotCount) {
   const Report report = check_half_loaded(64, [](Core& core, const Local& out, const Local& in) {
     DataCopy(core.z, in, 64);

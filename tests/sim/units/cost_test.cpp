@@ -143,7 +143,7 @@ TEST(Fixpipe, Moves64ElementsACycleIntoL1) {
                         .dst_pitch = 128,
                         .dst_type = DType::Fp16,
                         .row_major = false};
-  EXPECT_NEAR(transfer(op).occupancy, 128 * 128 / 64, 2);
+  EXPECT_NEAR(transfer(op).occupancy, 128 * 128 / 64.0, 2);
   EXPECT_EQ(transfer(op).latency, 20);
 }
 

@@ -1,0 +1,58 @@
+"""The routes from GM to the cube, in each type, compiled from source and compared with NumPy."""
+
+import numpy as np
+import pytest
+
+# c = a * b, for a of 32 x K and b stored as 48 x K. A row is two blocks long.
+SOURCE = """
+#include "kernel_operator.h"
+using namespace AscendC;
+template <HardEvent event> __aicore__ void hand_over() { SetFlag<event>(0); WaitFlag<event>(0); }
+
+__global__ __cube__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR c, bool as_image) {
+  GlobalTensor<IN> left, right;
+  GlobalTensor<DTYPE_C> result;
+  left.SetGlobalBuffer((__gm__ IN*)a);
+  right.SetGlobalBuffer((__gm__ IN*)b);
+  result.SetGlobalBuffer((__gm__ DTYPE_C*)c);
+  LocalTensor<IN> a1(TPosition::A1, 0, 32 * K), b1(TPosition::B1, 4096, 48 * K);
+  LocalTensor<IN> a2(TPosition::A2, 0, 32 * K), b2(TPosition::B2, 0, 48 * K);
+  LocalTensor<DTYPE_C> sums(TPosition::CO1, 0, 32 * 48);
+  constexpr int row = 64 / sizeof(IN);  // int4 is copied in pairs
+  DataCopy(a1, left, Nd2NzParams{1, 32, row, 0, row, 32, 1, 0});
+  DataCopy(b1, right, Nd2NzParams{1, 48, row, 0, row, 48, 1, 0});
+  hand_over<HardEvent::MTE2_MTE1>();
+  if (as_image) {
+    LoadData3DParamsV2<IN> image;
+    image.l1H = 1;
+    image.l1W = image.mExtension = 32;
+    image.channelSize = image.kExtension = K;
+    LoadData(a2, a1, image);
+  } else {
+    for (int i = 0; i < 2; ++i) LoadData(a2[i * 16 * K], a1, LoadData2DParams{i, 2, 2, 0, 0, false, 0});
+  }
+  LoadData(b2, b1, LoadData2DParams{0, 6, 1, 0, 0, false, 0});
+  hand_over<HardEvent::MTE1_M>();
+  Mmad(sums, a2, b2, MmadParams{32, 48, K, 0, false, true});
+  hand_over<HardEvent::M_FIX>();
+  Fixpipe(result, sums, FixpipeParamsV220{48, 32, 32, 48, false});
+}
+"""
+
+
+@pytest.mark.parametrize("name, depth, stored, out", [
+    ("half", 32, np.float16, "fp32"), ("float", 16, np.float32, "fp32"), ("int8_t", 64, np.int8, "int32"),
+    ("int4b_t", 128, np.int8, "int32")])
+def test_both_loads_feed_a_product(npusim, tmp_path, name, depth, stored, out):
+    random = np.random.default_rng(depth)
+    a, b = random.integers(-8, 8, (32, depth)), random.integers(-8, 8, (48, depth))
+    for file, values in (("a.bin", a), ("b.bin", b)):
+        (values[:, ::2] & 15 | values[:, 1::2] << 4 if name == "int4b_t" else values).astype(stored).tofile(tmp_path / file)
+    (a @ b.T).astype(np.float32 if out == "fp32" else np.int32).tofile(tmp_path / "c.bin")
+    (tmp_path / "product.cpp").write_text(SOURCE)
+    (tmp_path / "case.yaml").write_text(
+        f"{{source: product.cpp, entry: product, blocks: 1, defines: {{IN: {name}, K: {depth}}}, args: ["
+        f"{{name: a, file: a.bin}}, {{name: b, file: b.bin}}, {{name: c, dtype: {out}, shape: [32, 48], expect: c.bin}},"
+        " {name: as_image, value: 0}]}")
+    for as_image in (0, 1):
+        assert npusim.json("--case", "case.yaml", "--check", "--tiling", f"as_image={as_image}")["check"]["passed"]

@@ -1,0 +1,133 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+
+def test_the_add_example(npusim, root, tmp_path):
+    x, y = np.random.default_rng(1).uniform(-1, 1, (2, 64, 8000)).astype(np.float16)
+    x.tofile(tmp_path / "x.bin")
+    y.tofile(tmp_path / "y.bin")
+    npusim("--case", root / "examples" / "add.yaml", "--check", "--input", "x=x.bin", "--input", "y=y.bin",
+           "--output", "z=z.bin", "--tiling", "tile=3008,blocks=7")
+    assert np.array_equal(np.fromfile(tmp_path / "z.bin", np.float16), (x + np.float16(0.5) * y).ravel())
+
+
+@pytest.mark.parametrize("name, output, dtype, finish", [
+    ("matmul", "c", np.float32, lambda c: c), ("matmul_tanh", "y", np.float16, np.tanh)])
+def test_the_cube_and_mixed_examples(npusim, root, tmp_path, name, output, dtype, finish):
+    random = np.random.default_rng(1)
+    a, b = (random.uniform(-0.5, 0.5, shape).astype(np.float16) for shape in ((528, 400), (400, 720)))
+    a.tofile(tmp_path / "a.bin")
+    b.tofile(tmp_path / "b.bin")
+    npusim("--case", root / "examples" / f"{name}.yaml", "--check", "--input", "a=a.bin", "--input", "b=b.bin",
+           "--output", f"{output}=out.bin")
+    expected = finish(a.astype(np.float64) @ b.astype(np.float64))
+    np.testing.assert_allclose(np.fromfile(tmp_path / "out.bin", dtype), expected.ravel(), atol=1e-3)
+
+
+def test_a_case_is_tuned_and_guarded(npusim, root):
+    case = root / "examples" / "add.yaml"
+    tuned = npusim.json("tune", "--case", case, "--sweep", "buffers=1,2", "--tiling", "tile=4096")
+    assert tuned["best"]["tiling"]["buffers"] == 2
+    npusim("regress", "baseline.yaml", "--add", "add", "--case", case)
+    npusim("regress", "baseline.yaml")
+
+
+@pytest.fixture
+def kernel(npusim, tmp_path):
+    """Runs `body`, which starts on line 7 and has the tensors x and z in GM and t in UB."""
+    def run(body, *options, status=0, before="", keys="", more_args="", parameters=""):
+        (tmp_path / "k.cpp").write_text(f"""#include "kernel_operator.h"
+            using namespace AscendC; {before}
+            extern "C" __global__ __aicore__ void k(GM_ADDR in, GM_ADDR out{parameters}) {{
+              GlobalTensor<int32_t> x, z;
+              x.SetGlobalBuffer((__gm__ int32_t*)in); z.SetGlobalBuffer((__gm__ int32_t*)out);
+              LocalTensor<int32_t> t(TPosition::VECCALC, 0, 64);
+              {body}
+            }}""")
+        (tmp_path / "k.yaml").write_text(f"""source: k.cpp\nentry: k\nblocks: 1\n{keys}\nargs:
+            - {{name: x, dtype: int32, shape: [64], fill: 3}}
+            - {{name: z, dtype: int32, shape: [64], output: true}}
+            {more_args}""")
+        return npusim("--case", "k.yaml", *options, status=status)
+    return run
+
+
+def test_a_build_is_reused_until_a_header_or_a_define_changes(kernel, tmp_path, monkeypatch):
+    log, compiler = tmp_path / "calls", tmp_path / "logging-g++"
+    compiler.write_text(f'#!/bin/sh\necho >> "{log}"\nexec "{shutil.which("g++")}" "$@"\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("NPUSIM_CXX", str(compiler))
+
+    def printed(factor, term):
+        (tmp_path / "factor.h").write_text(f"constexpr int factor = {factor};")
+        log.write_text("")
+        done = kernel('printf("got %d\\n", factor * x(0) + TERM);', before='\n#include "factor.h"',
+                      keys=f"defines: {{TERM: {term}}}")
+        return int(done.stderr.split("got ")[1].split()[0]), os.path.getsize(log) > 0
+
+    assert [printed(*each) for each in [(2, 0), (2, 0), (5, 0), (5, 1)]] == [(6, True), (6, False), (15, True), (16, True)]
+
+
+def test_tiling_structs_come_from_the_host_header_and_keys_choose_a_path(kernel, tmp_path):
+    (tmp_path / "host.h").write_text("""#include "register/tilingdata_base.h"
+        namespace optiling {
+        BEGIN_TILING_DATA_DEF(Plan)
+          TILING_DATA_FIELD_DEF(uint32_t, count);
+          TILING_DATA_FIELD_DEF_ARR(int64_t, 2, steps);
+        END_TILING_DATA_DEF;
+        REGISTER_TILING_DATA_CLASS(K, Plan)
+        }""")
+    options = dict(parameters=", GM_ADDR tiling", more_args="- {name: tiling, struct: Plan, fields: {steps: [4, -5]}}")
+    body = 'GET_TILING_DATA(plan, tiling); if (TILING_KEY_IS(2)) printf("got %d %d", plan.count, plan.steps[1]);'
+    assert "got 9 -5" in kernel(body, "--tiling", "count=9", keys="tiling_key: 2", **options).stderr
+    assert "needs 'tiling_key': one of 2" in kernel(body, status=2, **options).stderr
+
+
+def test_host_code_and_its_launch_are_left_out(kernel):
+    host = "extern \"C\" __global__ __aicore__ void k(GM_ADDR, GM_ADDR); int main() { aclInit(0); k<<<8, 0, 0>>>(0, 0); }"
+    assert "cycles" in kernel("Duplicate(t, 1, 64);", before=host).stdout
+
+
+@pytest.mark.parametrize("body, words", [
+    ("Sort32(t, t, t, 1);", "k.cpp:7: 'Sort32' is not supported"),
+    ("AscendC::Wobble(t);", "k.cpp:7: 'Wobble' is not supported"),
+    ("DTYPE_Q q;", "DTYPE_Q comes from the argument"),
+])
+def test_an_unsupported_name_fails_to_compile(kernel, body, words):
+    assert words in kernel(body, status=2).stderr
+
+
+@pytest.mark.parametrize("body, words", [
+    ("*(volatile int*)8 = 1;", "crash"),
+    ("volatile int zero = 0; z(0) = x(0) / zero;", "crash"),
+    ("for (volatile int i = 0;; i = 1) {}", "loop"),
+    ("while (x(0) == 3) {}", "timeout_s"),
+    ("WaitFlag<HardEvent::MTE2_V>(0);", "deadlock"),
+    ("DataCopy(t, x, 64); DataCopy(z, t, 64);", "MTE2_MTE3"),
+    ("DataCopy(t[1], x, 8);", "alignment"),
+])
+def test_a_faulty_kernel_ends_with_its_line(kernel, body, words):
+    message = kernel(body, "--check", keys="timeout_s: 0.6", status=1).stderr
+    assert "k.cpp:7" in message and words in message
+
+
+def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel):
+    old = ("template <class T> __aicore__ void store(GlobalTensor<T> to, LocalTensor<int32_t> from) {"
+           " FixpipeParams<int32_t> old(1, 2, 0, 16); old.nz2ndParams = {true, 1, 0, 0, 16}; Fixpipe(to, from, old); }")
+    kernel("Duplicate(t, 1, 64);", before=old)
+    assert "use FixpipeParamsV220" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
+
+
+@pytest.mark.parametrize("keys, more_args, words", [
+    ("blokcs: 2", "", "did you mean 'blocks'"),
+    ("", "- {name: extra, bytes: 0}", "lists 3 arguments, but k has 2"),
+    ("", "- {name: extra, dtype: fp16, shape: [2], file: k.cpp}", "but a fp16 tensor of shape 2 has 4 B"),
+    ('defines: {"A=1 -o /dev/null": 1}', "", "is not a macro's name"),
+    ("version: 2", "", "k.yaml:4"),
+])
+def test_a_bad_case_file_is_named(kernel, keys, more_args, words):
+    message = kernel("", keys=keys, more_args=more_args, status=2).stderr
+    assert message.startswith("error: k.yaml:") and words in message

@@ -100,8 +100,9 @@ void read_struct(CaseArgument& argument, const fs::path& folder) {
 CaseArgument argument_in(const YamlNode& node, const fs::path& folder) {
   node.allow_keys({"name", "dtype", "shape", "bytes", "file", "fill", "values", "range", "output", "expect", "rtol",
                    "atol", "control", "struct", "fields", "value", "absent"});
-  CaseArgument argument{.name = name_in(node.at("name"), trimmed(node.at("name").text()), "", "an argument's name"),
-                        .node = node};
+  CaseArgument argument;
+  argument.name = name_in(node.at("name"), trimmed(node.at("name").text()), "", "an argument's name");
+  argument.node = node;
   if (const YamlNode* dtype = node.find("dtype")) argument.dtype = dtype_in(*dtype);
   if (const YamlNode* absent = node.find("absent"); absent != nullptr && absent->flag()) {
     argument.kind = CaseArgument::Kind::Absent;

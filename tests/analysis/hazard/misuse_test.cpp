@@ -99,7 +99,7 @@ TEST(Buffers, AnInstructionIsHeldToTheBuffersThatItWasIssuedUnder) {
 TEST(Faults, TheCheckGoesOnAfterEachAndReportsNoConsequence) {
   const Report report = check_vector([](Core& core) {
     const Local row = core.buffer(4096);
-    DataCopy(row, core.x[4090], 8);
+    DataCopy(row, core.x[4090], 16);
     DataCopy(row[1], core.x, 8);
     DataCopy(row, core.x, {4096, 1, 0, 0});
     issue(isa::VectorOp{.dst_type = DType::Bf16, .src_type = DType::Bf16});

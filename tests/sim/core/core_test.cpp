@@ -238,16 +238,23 @@ TEST(Launch, BlockCountsOutsideTheFieldAreRefused) {
   EXPECT_THROW(TestChip().run_vector([] {}, 65536), TilingError);
 }
 
-TEST(Faults, AnAccessOnePastATensorNamesItAndItsLine) {
+TEST(Faults, AReadOfAWholeBlockPastATensorNamesItAndItsLine) {
   TestChip chip;
   const TensorId x = chip.tensor(64);
   const auto load_from = [&](Bytes offset) {
     return chip.run_vector([&] { issue(copy(in(Space::Ub), gm(x, offset), 32), {"kernel.cpp", 7}); });
   };
-  EXPECT_EQ(load_from(32).messages(), "");
-  const Timeline past = load_from(33);
-  EXPECT_THAT(past.messages(), HasSubstr("bounds: DataCopy reads bytes 33 to 64 of tensor 't0', which has 64 B"));
+  EXPECT_EQ(load_from(63).messages(), "");
+  const Timeline past = load_from(64);
+  EXPECT_THAT(past.messages(), HasSubstr("bounds: DataCopy reads bytes 64 to 95 of tensor 't0', which has 64 B"));
   EXPECT_EQ(past.outcome.diagnostics.at(0).locations.at(0), (Location{"kernel.cpp", 7}));
+}
+
+TEST(Faults, AWriteOneBytePastATensorIsOutOfBounds) {
+  TestChip chip;
+  const TensorId x = chip.tensor(64);
+  EXPECT_THAT(chip.run_vector([&] { issue(copy(gm(x, 33), in(Space::Ub), 32)); }).messages(),
+              HasSubstr("writes bytes 33 to 64 of tensor 't0', which has 64 B"));
 }
 
 TEST(Faults, ALaunchStopsAtTheFirstUnlessItKeepsGoing) {

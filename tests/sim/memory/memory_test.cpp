@@ -37,9 +37,9 @@ TEST_F(SmallL2, APassThatIsHalfAgainTooLargeNeverHits) {
   for (int pass = 0; pass < 4; ++pass) EXPECT_EQ(read(0, 3 * mebibyte / 2).hit_bytes, 0);
 }
 
-TEST_F(SmallL2, AMisalignedBurstPaysForEveryLineThatItTouches) {
+TEST_F(SmallL2, AMisalignedBurstPaysForEverySectorThatItTouches) {
   EXPECT_EQ(read(0, 4 * line).hbm_read_bytes, 4 * line);
-  EXPECT_EQ(read(8 * line + 2, 4 * line).hbm_read_bytes, 5 * line);
+  EXPECT_EQ(read(8 * line + 2, 4 * line).hbm_read_bytes, 4 * line + 128);
 }
 
 TEST_F(SmallL2, AStoreReachesHbmOnlyWhenItIsEvicted) {

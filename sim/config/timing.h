@@ -56,6 +56,7 @@ struct UbBanks {
 struct DmaTiming {
   std::int64_t outstanding_requests = 0;
   Bytes nd2nz_request_bytes = 0;
+  Bytes fixpipe_request_bytes = 0;
   double partial_read_cycles = 0;
   double partial_write_cycles = 0;
   double atomic_cost = 0;
@@ -70,8 +71,8 @@ struct MemoryTiming {
   double hbm_write_cost = 0;
   double partial_line_waste = 0;
   double partial_sector_bytes = 0;
-  double l2_same_line_bytes = 0;
-  Cycles l2_same_line_cycles = 0;
+  double l2_request_overhead_bytes = 0;
+  std::int64_t l2_core_groups = 0;
   double same_line_bytes = 0;
   double saturation_sharpness = 0;
 };

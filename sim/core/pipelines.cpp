@@ -57,7 +57,7 @@ Pipelines::Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchSta
         std::make_unique<PipeUnit>(label.c_str(), core, pipe, depth_of(core.kind, pipe, state.machine.timing->queues));
     if (pipe != Pipe::Mte2 && pipe != Pipe::Mte3 && pipe != Pipe::Fixpipe) continue;
     unit->engine =
-        std::make_unique<DmaEngine>((label + "_engine").c_str(), state.machine, state.memory,
+        std::make_unique<DmaEngine>((label + "_engine").c_str(), core, state.machine, state.memory,
                                     [this, &unit](const GmTiming& timing) { finish_transfer(*unit, timing); });
     unit->engine->socket.bind(memory.socket);
   }

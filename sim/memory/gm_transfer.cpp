@@ -7,6 +7,11 @@
 
 namespace npusim {
 
+std::int64_t l2_group_of(CoreId core, const Machine& machine) {
+  const std::int64_t cores = core.kind == CoreKind::Cube ? machine.cube_cores : machine.vector_cores;
+  return core.index * machine.timing->memory.l2_core_groups / cores;
+}
+
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine) {
   const MemoryTiming& memory = machine.timing->memory;
   const DmaTiming& dma = machine.timing->dma;
@@ -33,8 +38,11 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
   demand.ideal_cycles =
       issue_cycles + std::max(static_cast<double>(bytes) / path.bytes_per_cycle, request_cycles * request_fill);
 
-  demand.l2_bytes = static_cast<double>(outcome.sector_bytes);
-  demand.l2_bytes += static_cast<double>(outcome.shared_bytes) * memory.l2_same_line_bytes / 512;
+  // L2's rate is that of whole-line requests, so it includes their overhead.
+  const double overhead = memory.l2_request_overhead_bytes;
+  const auto line_bytes = static_cast<double>(machine.l2_line_bytes);
+  demand.l2_bytes = (static_cast<double>(outcome.sector_bytes) + overhead * static_cast<double>(demand.requests)) *
+                    line_bytes / (line_bytes + overhead);
   if (request.writes) demand.l2_bytes *= memory.l2_write_cost * (request.reads ? dma.atomic_cost : 1);
   demand.hbm_bytes = static_cast<double>(outcome.hbm_read_bytes) +
                      static_cast<double>(outcome.hbm_write_bytes) * memory.hbm_write_cost + outcome.hbm_idle_bytes;

@@ -9,6 +9,7 @@ namespace npusim {
 
 struct GmTransfer {
   L2Request request;
+  CoreId core;
   Path path = Path::GmToUb;
   Bytes local_bytes = 0;  // what the port moves on the core's side, if that is more than the sectors in GM
 };
@@ -30,6 +31,9 @@ struct GmTiming {
   Traffic traffic;
   Losses losses;
 };
+
+// The group of neighbouring cores whose part of L2's rate this core draws on.
+std::int64_t l2_group_of(CoreId core, const Machine& machine);
 
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine);
 

@@ -14,8 +14,7 @@ namespace {
 constexpr std::uint32_t sector_bits = 0xF;
 constexpr std::uint32_t dirty_bit = 0x10;
 constexpr std::uint32_t referenced_bit = 0x20;
-constexpr std::uint32_t fetched_bit = 0x40;
-constexpr int time_shift = 7;
+constexpr int time_shift = 6;
 constexpr std::uint32_t state_bits = (1U << time_shift) - 1;
 constexpr std::uint32_t half_turn = 1U << 31;
 
@@ -34,8 +33,7 @@ class L2Cache::Pass {
         memory_(cache.machine_.timing->memory),
         line_bytes_(cache.machine_.l2_line_bytes),
         stamp_(stamp_of(request.time)),
-        fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift),
-        shared_span_(static_cast<std::uint32_t>(memory_.l2_same_line_cycles) << time_shift) {}
+        fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift) {}
 
   L2Outcome run() {
     const isa::Pattern& pattern = request_.pattern;
@@ -56,7 +54,6 @@ class L2Cache::Pass {
   struct Counts {
     std::int64_t misses = 0;
     std::int64_t slow = 0;
-    std::int64_t shared = 0;
   };
 
   void walk_bursts(Bytes begin, Bytes bytes) {
@@ -100,7 +97,6 @@ class L2Cache::Pass {
     const std::int64_t requests = ((high - 1) >> request_shift_) - (low >> request_shift_) + 1;
     outcome_.slow_requests += counts.slow * requests;
     outcome_.fast_requests += (pieces - counts.slow) * requests;
-    outcome_.shared_bytes += counts.shared * sector_bytes;
     if (high - low != sector_bytes) {
       outcome_.partial_pieces += pieces;
       if (request_.reads) outcome_.hbm_idle_bytes += static_cast<double>(counts.misses) * memory_.partial_sector_bytes;
@@ -110,19 +106,13 @@ class L2Cache::Pass {
     outcome_.hit_bytes += (pieces - counts.misses) * (high - low);
   }
 
-  std::uint32_t age_of(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits); }
-  bool is_being_fetched(std::uint32_t tag) const { return (tag & fetched_bit) != 0 && age_of(tag) < fetch_span_; }
+  bool is_being_fetched(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits) < fetch_span_; }
   Bytes bytes_of(std::uint32_t sectors) const { return Bytes{std::popcount(sectors)} << cache_.sector_shift_; }
 
   void read(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
     if ((tag & mask) == mask) [[likely]] {
-      counts.shared += age_of(tag) < shared_span_ ? 1 : 0;
-      if (is_being_fetched(tag)) {
-        ++counts.slow;
-        tag |= referenced_bit;
-      } else {
-        tag = stamp_ | (tag & state_bits & ~fetched_bit) | referenced_bit;
-      }
+      counts.slow += is_being_fetched(tag) ? 1 : 0;
+      tag |= referenced_bit;
     } else {
       const Bytes missing = bytes_of(mask & ~tag);
       outcome_.hbm_read_bytes += missing;
@@ -137,7 +127,7 @@ class L2Cache::Pass {
     const bool is_open = request_.overlapped_time >= 0 && (tag & ~state_bits) == stamp_of(request_.overlapped_time);
     const Bytes wasted = is_open && !request_.pattern.base.bypass_l2 ? -bytes : line_bytes_ - bytes;
     outcome_.hbm_idle_bytes += memory_.partial_line_waste * static_cast<double>(wasted);
-    tag = stamp_ | (tag & state_bits) | fetched_bit;
+    tag = stamp_ | (tag & state_bits);
     ++counts.misses;
     ++counts.slow;
   }
@@ -174,7 +164,6 @@ class L2Cache::Pass {
   const Bytes line_bytes_;
   const std::uint32_t stamp_;
   const std::uint32_t fetch_span_;
-  const std::uint32_t shared_span_;
   int request_shift_ = 0;
   std::int64_t bursts_ = 0;
   std::int64_t line_pitch_ = 0;

@@ -27,7 +27,6 @@ struct L2Outcome {
   std::int64_t slow_requests = 0;   // waited for HBM, on their own fetch or another's
   std::int64_t partial_pieces = 0;  // began or ended inside a sector
   Bytes sector_bytes = 0;
-  Bytes shared_bytes = 0;
   Bytes hit_bytes = 0;
   Bytes miss_bytes = 0;
   Bytes hbm_read_bytes = 0;

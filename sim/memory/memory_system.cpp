@@ -11,8 +11,9 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Machine& m
       socket("socket"),
       machine_(machine),
       l2_(l2),
-      l2_bandwidth_(machine.l2_bytes_per_cycle()),
-      hbm_bandwidth_(machine.hbm_bytes_per_cycle()) {
+      limits_(machine.timing->memory.l2_core_groups,
+              SharedBandwidth(machine.l2_bytes_per_cycle() / machine.timing->memory.l2_core_groups)) {
+  limits_.emplace_back(machine.hbm_bytes_per_cycle());
   socket.register_nb_transport_fw(this, &MemorySystem::accept);
   SC_METHOD(serve);
   sensitive << wake_;
@@ -41,10 +42,9 @@ tlm::tlm_sync_enum MemorySystem::accept(int port, tlm::tlm_generic_payload& payl
 void MemorySystem::serve() {
   const Cycles now = current_cycle();
   while (next_activity() <= now) {
-    if (l2_bandwidth_.next_finish() <= now) {
-      finish_limit(l2_bandwidth_.finish(), now);
-    } else if (hbm_bandwidth_.next_finish() <= now) {
-      finish_limit(hbm_bandwidth_.finish(), now);
+    const auto due = std::ranges::find_if(limits_, [&](const auto& limit) { return limit.next_finish() <= now; });
+    if (due != limits_.end()) {
+      finish_limit(due->finish(), now);
     } else {
       const std::uint32_t port = arrivals_.top().second;
       arrivals_.pop();
@@ -65,10 +65,10 @@ void MemorySystem::begin(std::uint32_t port, Cycles now) {
   state.demand = demand_of(transfer, l2_.access(transfer.request), machine_);
   state.start = now;
   state.unserved_limits = 1;
-  l2_bandwidth_.add(now, state.demand.l2_bytes, port);
+  limits_[l2_group_of(transfer.core, machine_)].add(now, state.demand.l2_bytes, port);
   if (state.demand.hbm_bytes > 0) {
     ++state.unserved_limits;
-    hbm_bandwidth_.add(now, state.demand.hbm_bytes, port);
+    limits_.back().add(now, state.demand.hbm_bytes, port);
   }
 }
 
@@ -84,8 +84,9 @@ void MemorySystem::finish_limit(std::uint32_t port, Cycles now) {
 }
 
 Cycles MemorySystem::next_activity() const {
-  const Cycles arrival = arrivals_.empty() ? never : arrivals_.top().first;
-  return std::min({arrival, l2_bandwidth_.next_finish(), hbm_bandwidth_.next_finish()});
+  Cycles next = arrivals_.empty() ? never : arrivals_.top().first;
+  for (const SharedBandwidth& limit : limits_) next = std::min(next, limit.next_finish());
+  return next;
 }
 
 void MemorySystem::wake_at(Cycles time, Cycles now) {

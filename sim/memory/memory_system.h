@@ -62,8 +62,7 @@ class MemorySystem : public sc_core::sc_module {
 
   const Machine& machine_;
   L2Cache& l2_;
-  SharedBandwidth l2_bandwidth_;
-  SharedBandwidth hbm_bandwidth_;
+  std::vector<SharedBandwidth> limits_;  // L2's for each group of cores, and last HBM's
   std::vector<Port> ports_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   sc_core::sc_event wake_;

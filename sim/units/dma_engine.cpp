@@ -14,12 +14,19 @@ Bytes local_bytes_of(const isa::Operation& operation, const isa::Pattern& local)
   return round_up(local.run_bytes, block_bytes) * local.runs();
 }
 
+Bytes request_bytes_of(const isa::Operation& operation, const Machine& machine) {
+  if (std::holds_alternative<isa::Nd2NzCopy>(operation)) return machine.timing->dma.nd2nz_request_bytes;
+  if (std::holds_alternative<isa::Fixpipe>(operation)) return machine.timing->dma.fixpipe_request_bytes;
+  return machine.l2_line_bytes;
+}
+
 }  // namespace
 
-DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Machine& machine, const GlobalMemory& memory,
-                     Finished finished)
+DmaEngine::DmaEngine(const sc_core::sc_module_name& name, CoreId core, const Machine& machine,
+                     const GlobalMemory& memory, Finished finished)
     : sc_module(name), socket("socket"), machine_(machine), memory_(memory), finished_(std::move(finished)) {
   socket.bind(*this);
+  burst_.transfer.core = core;
   payload_.set_extension(&burst_);
 }
 
@@ -36,7 +43,7 @@ void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& foot
   transfer.request = {.pattern = global.pattern,
                       .writes = global.writes,
                       .reads = global.reads,
-                      .request_bytes = is_nd2nz ? machine_.timing->dma.nd2nz_request_bytes : machine_.l2_line_bytes};
+                      .request_bytes = request_bytes_of(operation, machine_)};
   if (is_nd2nz) transfer.request.unaligned_request_bytes = machine_.timing->memory.sector_bytes;
   transfer.request.pattern.base.offset = memory_.physical(global.pattern.base);
 

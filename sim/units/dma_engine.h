@@ -12,7 +12,8 @@ class DmaEngine : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> 
  public:
   using Finished = std::function<void(const GmTiming&)>;
 
-  DmaEngine(const sc_core::sc_module_name& name, const Machine& machine, const GlobalMemory& memory, Finished finished);
+  DmaEngine(const sc_core::sc_module_name& name, CoreId core, const Machine& machine, const GlobalMemory& memory,
+            Finished finished);
   ~DmaEngine() override;
 
   tlm::tlm_initiator_socket<> socket;

@@ -8,6 +8,7 @@
 #include "analysis/metrics.h"
 #include "analysis/quantities.h"
 #include "sim/config/timing.h"
+#include "sim/memory/gm_transfer.h"
 
 namespace npusim {
 namespace {
@@ -59,15 +60,24 @@ std::string_view work_of(PipeName name) {
   }
 }
 
+double busiest_l2_group_cycles(const Machine& machine, const Statistics& statistics) {
+  const std::int64_t groups = machine.timing->memory.l2_core_groups;
+  std::vector<Bytes> claims(groups);
+  for (const auto& [core, activity] : statistics.cores) claims[l2_group_of(core, machine)] += activity.l2_claim_bytes;
+  return static_cast<double>(std::ranges::max(claims) * groups) / machine.l2_bytes_per_cycle();
+}
+
 std::optional<Bottleneck> saturated_memory_of(const Machine& machine, const Statistics& statistics, Cycles span) {
   const Activity total = statistics.total();
   const double hbm_cost = total.hbm_read_bytes + total.hbm_write_bytes * machine.timing->memory.hbm_write_cost;
   const double hbm = std::min(1.0, share_of(hbm_cost, machine.hbm_bytes_per_cycle() * span));
-  const double l2 = std::min(1.0, share_of(gm_bytes(total), machine.l2_bytes_per_cycle() * span));
+  const double l2 =
+      std::min(1.0, busiest_l2_group_cycles(machine, statistics) / static_cast<double>(std::max<Cycles>(1, span)));
   if (std::max(hbm, l2) < saturated_memory) return std::nullopt;
   const auto sentence = [&](std::string_view memory, Bytes bytes, double share) {
-    return fmt::format("Bound by {} bandwidth: {} pass through it, at {} of the rate that it can sustain.", memory,
-                       bytes_text(bytes), percent_text(share));
+    return fmt::format(
+        "Bound by {} bandwidth: {} pass through it, at {} of the rate that it sustains for these transfers.", memory,
+        bytes_text(bytes), percent_text(share));
   };
   if (hbm >= l2) return Bottleneck{"hbm", hbm, sentence("HBM", total.hbm_read_bytes + total.hbm_write_bytes, hbm)};
   return Bottleneck{"l2", l2, sentence("L2", gm_bytes(total), l2)};

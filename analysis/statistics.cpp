@@ -23,6 +23,7 @@ void add(Activity& activity, const Traffic& traffic) {
   const bool loads = traffic.path < Path::UbToGm;
   (loads ? activity.l2_read_hit_bytes : activity.l2_write_hit_bytes) += traffic.l2_hit_bytes;
   (loads ? activity.l2_read_miss_bytes : activity.l2_write_miss_bytes) += traffic.l2_miss_bytes;
+  activity.l2_claim_bytes += traffic.l2_claim_bytes;
   activity.hbm_read_bytes += traffic.hbm_read_bytes;
   activity.hbm_write_bytes += traffic.hbm_write_bytes;
 }
@@ -79,6 +80,7 @@ Activity& Activity::operator+=(const Activity& other) {
   l2_read_miss_bytes += other.l2_read_miss_bytes;
   l2_write_hit_bytes += other.l2_write_hit_bytes;
   l2_write_miss_bytes += other.l2_write_miss_bytes;
+  l2_claim_bytes += other.l2_claim_bytes;
   hbm_read_bytes += other.hbm_read_bytes;
   hbm_write_bytes += other.hbm_write_bytes;
   cube_flops += other.cube_flops;

@@ -26,6 +26,7 @@ struct Activity {
   Bytes l2_read_miss_bytes = 0;
   Bytes l2_write_hit_bytes = 0;
   Bytes l2_write_miss_bytes = 0;
+  Bytes l2_claim_bytes = 0;
   Bytes hbm_read_bytes = 0;
   Bytes hbm_write_bytes = 0;
   double cube_flops = 0;        // two for each multiply-add that an Mmad was asked for

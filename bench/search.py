@@ -21,6 +21,9 @@ SQUARE = ("l1_m=32,64,96,128,192,256", "l1_n=32,64,96,128,192,256", "l1_k=64,128
 SKINNY = ("l1_m=16,32,64", "l1_n=32,64,96,128,192,256", "l1_k=128,256,512,1024", "split_k=1,2,4", "l1_buffers=2,3,4",
           "shuffle_k=0,1")
 
+ATTENTION = ("block_q=32,64,96,128,192,256", "block_kv=128,256,384,512,768,1024", "preload=0,1,2,3", "chain=0,1",
+             "split_kv=0,2")
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -37,6 +40,10 @@ PROBLEMS = [
     Problem("matmul", "--params batch=6,m=300,n=260,k=512 --config ascend910b4", SQUARE),
     Problem("matmul", "--params m=48,n=2048,k=2048", SKINNY),
     Problem("matmul", "--params m=64,n=384,k=8192 --dtype bf16", SKINNY),
+    Problem("fa", "--params heads=8,sq=1024,skv=1024", ATTENTION),
+    Problem("fa", "--params heads=6,sq=1500,skv=1500,mask=causal --dtype bf16", ATTENTION),
+    Problem("fa", "--params heads=16,kv_heads=2,sq=300,skv=2000,head_dim=64 --config ascend910b3", ATTENTION),
+    Problem("fa", "--params batch=3,heads=32,kv_heads=4,sq=24,skv=4096 --l2 warm", ATTENTION),
 ]
 
 

@@ -14,11 +14,11 @@ chip:
 
 launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
-  cold_start_ns: 200       # [fitted] more when L2 is empty, so that code and page tables come from HBM
+  cold_start_ns: 300       # [fitted] more when L2 is empty, so that code and page tables come from HBM
   mixed_start_ns: 0        # [fitted] more for a launch on both cube and vector cores
   cold_mixed_start_ns: 15000    # [fitted] more again when such a launch finds L2 empty; the cause is not known
-  block_dispatch_ns: 20    # [fitted] blocks are handed to cores one at a time
-  block_start_ns: 780      # [fitted] a core's set-up before the block's first instruction
+  block_dispatch_ns: 24    # [fitted] blocks are handed to cores one at a time
+  block_start_ns: 750      # [fitted] a core's set-up before the block's first instruction
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
 
 scalar:
@@ -66,24 +66,24 @@ memory:
     bandwidth_gb_per_s: 8000      # [documented] peak
     efficiency: 0.8               # [fitted] the share of the peak that all cores together sustain
     write_cost: 0.9               # [fitted] a written byte takes this many read bytes' time
-    request_overhead_bytes: 240   # [fitted] each request also takes the time of this many bytes
+    request_overhead_bytes: 200   # [fitted] each request also takes the time of this many bytes
     core_groups: 2                # [fitted] runs of neighbouring cores, each with an equal part of that rate
     read_latency_cycles: 218      # [measured]
-    write_latency_cycles: 96      # [measured]
+    write_latency_cycles: 96      # [documented] in the vendor's simulator
   hbm:
     size_bytes: 68719476736       # [documented]
     bandwidth_gb_per_s: 1800      # [documented] peak; boards with another memory supplier have 1340
     efficiency: 0.75              # [fitted] the share of the peak that reads sustain
     write_cost: 1.45              # [fitted] a written byte takes this many read bytes' time
-    latency_cycles: 540           # [fitted] of a read that misses L2
-    partial_line_waste: 0.26      # [fitted] reading part of a line also takes this share of the time for the rest
+    latency_cycles: 495           # [fitted] of a read that misses L2
+    partial_line_waste: 0.21      # [fitted] reading part of a line also takes this share of the time for the rest
     partial_sector_bytes: 200     # [fitted] more for a piece that covers only part of a sector
-    same_line_bytes: 100          # [fitted] more when another core has just made one to the same line
+    same_line_bytes: 130          # [fitted] more for a bypassing read of a line that another core has just asked for
   # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
   saturation_sharpness: 2.5       # [fitted]
 
 dma:
-  outstanding_requests: 98     # [fitted] of one engine; a request is at most one line
+  outstanding_requests: 90     # [fitted] of one engine; a request is at most one line
   nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces
   fixpipe_request_bytes: 128   # [fitted] and so does the fixpipe
   partial_read_cycles: 3       # [fitted] more for each piece that covers only part of a sector

@@ -25,6 +25,10 @@ run_built_in_kernel() {
   "$prefix/bin/npusim" --config "$prefix/share/npusim/configs/ascend910b4.yaml" --kernel fa --report fa.html
 }
 
+compile_case() {
+  "$prefix/bin/npusim" run --case "$prefix/share/npusim/examples/matmul_tanh.yaml" --check
+}
+
 link_own_kernel() {
   cmake -S "$prefix/share/npusim/examples/own_kernel" -B own -G Ninja -DCMAKE_PREFIX_PATH="$prefix" &&
     cmake --build own && own/my_npusim --kernel square --params n=100001 --check &&
@@ -47,6 +51,7 @@ prefix="$scratch/moved tree"
 mv first "$prefix"
 step "no text in the tree names the checkout or the first prefix" names_no_other_tree
 step "a built-in kernel" run_built_in_kernel
+step "a case file" compile_case
 step "an outside project with a kernel of its own" link_own_kernel
 step "the Python package" import_python_package
 step "the .deb holds the same files" unpack_deb

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "sim/config/timing.h"
+#include "sim/memory/gm_transfer.h"
 
 namespace npusim {
 namespace {
@@ -36,8 +37,18 @@ double transfer_cycles(const Machine& machine, Path which, const RowsInGm& shape
 
 double overfetch(const Machine& machine, const RowsInGm& shape) {
   if (shape.is_dense) return 1;
-  return std::min(lines_per_row(machine, shape) * machine.l2_line_bytes / shape.row_bytes,
-                  static_cast<double>(machine.l2_line_bytes) / machine.timing->memory.sector_bytes);
+  const MemoryTiming& memory = machine.timing->memory;
+  const double sectors = units_per_row(shape, memory.sector_bytes) * memory.sector_bytes;
+  const double lines = lines_per_row(machine, shape) * machine.l2_line_bytes;
+  return std::min(std::lerp(sectors, lines, memory.partial_line_waste) / shape.row_bytes,
+                  static_cast<double>(machine.l2_line_bytes) / memory.sector_bytes);
+}
+
+double l2_cycles(const Machine& machine, double nd2nz_bytes, double fixpipe_bytes, double other_bytes) {
+  const DmaTiming& dma = machine.timing->dma;
+  const double loads = l2_claim(nd2nz_bytes, nd2nz_bytes / dma.nd2nz_request_bytes, machine);
+  const double stores = l2_claim(fixpipe_bytes, fixpipe_bytes / dma.fixpipe_request_bytes, machine);
+  return (loads + stores * machine.timing->memory.l2_write_cost + other_bytes) / machine.l2_bytes_per_cycle();
 }
 
 double load_latency(const Machine& machine, double miss_share) {
@@ -56,10 +67,10 @@ double load_cycles(const Machine& machine, const RowsInGm& shape, double miss_sh
 
 double store_cycles(const Machine& machine, const RowsInGm& shape) {
   const Timing& timing = *machine.timing;
-  return transfer_cycles(
-      machine, Path::L0cToGm, shape,
-      lines_per_row(machine, shape) * timing.memory.l2_write_latency_cycles / timing.dma.outstanding_requests +
-          partial_pieces_per_row(machine, shape) * timing.dma.partial_write_cycles);
+  return transfer_cycles(machine, Path::L0cToGm, shape,
+                         units_per_row(shape, timing.dma.fixpipe_request_bytes) *
+                                 timing.memory.l2_write_latency_cycles / timing.dma.outstanding_requests +
+                             partial_pieces_per_row(machine, shape) * timing.dma.partial_write_cycles);
 }
 
 double start_cycles(const Machine& machine, std::int64_t blocks) {

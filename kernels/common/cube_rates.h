@@ -16,8 +16,11 @@ struct RowsInGm {
   bool is_dense = false;  // each row continues the last
 };
 
-// The bytes that HBM delivers for each one wanted: a miss reads a whole line, and keeps only the sectors asked for.
+// The bytes' worth of time that HBM spends on each one wanted.
 double overfetch(const Machine& machine, const RowsInGm& shape);
+
+// The time that L2 needs for the traffic of all cores. The other bytes move in whole lines.
+double l2_cycles(const Machine& machine, double nd2nz_bytes, double fixpipe_bytes, double other_bytes);
 
 // One core's MTE2 time, with `miss_share` of the requests going to HBM.
 double load_cycles(const Machine& machine, const RowsInGm& shape, double miss_share, bool converts_to_nz = true);

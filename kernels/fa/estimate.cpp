@@ -24,8 +24,6 @@ struct Moved {
         to_l1(kv + 2 * (work.q_rows * p.head_dim + work.scores)),
         from_l0c(4 * (work.scores + work.rows * p.head_dim_v)),
         from_ub(2 * work.scores) {}
-
-  Bytes all() const { return to_l1 + 2 * from_l0c + from_ub; }
 };
 
 double cube_cycles(const Program& p, const Work& work, const Machine& machine) {
@@ -103,7 +101,8 @@ double estimated_cycles(const Arrangement& arrangement, const Machine& machine) 
   const Moved everything(p, arrangement.work);
   const double from_hbm = everything.kv * misses + 2.0 * arrangement.work.q_rows * p.head_dim;
   const double shared =
-      std::max(everything.all() / machine.l2_bytes_per_cycle(), from_hbm / machine.hbm_bytes_per_cycle());
+      std::max(l2_cycles(machine, everything.to_l1, everything.from_l0c, everything.from_l0c + everything.from_ub),
+               from_hbm / machine.hbm_bytes_per_cycle());
   return start + soft_max(own, shared + latency / 2) + (p.slots > 0 ? hops + 2 * waits : 0);
 }
 

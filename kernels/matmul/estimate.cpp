@@ -81,7 +81,7 @@ class Estimator {
 
     const double results = static_cast<double>(s_.batch) * s_.m * s_.n;
     const double written = results * out_bytes_ * s_.shares();
-    const double l2 = (bytes_into_l1(s_) + written * (s_.dequant ? 2.5 : 1)) / machine_.l2_bytes_per_cycle();
+    const double l2 = l2_cycles(machine_, bytes_into_l1(s_), written, s_.dequant ? 1.5 * written : 0);
     const double fetched = fetched_bytes(false) + fetched_bytes(true);
     const double evicted = written * std::max(0.0, 1 - machine_.l2_bytes / (fetched + written));
     const double hbm = (fetched + evicted * timing_.memory.hbm_write_cost) / machine_.hbm_bytes_per_cycle();

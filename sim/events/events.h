@@ -82,6 +82,7 @@ struct Traffic {
   // GM paths only. Hits and misses are shares of `bytes`.
   Bytes l2_hit_bytes = 0;
   Bytes l2_miss_bytes = 0;
+  Bytes l2_claim_bytes = 0;  // the bytes of whole-line reads that would take L2 as long
   Bytes hbm_read_bytes = 0;
   Bytes hbm_write_bytes = 0;  // stores that bypass L2, and dirty lines that this transfer evicted
 };

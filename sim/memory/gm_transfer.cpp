@@ -12,6 +12,12 @@ std::int64_t l2_group_of(CoreId core, const Machine& machine) {
   return core.index * machine.timing->memory.l2_core_groups / cores;
 }
 
+double l2_claim(double bytes, double requests, const Machine& machine) {
+  const double overhead = machine.timing->memory.l2_request_overhead_bytes;
+  const auto line_bytes = static_cast<double>(machine.l2_line_bytes);
+  return (bytes + overhead * requests) * line_bytes / (line_bytes + overhead);
+}
+
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine) {
   const MemoryTiming& memory = machine.timing->memory;
   const DmaTiming& dma = machine.timing->dma;
@@ -38,11 +44,7 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
   demand.ideal_cycles =
       issue_cycles + std::max(static_cast<double>(bytes) / path.bytes_per_cycle, request_cycles * request_fill);
 
-  // L2's rate is that of whole-line requests, so it includes their overhead.
-  const double overhead = memory.l2_request_overhead_bytes;
-  const auto line_bytes = static_cast<double>(machine.l2_line_bytes);
-  demand.l2_bytes = (static_cast<double>(outcome.sector_bytes) + overhead * static_cast<double>(demand.requests)) *
-                    line_bytes / (line_bytes + overhead);
+  demand.l2_bytes = l2_claim(static_cast<double>(outcome.sector_bytes), static_cast<double>(demand.requests), machine);
   if (request.writes) demand.l2_bytes *= memory.l2_write_cost * (request.reads ? dma.atomic_cost : 1);
   demand.hbm_bytes = static_cast<double>(outcome.hbm_read_bytes) +
                      static_cast<double>(outcome.hbm_write_bytes) * memory.hbm_write_cost + outcome.hbm_idle_bytes;
@@ -56,6 +58,7 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
                     .padded_bytes = port_bytes,
                     .l2_hit_bytes = outcome.hit_bytes,
                     .l2_miss_bytes = outcome.miss_bytes,
+                    .l2_claim_bytes = static_cast<Bytes>(demand.l2_bytes),
                     .hbm_read_bytes = outcome.hbm_read_bytes,
                     .hbm_write_bytes = outcome.hbm_write_bytes};
   return demand;

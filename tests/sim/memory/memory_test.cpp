@@ -3,6 +3,7 @@
 #include <random>
 
 #include "sim/config/config.h"
+#include "sim/memory/gm_transfer.h"
 #include "sim/memory/l2_cache.h"
 #include "sim/memory/shared_bandwidth.h"
 #include "tests/support/instructions.h"
@@ -105,7 +106,8 @@ double streaming_rate(TestChip& chip, TensorId tensor, std::int64_t blocks, Byte
 
 TEST(GlobalMemory, AllCoresTogetherReadHbmAtItsMeasuredRate) {
   TestChip chip;
-  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1490, 90);
+  // Silicon read 302 MB in a launch of 215.8 us.
+  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1400, 70);
 }
 
 TEST(GlobalMemory, AllCoresTogetherReadL2AtItsMeasuredRate) {
@@ -113,6 +115,21 @@ TEST(GlobalMemory, AllCoresTogetherReadL2AtItsMeasuredRate) {
   const double rate = streaming_rate(chip, chip.cached_tensor(96 * mebibyte), 48, 2 * mebibyte);
   EXPECT_GT(rate, 5000);
   EXPECT_LT(rate, 6200);
+}
+
+TEST(GlobalMemory, TheFirstHalfOfTheCoresGetOnlyHalfOfL2sRate) {
+  const auto rate_with = [](const char* groups) {
+    TestChip chip({groups, "memory.l2.bandwidth_gb_per_s=1000", "memory.l2.efficiency=1"});
+    return streaming_rate(chip, chip.cached_tensor(48 * mebibyte), 24, 2 * mebibyte);
+  };
+  EXPECT_NEAR(rate_with("memory.l2.core_groups=2"), 500, 15);
+  EXPECT_NEAR(rate_with("memory.l2.core_groups=1"), 1000, 30);
+}
+
+TEST(GlobalMemory, ShortRequestsTakeL2LongerThanTheirBytes) {
+  const TestChip chip({"memory.l2.request_overhead_bytes=128"});
+  EXPECT_DOUBLE_EQ(l2_claim(1024, 2, chip.device.machine()), 1024);
+  EXPECT_DOUBLE_EQ(l2_claim(1024, 4, chip.device.machine()), 1024 * 1.2);
 }
 
 TEST(GlobalMemory, OneCoreReadsL2AtItsPortsRateAndHbmMoreSlowly) {

@@ -1,0 +1,22 @@
+"""The project's own baseline and its error against silicon."""
+
+import yaml
+
+
+def test_no_kernel_has_moved_from_the_baseline(npusim, root):
+    baseline = root / "traces" / "baseline.yaml"
+    npusim("regress", baseline)
+    guarded = {case["kernel"] for case in yaml.safe_load(baseline.read_text())["cases"]}
+    assert guarded == {kernel["name"] for kernel in npusim.json("list")["kernels"]}
+
+
+def test_the_error_against_silicon_has_not_grown(npusim, root):
+    result = npusim.json("validate", root / "traces" / "measurements.csv", "--max-time-us", 4200)
+    known, vendor = result["schedules"]["known"], result["schedules"]["vendor"]
+    assert known["mean_error"] < 0.05
+    assert known["max_error"] < 0.2
+    assert vendor["mean_error"] < 0.125
+    assert vendor["median_error"] < 0.078
+    groups = {group["name"]: group for group in result["groups"]}
+    assert groups["tuner_256x512x1024"]["correlation"] > 0.8
+    assert [name for name, group in groups.items() if group["pick_loss"] > 0.05] in ([], ["akg_amin_006"])

@@ -22,7 +22,7 @@ bool may_conflict(const isa::Footprint& first, const isa::Footprint& second) {
 }
 
 bool VectorAutoSync::Span::conflicts_with(const Span& other) const {
-  if (!(writes || other.writes) || begin >= other.end || other.begin >= end) return false;
+  if (std::max(begin, other.begin) >= std::min(end, other.end) || !(writes || other.writes)) return false;
   if (pitch == 0 || pitch != other.pitch) return true;
   // Different columns of one matrix.
   const Bytes shift = ((other.begin - begin) % pitch + pitch) % pitch;
@@ -46,10 +46,10 @@ bool VectorAutoSync::needs_barrier(const isa::Operation& operation, const isa::F
   }
 
   const std::span added(spans.data(), size);
-  const bool depends =
-      std::ranges::any_of(std::span(recent_.data(), std::min(count_, remembered)), [&](const Span& old) {
-        return std::ranges::any_of(added, [&](const Span& span) { return old.conflicts_with(span); });
-      });
+  const std::span earlier(recent_.data(), std::min(count_, remembered));
+  const bool depends = std::ranges::any_of(added, [&](const Span& span) {
+    return std::ranges::any_of(earlier, [&](const Span& old) { return old.conflicts_with(span); });
+  });
   if (depends) count_ = 0;
   for (const Span& span : added) recent_[count_++ % remembered] = span;
   return depends;

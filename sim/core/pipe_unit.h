@@ -52,6 +52,7 @@ class PipeUnit : public sc_core::sc_module {
     QueuedInstruction& slot = slots_[tail_];
     tail_ = following(tail_);
     ++pushed_;
+    prefetch(following(following(tail_)));
     return slot;
   }
 
@@ -86,6 +87,7 @@ class PipeUnit : public sc_core::sc_module {
     front().done = done;
     head_ = following(head_);
     ++retired_;
+    if (retired_ + 2 < pushed_) prefetch(following(following(head_)));
   }
 
   Cycles drained_at() const { return drained_at_; }
@@ -99,6 +101,12 @@ class PipeUnit : public sc_core::sc_module {
 
  private:
   std::size_t following(std::size_t slot) const { return slot == static_cast<std::size_t>(depth_) ? 0 : slot + 1; }
+  // The queues of a whole chip outgrow the host's nearest caches.
+  void prefetch(std::size_t slot) const {
+    __builtin_prefetch(&slots_[slot]);
+    __builtin_prefetch(&slots_[slot].kind);
+    __builtin_prefetch(&slots_[slot].done);
+  }
 
   CoreId core_;
   Pipe pipe_;

@@ -21,6 +21,11 @@ constexpr std::uint32_t half_turn = 1U << 31;
 // Half a turn ahead, so that a zeroed tag is long ago.
 constexpr std::uint32_t stamp_of(Cycles time) { return (static_cast<std::uint32_t>(time) << time_shift) + half_turn; }
 
+// Without a flag for the host's processor, std::popcount is a library call.
+constexpr Bytes count_of(std::uint32_t sectors) {
+  return (sectors & 1) + (sectors >> 1 & 1) + (sectors >> 2 & 1) + (sectors >> 3);
+}
+
 int log2_of(Bytes power_of_two) { return std::countr_zero(static_cast<std::uint64_t>(power_of_two)); }
 
 }  // namespace
@@ -107,7 +112,7 @@ class L2Cache::Pass {
   }
 
   bool is_being_fetched(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits) < fetch_span_; }
-  Bytes bytes_of(std::uint32_t sectors) const { return Bytes{std::popcount(sectors)} << cache_.sector_shift_; }
+  Bytes bytes_of(std::uint32_t sectors) const { return count_of(sectors) << cache_.sector_shift_; }
 
   void read(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
     if ((tag & mask) == mask) [[likely]] {
@@ -210,7 +215,7 @@ Bytes L2Cache::cached_bytes(Bytes begin, Bytes bytes) const {
   const auto end = std::min<std::int64_t>(std::ssize(tags_), ceil_div(begin + bytes, machine_.l2_line_bytes));
   Bytes held = 0;
   for (std::int64_t line = begin >> line_shift_; line < end; ++line) {
-    held += Bytes{std::popcount(tags_[line] & sector_bits)} << sector_shift_;
+    held += count_of(tags_[line] & sector_bits) << sector_shift_;
   }
   return std::min(held, bytes);
 }

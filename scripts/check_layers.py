@@ -9,7 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def layers() -> list[str]:
-    return re.findall(r"foreach\(folder ([^)]*)\)", (ROOT / "CMakeLists.txt").read_text())[0].split()
+    folders: str = re.findall(r"foreach\(folder ([^)]*)\)", (ROOT / "CMakeLists.txt").read_text())[0]
+    return folders.split()
 
 
 def upward_includes(order: list[str]) -> Iterator[str]:

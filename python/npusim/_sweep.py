@@ -30,7 +30,10 @@ def choices(value: Any) -> list[Any]:
         check_size(len(value))
         values: list[Any] = []
         for item in value:
-            values += product(item) if isinstance(item, Mapping) else [item]
+            if isinstance(item, Mapping):
+                values += product(item)
+            else:
+                values.append(item)
         return values
     return [value]
 

@@ -47,12 +47,14 @@ def test_both_loads_feed_a_product(npusim, tmp_path, name, depth, stored, out):
     random = np.random.default_rng(depth)
     a, b = random.integers(-8, 8, (32, depth)), random.integers(-8, 8, (48, depth))
     for file, values in (("a.bin", a), ("b.bin", b)):
-        (values[:, ::2] & 15 | values[:, 1::2] << 4 if name == "int4b_t" else values).astype(stored).tofile(tmp_path / file)
+        packed = values[:, ::2] & 15 | values[:, 1::2] << 4 if name == "int4b_t" else values
+        packed.astype(stored).tofile(tmp_path / file)
     (a @ b.T).astype(np.float32 if out == "fp32" else np.int32).tofile(tmp_path / "c.bin")
     (tmp_path / "product.cpp").write_text(SOURCE)
     (tmp_path / "case.yaml").write_text(
         f"{{source: product.cpp, entry: product, blocks: 1, defines: {{IN: {name}, K: {depth}}}, args: ["
-        f"{{name: a, file: a.bin}}, {{name: b, file: b.bin}}, {{name: c, dtype: {out}, shape: [32, 48], expect: c.bin}},"
+        f"{{name: a, file: a.bin}}, {{name: b, file: b.bin}},"
+        f"{{name: c, dtype: {out}, shape: [32, 48], expect: c.bin}},"
         " {name: as_image, value: 0}]}")
     for as_image in (0, 1):
         assert npusim.json("--case", "case.yaml", "--check", "--tiling", f"as_image={as_image}")["check"]["passed"]

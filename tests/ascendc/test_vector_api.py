@@ -41,7 +41,8 @@ CALLS = {
     "Cast(as<bfloat16_t>(t), x, RoundMode::CAST_TRUNC, N); Cast(z, as<bfloat16_t>(t), RoundMode::CAST_NONE, N)":
         (BITS & -65536).view(np.float32),
     "Cast(as<int32_t>(t), x, RoundMode::CAST_FLOOR, N); Cast(z, as<int32_t>(t), RoundMode::CAST_NONE, N)": np.floor(X),
-    "Compare(as<uint8_t>(t), x, y, CMPMODE::GT, N); Select(z, as<uint8_t>(t), x, 7.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, N)":
+    "Compare(as<uint8_t>(t), x, y, CMPMODE::GT, N);"
+    "Select(z, as<uint8_t>(t), x, 7.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, N)":
         np.where(X > Y, X, 7),
     "WholeReduceSum(z, x, 50, 4, 1, 1, 8)": start(X.reshape(4, 64)[:, :50].sum(1)),
     "WholeReduceMax(z, x, 64, 4, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)": start(X.reshape(4, 64).max(1)),

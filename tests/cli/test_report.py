@@ -53,14 +53,16 @@ def test_the_page_shows_every_part_and_its_timeline_answers(npusim):
         timeline.show(slice.start, slice.end - slice.start);
         const box = timeline.canvas.getBoundingClientRect();
         timeline.canvas.dispatchEvent(new PointerEvent('pointermove', {
-          clientX: box.left + box.width / 2, clientY: box.top + Timeline.axisHeight + (row + 0.5) * timeline.laneHeight}));
+          clientX: box.left + box.width / 2,
+          clientY: box.top + Timeline.axisHeight + (row + 0.5) * timeline.laneHeight}));
         const tip = timeline.tip.hidden ? '' : timeline.tip.textContent;
 
         button('Whole run').click();
         const plain = timeline.canvas.toDataURL();
         document.querySelector('#critical-path .link').click();
         all('#critical-path th')[1].click();
-        reply({titles: texts('h2'), ink: all('canvas').map(inked), figures: texts('.figures').join(), opened, zoomed, tip,
+        reply({titles: texts('h2'), ink: all('canvas').map(inked), figures: texts('.figures').join(),
+               opened, zoomed, tip,
                marked: timeline.canvas.toDataURL() !== plain, findings: all('.findings li').length,
                cycles: texts('#critical-path td:nth-child(2)'), buffers: texts('.buffers strong'),
                wide: document.documentElement.scrollWidth > innerWidth});""", "#4:6")
@@ -95,7 +97,8 @@ def test_users_text_stays_text_in_every_view(npusim):
     write_case(npusim.folder, name, "")
     run = npusim.json("--case", "k.yaml", "--report", "r.html", "--trace", "t.json", "--csv", "out")
     assert name in [entry["file"] for entry in run["critical_path"]]
-    seen = browse(npusim.folder / "r.html", "reply({images: all('img').length, places: all('code').map(c => c.title)});")
+    seen = browse(npusim.folder / "r.html",
+                  "reply({images: all('img').length, places: all('code').map(c => c.title)});")
     assert seen["images"] == 0 and f"{name}:7" in seen["places"]
     events = json.loads((npusim.folder / "t.json").read_text())["traceEvents"]
     assert f"{name}:7" in [event["args"]["code"] for event in events if event["ph"] == "X"]
@@ -111,6 +114,7 @@ def test_a_deadlock_still_gives_json_a_trace_and_a_page(npusim):
     assert run["completed"] is False and [each["kind"] for each in run["diagnostics"]] == ["deadlock"]
     assert "k.asc:8: error: deadlock" in done.stderr
     assert not (npusim.folder / "z.bin").exists()
-    assert "VDUPLICATE" in [event["name"] for event in json.loads((npusim.folder / "t.json").read_text())["traceEvents"]]
+    events = json.loads((npusim.folder / "t.json").read_text())["traceEvents"]
+    assert "VDUPLICATE" in [event["name"] for event in events]
     seen = browse(npusim.folder / "r.html", "reply({titles: texts('h2'), failure: texts('.failure').join()});")
     assert seen["titles"] == ["The kernel stopped unfinished", "Timeline"] and "k.asc:8" in seen["failure"]

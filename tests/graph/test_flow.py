@@ -91,7 +91,8 @@ def test_a_message_past_the_window_loses_the_batch(flow):
 
 
 def aligned(flow, x, y, **rule):
-    return flow([messages("x", *x), messages("y", *y)], [node("x", "y")], inputs_align=rule, contains_n_mapping_node=True)
+    return flow([messages("x", *x), messages("y", *y)], [node("x", "y")], inputs_align=rule,
+                contains_n_mapping_node=True)
 
 
 def test_alignment_pairs_by_transaction(flow):
@@ -128,7 +129,8 @@ def test_an_exception_purges_its_transaction_alone(flow):
 
 
 @pytest.mark.parametrize("flag, policy, route", [
-    ("balance_scatter", "no_affinity", 6), ("balance_gather", "row_affinity", 2), ("balance_gather", "col_affinity", 3)])
+    ("balance_scatter", "no_affinity", 6), ("balance_gather", "row_affinity", 2),
+    ("balance_gather", "col_affinity", 3)])
 def test_balance_labels(flow, flag, policy, route):
     balance = {"rows": 2, "cols": 3, "policy": policy, "cells": [[1, 2]]}
     result = flow([source(arrivals_ms=[0])], [node("x", balance=balance, **{flag: True})])

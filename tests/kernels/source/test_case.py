@@ -68,7 +68,8 @@ def test_a_build_is_reused_until_a_header_or_a_define_changes(kernel, tmp_path, 
                       keys=f"defines: {{TERM: {term}}}")
         return int(done.stderr.split("got ")[1].split()[0]), os.path.getsize(log) > 0
 
-    assert [printed(*each) for each in [(2, 0), (2, 0), (5, 0), (5, 1)]] == [(6, True), (6, False), (15, True), (16, True)]
+    runs = [printed(*each) for each in [(2, 0), (2, 0), (5, 0), (5, 1)]]
+    assert runs == [(6, True), (6, False), (15, True), (16, True)]
 
 
 def test_tiling_structs_come_from_the_host_header_and_keys_choose_a_path(kernel, tmp_path):
@@ -87,7 +88,7 @@ def test_tiling_structs_come_from_the_host_header_and_keys_choose_a_path(kernel,
 
 
 def test_host_code_and_its_launch_are_left_out(kernel):
-    host = "extern \"C\" __global__ __aicore__ void k(GM_ADDR, GM_ADDR); int main() { aclInit(0); k<<<8, 0, 0>>>(0, 0); }"
+    host = 'extern "C" __global__ __aicore__ void k(GM_ADDR, GM_ADDR); int main() { aclInit(0); k<<<8, 0, 0>>>(0, 0); }'
     assert "cycles" in kernel("Duplicate(t, 1, 64);", before=host).stdout
 
 

@@ -70,10 +70,10 @@ function addCriticalPath(run) {
       'button', {className: 'link', onclick: () => window.timeline.mark(place, row.pipe)}, lineColumn.show(place));
   sortableTable(card, [
     {title: 'Share', value: row => row.cycles / run.cycles, show: (share, row) => shareBar(share, colourOf(row.pipe))},
+    {...lineColumn, show: link},
+    {title: 'Instruction', value: row => row.instruction},
     {title: 'Cycles', value: row => row.cycles, show: format.count},
     {title: 'Pipe', value: row => row.pipe},
-    {title: 'Instruction', value: row => row.pipe === 'launch' ? null : row.instruction},
-    {...lineColumn, show: link},
   ], run.critical_path).parentNode.style.maxHeight = '300px';
 }
 

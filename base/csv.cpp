@@ -87,7 +87,8 @@ class CsvTable::Parser {
     if (trimmed(rest_).empty()) fail(1, "the file is empty");
     const char separator = read_header(required);
     read_rows(separator);
-    table_.decimal_commas_ = separator != ',' && table_.writes_decimal_commas();
+    table_.decimal_commas_.resize(table_.header_.size());
+    if (separator != ',') table_.find_decimal_commas();
     return std::move(table_);
   }
 
@@ -217,8 +218,8 @@ std::optional<double> CsvTable::real(std::size_t row, CsvColumn column, double m
   const std::string_view typed = text(row, column);
   if (typed.empty() || lower_case(typed) == "n/a") return std::nullopt;
   std::string plain(typed);
-  if (decimal_commas_) std::ranges::replace(plain, ',', '.');
-  const bool is_grouped = decimal_commas_ && typed.find('.') != std::string_view::npos;
+  if (decimal_commas_[*column]) std::ranges::replace(plain, ',', '.');
+  const bool is_grouped = decimal_commas_[*column] && typed.find('.') != std::string_view::npos;
   const auto value = parse_real(plain);
   if (value && !is_grouped && *value >= min && *value <= max) return value;
   const bool has_marks = (!value || is_grouped) && typed.find_first_of(",.") != std::string_view::npos;
@@ -230,13 +231,21 @@ std::string_view CsvTable::cell(std::size_t index) const {
   return std::string_view(cell_texts_).substr(cell_starts_[index], cell_starts_[index + 1] - cell_starts_[index]);
 }
 
-bool CsvTable::writes_decimal_commas() const {
-  bool proven = false;
-  for (std::size_t index = 0; index + 1 < cell_starts_.size(); ++index) {
-    if (proves_decimal_mark(cell(index), '.')) return false;
-    proven = proven || proves_decimal_mark(cell(index), ',');
+// A spreadsheet rewrites only the columns that it took for numbers, so one file may have both marks.
+void CsvTable::find_decimal_commas() {
+  std::vector<bool> has_point(header_.size());
+  std::vector<bool> has_comma(header_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t column = 0; column < row.cells; ++column) {
+      if (proves_decimal_mark(cell(row.first_cell + column), '.')) has_point[column] = true;
+      if (proves_decimal_mark(cell(row.first_cell + column), ',')) has_comma[column] = true;
+    }
   }
-  return proven;
+  const auto any = [](const std::vector<bool>& columns) { return std::ranges::count(columns, true) > 0; };
+  const bool only_commas = any(has_comma) && !any(has_point);
+  for (std::size_t column = 0; column < header_.size(); ++column) {
+    decimal_commas_[column] = only_commas || (has_comma[column] && !has_point[column]);
+  }
 }
 
 }  // namespace npusim

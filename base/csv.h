@@ -50,7 +50,7 @@ class CsvTable {
   };
 
   std::string_view cell(std::size_t index) const;
-  bool writes_decimal_commas() const;
+  void find_decimal_commas();
 
   std::string file_name_;
   int header_line_ = 0;
@@ -58,7 +58,7 @@ class CsvTable {
   std::vector<Row> rows_;
   std::string cell_texts_;  // end to end, since a profile has millions of short cells
   std::vector<std::uint32_t> cell_starts_ = {0};
-  bool decimal_commas_ = false;
+  std::vector<bool> decimal_commas_;  // by column
 };
 
 }  // namespace npusim

@@ -6,6 +6,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -15,6 +16,25 @@
 #include "base/text.h"
 
 namespace npusim {
+namespace {
+
+// The parser's messages do not name what editors and web pages leave unseen.
+std::string likely_cause(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> causes = {{
+      {"```", "a Markdown fence; delete it"},
+      {"\u00A0", "a no-break space; type a plain one"},
+      {"\t", "a tab; indent with spaces"},
+  }};
+  for (const auto& [mark, cause] : causes) {
+    const std::size_t at = text.find(mark);
+    if (at != std::string_view::npos) {
+      return fmt::format(" (line {} has {})", std::ranges::count(text.substr(0, at), '\n') + 1, cause);
+    }
+  }
+  return "";
+}
+
+}  // namespace
 
 // Builds the tree from the parser's events, so that the limits apply before the memory is spent.
 class YamlNode::Builder : public YAML::EventHandler {
@@ -134,9 +154,13 @@ class YamlNode::Builder : public YAML::EventHandler {
   Bytes copied_text_ = 0;
 };
 
-YamlNode YamlNode::load(const std::filesystem::path& path) {
-  return parse(read_file(path, max_yaml_bytes), path.string());
+std::string read_yaml_text(const std::filesystem::path& path) {
+  std::string text = read_file(path, max_yaml_bytes);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
 }
+
+YamlNode YamlNode::load(const std::filesystem::path& path) { return parse(read_yaml_text(path), path.string()); }
 
 YamlNode YamlNode::parse(std::string_view text, const std::string& file_name) {
   std::istringstream stream{std::string(text)};
@@ -146,7 +170,8 @@ YamlNode YamlNode::parse(std::string_view text, const std::string& file_name) {
     // The parser can yield empty documents for ever on a stray comma, so only a second one is looked for.
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}:{}: not valid YAML: {}", file_name, error.mark.line + 1, error.msg));
+    throw InputError(
+        fmt::format("{}:{}: not valid YAML: {}{}", file_name, error.mark.line + 1, error.msg, likely_cause(text)));
   }
   return builder.take_root();
 }

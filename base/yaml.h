@@ -63,4 +63,7 @@ class YamlNode {
   std::vector<YamlNode> children_;
 };
 
+// Within the size limit. Lines that end in CR alone, which the parser takes for one line, get LF.
+std::string read_yaml_text(const std::filesystem::path& path);
+
 }  // namespace npusim

@@ -91,9 +91,7 @@ BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::file
 
 }  // namespace
 
-Baseline load_baseline(const std::filesystem::path& path) {
-  return parse_baseline(read_file(path, max_yaml_bytes), path);
-}
+Baseline load_baseline(const std::filesystem::path& path) { return parse_baseline(read_yaml_text(path), path); }
 
 Baseline parse_baseline(std::string text, const std::filesystem::path& path) {
   const YamlNode root = YamlNode::parse(text, path.string());

@@ -127,6 +127,7 @@ LineSchedule plan_lines(Plan& plan, const Problem& problem, const AroundAxis& vi
   const LineSchedule schedule =
       planner.schedule(tiling.choose("tile_a", planner.default_tile_a(tile_r, blocks)), tile_r);
   require_fit(machine, schedule.ub, "lower tile_a, tile_r or buffers");
+  require_few_tiles(schedule.tasks * schedule.tiles.r.tiles, "tile_a or tile_r");
 
   const Bytes bytes = bytes_of(problem.dtype, elements);
   plan.least_cycles = least_vector_cycles(machine, tiling.choose("blocks", fewest_blocks(schedule.tasks, blocks)),

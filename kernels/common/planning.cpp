@@ -65,6 +65,14 @@ void require_fit(const Machine& machine, Space space, const std::vector<BufferNe
                                 name_of(space), capacity, need - capacity, joined(parts, " + "), advice));
 }
 
+void require_few_tiles(double tiles, std::string_view keys) {
+  constexpr double max_tiles = 1 << 26;
+  if (tiles <= max_tiles) return;
+  throw TilingError(fmt::format(
+      "the problem takes {:.0f} tiles, and the most that one run simulates is {:.0f}; shrink it or raise {}", tiles,
+      max_tiles, keys));
+}
+
 Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraffic>& traffic) {
   double cycles = 0;
   Bytes most_bytes = 0;

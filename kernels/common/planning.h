@@ -33,6 +33,9 @@ Bytes total_bytes(const std::vector<BufferNeed>& buffers);
 // Throws TilingError unless the buffers fit. `advice` is the way out, such as "lower l1_k or l1_n".
 void require_fit(const Machine& machine, Space space, const std::vector<BufferNeed>& buffers, std::string_view advice);
 
+// Throws TilingError past some minutes of simulation. `keys` are those that make the tiles larger.
+void require_few_tiles(double tiles, std::string_view keys);
+
 // The bytes that a launch must move on one path to or from GM, and the most cores that share the work.
 struct CompulsoryTraffic {
   Path path = Path::GmToUb;

@@ -167,6 +167,7 @@ class Elementwise final : public Kernel {
     Schedule schedule = make_schedule(spec, choice, machine);
     schedule.bypass_l2 = tiling.choose("l2_bypass", 0) != 0;
     require_fit(machine, schedule.ub, "lower tile or buffers");
+    require_few_tiles(ceil_div(schedule.steps, schedule.tile_steps), "tile");
 
     plan.tiling = std::move(tiling);
     plan.tensors = tensors_of(spec);

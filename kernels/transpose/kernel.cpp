@@ -149,6 +149,7 @@ class Transpose final : public Kernel {
     std::int64_t blocks = plan.tiling.integer_or("blocks", cores_worth_using(problem.machine, 2 * bytes));
     const Schedule schedule = make_schedule(simple, choose_tile(problem, simple, plan.tiling, blocks));
     require_fit(problem.machine, schedule.ub, "lower tile_in, tile_out or buffers");
+    require_few_tiles(schedule.tiles, "tile_in or tile_out");
     blocks = plan.tiling.choose("blocks", fewest_blocks(schedule.tiles, blocks));
 
     Axes view;

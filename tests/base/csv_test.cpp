@@ -54,6 +54,11 @@ TEST(Csv, ACommaThatMayGroupThousandsIsNotGuessedAt) {
   EXPECT_THAT(error_of("name;time_us\na;1.234\nb;0,5\n"), HasSubstr("no thousands separators"));
 }
 
+TEST(Csv, EachColumnMayHaveItsOwnDecimalMark) {
+  EXPECT_EQ(time_of(table_of("name;time_us;other\na;496,85;982.72\n"), 0), 496.85);
+  EXPECT_THAT(error_of("name;time_us;x;y\na;1,234;0,5;0.5\n"), HasSubstr("'time_us' is '1,234'"));
+}
+
 TEST(Csv, MessagesNameTheCause) {
   EXPECT_THAT(error_of(" \n"), HasSubstr("empty"));
   EXPECT_EQ(error_of("title\nname,time\n"), "t.csv:2: the header has no column 'time_us' or 'duration'");

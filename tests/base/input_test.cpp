@@ -15,6 +15,17 @@ std::string parse_error(const std::string& text) {
   return input_error_of([&] { YamlNode::parse(text, "f.yaml"); });
 }
 
+TEST(Yaml, LinesMayEndInCrAlone) {
+  const ScratchFolder folder;
+  EXPECT_EQ(YamlNode::load(folder.write("f.yaml", "# note\ra: 1\rb: 2\r")).at("b").text(), "2");
+}
+
+TEST(Yaml, ASyntaxErrorNamesWhatCannotBeSeen) {
+  EXPECT_THAT(parse_error("a: 1\nb:\n\tc: 2\n"), HasSubstr("line 3 has a tab"));
+  EXPECT_THAT(parse_error("a:\u00A01\nb: 2\n"), HasSubstr("line 1 has a no-break space"));
+  EXPECT_THAT(parse_error("```yaml\na: 1\n```\n"), HasSubstr("line 1 has a Markdown fence"));
+}
+
 TEST(Text, ANumberMustBeTheWholeText) {
   EXPECT_EQ(parse_integer(" -12 "), -12);
   EXPECT_EQ(parse_integer("12x"), std::nullopt);

@@ -60,11 +60,11 @@ def test_the_page_shows_every_part_and_its_timeline_answers(npusim):
         button('Whole run').click();
         const plain = timeline.canvas.toDataURL();
         document.querySelector('#critical-path .link').click();
-        all('#critical-path th')[1].click();
+        all('#critical-path th')[3].click();
         reply({titles: texts('h2'), ink: all('canvas').map(inked), figures: texts('.figures').join(),
                opened, zoomed, tip,
                marked: timeline.canvas.toDataURL() !== plain, findings: all('.findings li').length,
-               cycles: texts('#critical-path td:nth-child(2)'), buffers: texts('.buffers strong'),
+               cycles: texts('#critical-path td:nth-child(4)'), buffers: texts('.buffers strong'),
                wide: document.documentElement.scrollWidth > innerWidth});""", "#4:6")
     assert {"Findings", "Timeline", "Critical path", "Pipes", "Roofline", "Bandwidth over time", "Memory paths",
             "Buffer map", "Idle time", "Lost cycles"} <= set(seen["titles"])

@@ -56,6 +56,12 @@ bool window_fits(CoreState& core, const ImageWindow& window, Line line) {
                    UINT8_MAX, line);
 }
 
+// The instructions imply L0C, so on the chip a tensor that was never placed is its start. Public kernels rely on it.
+Operand in_l0c(Operand operand) {
+  if (operand.address.tensor == unbound) operand.address = {.offset = operand.address.offset, .space = Space::L0c};
+  return operand;
+}
+
 }  // namespace
 
 void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DParams& params, Line line) {
@@ -117,8 +123,9 @@ void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t g
   core.issue(isa::FillLocal{dst.address, repeats, units, repeats > 1 ? gap : 0, static_cast<uint32_t>(bits)}, line);
 }
 
-void mmad(const Operand& c, const Operand& a, const Operand& b, const Operand* bias, const AscendC::MmadParams& params,
-          Line line) {
+void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
+          const AscendC::MmadParams& params, Line line) {
+  const Operand c = in_l0c(sums);
   CoreState& core = state();
   if (core.skips(CoreKind::Cube) || !core.lies_in(c, Space::L0c, "result of Mmad", line) ||
       !core.lies_in(a, Space::L0a, "left matrix", line) || !core.lies_in(b, Space::L0b, "right matrix", line) ||
@@ -141,8 +148,9 @@ void mmad(const Operand& c, const Operand& a, const Operand& b, const Operand* b
              line);
 }
 
-void fixpipe(const Operand& dst, const Operand& src, const Operand* scales, const AscendC::FixpipeParamsV220& params,
+void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
              bool row_major, Line line) {
+  const Operand src = in_l0c(sums);
   CoreState& core = state();
   if (!can_load(core, dst, src, line) || !core.lies_in(src, Space::L0c, "source of Fixpipe", line) ||
       !converts(core, params.quantPre, src.type, dst.type, line)) {
@@ -189,9 +197,9 @@ void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCo
           params.nz2ndEn, line);
 }
 
-void refuse_old_fixpipe(Line line) {
+void refuse_on_cube(const char* message, Line line) {
   if (state().skips(CoreKind::Cube)) return;
-  state().abort(FaultKind::Range, line, "Fixpipe with FixpipeParams is not supported; use FixpipeParamsV220");
+  state().abort(FaultKind::Range, line, "{}", message);
 }
 
 void set_fixpipe_scales(const Operand& scales, Line line) {

@@ -15,12 +15,12 @@ void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, 
 void set_load_padding(uint32_t bits, Line line);
 void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t gap, uint64_t bits, Line line);
 // `bias` and `scales` may be null.
-void mmad(const Operand& c, const Operand& a, const Operand& b, const Operand* bias, const AscendC::MmadParams& params,
-          Line line);
-void fixpipe(const Operand& dst, const Operand& src, const Operand* scales, const AscendC::FixpipeParamsV220& params,
+void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
+          const AscendC::MmadParams& params, Line line);
+void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
              bool row_major, Line line);
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line);
-void refuse_old_fixpipe(Line line);
+void refuse_on_cube(const char* message, Line line);
 void set_fixpipe_scales(const Operand& scales, Line line);
 
 }  // namespace npusim::api

@@ -121,12 +121,17 @@ struct FixpipeParams {
 };
 template <class Tensor, class U>
 void Fixpipe(const Tensor& /*dst*/, const LocalTensor<U>& /*src*/, const FixpipeParams<U>& /*params*/, NPUSIM_CALLER) {
-  npusim::api::refuse_old_fixpipe(line);
+  npusim::api::refuse_on_cube("Fixpipe with FixpipeParams is not supported; use FixpipeParamsV220", line);
 }
 template <class Tensor, class U>
 void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& /*scales*/,
              const FixpipeParams<U>& params, NPUSIM_CALLER) {
   Fixpipe(dst, src, params, line);
+}
+template <class T, class U>
+void DataCopy(const LocalTensor<T>& /*dst*/, const LocalTensor<U>& /*src*/, const DataCopyParams& /*params*/,
+              const DataCopyEnhancedParams& /*enhanced*/, NPUSIM_CALLER) {
+  npusim::api::refuse_on_cube("Atlas A2 has no path from L0C to UB; use Fixpipe, through GM", line);
 }
 
 }  // namespace AscendC

@@ -17,7 +17,8 @@ __global__ __cube__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR c, bool as_image)
   result.SetGlobalBuffer((__gm__ DTYPE_C*)c);
   LocalTensor<IN> a1(TPosition::A1, 0, 32 * K), b1(TPosition::B1, 4096, 48 * K);
   LocalTensor<IN> a2(TPosition::A2, 0, 32 * K), b2(TPosition::B2, 0, 48 * K);
-  LocalTensor<DTYPE_C> sums(TPosition::CO1, 0, 32 * 48);
+  LocalTensor<DTYPE_C> sums;  // never placed, which stands for the start of L0C
+  if (as_image) sums = LocalTensor<DTYPE_C>(TPosition::CO1, 1024, 32 * 48);
   constexpr int row = 64 / sizeof(IN);  // int4 is copied in pairs
   DataCopy(a1, left, Nd2NzParams{1, 32, row, 0, row, 32, 1, 0});
   DataCopy(b1, right, Nd2NzParams{1, 48, row, 0, row, 48, 1, 0});

@@ -120,6 +120,8 @@ def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel
            " FixpipeParams<int32_t> old(1, 2, 0, 16); old.nz2ndParams = {true, 1, 0, 0, 16}; Fixpipe(to, from, old); }")
     kernel("Duplicate(t, 1, 64);", before=old)
     assert "use FixpipeParamsV220" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
+    to_ub = "DataCopy(t.ReinterpretCast<half>(), t, DataCopyParams(1, 1, 0, 0), DataCopyEnhancedParams());"
+    assert "no path from L0C to UB" in kernel(to_ub, keys="core: cube", status=1).stderr
 
 
 @pytest.mark.parametrize("keys, more_args, words", [

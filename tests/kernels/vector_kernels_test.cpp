@@ -231,6 +231,18 @@ TEST_F(VectorKernel, TransposeTakesAnyPermutation) {
   }
 }
 
+TEST(VectorDefaults, LargeAlignedShapesReachFourFifthsOfHbmsRate) {
+  const Machine& machine = default_machine();
+  for (const auto& [kernel, params] : {std::pair{"elementwise", "shape=4096x4096"},
+                                       {"reduce", "shape=4096x4096,axes=0"},
+                                       {"reduce", "shape=4096x4096,axes=1"},
+                                       {"softmax", "shape=4096x4096"},
+                                       {"rmsnorm", "shape=4096x4096"}}) {
+    const Statistics statistics = run(machine, request_for(kernel, DType::Fp32, params)).statistics;
+    EXPECT_GT(statistics.total().hbm_read_bytes, 0.8 * machine.hbm_bytes_per_cycle() * statistics.cycles) << kernel;
+  }
+}
+
 TEST_F(VectorKernel, AllTakeScalarsAndEmptyTensors) {
   for (const char* shape : {"scalar", "1", "0", "0x5", "5x0", "3x0x5"}) {
     for (const char* kernel : {"elementwise", "load", "softmax", "rmsnorm", "transpose"}) {

@@ -162,5 +162,15 @@ TEST(Mutation, EveryFlagPairOfMatmulIsMissed) {
                              12);
 }
 
+TEST(Mutation, EveryFlagPairOfAttentionIsMissed) {
+  const std::string blocks = "blocks=2,block_q=32,block_kv=64,chunk=256";
+  expect_every_drop_reported(
+      {request_for("fa", DType::Fp16, "heads=2,sq=64,skv=512,head_dim=64", blocks),
+       request_for("fa", DType::Fp16, "heads=4,kv_heads=1,sq=1,skv=512,head_dim=256", blocks + ",split_kv=2"),
+       request_for("fa", DType::Fp16, "heads=1,sq=65,skv=256,head_dim=64",
+                   "blocks=1,block_q=32,block_kv=64,preload=1")},
+      12);
+}
+
 }  // namespace
 }  // namespace npusim::testing

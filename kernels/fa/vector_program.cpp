@@ -40,11 +40,6 @@ class VectorProgram {
       add_to_sum(scores, step, row - half.begin);
       core_.free_inbox();
     }
-    if (half.size() == 0) {
-      // The flag also lets the cube overwrite a product, and with no chunk nothing else holds it until that was read.
-      SetFlag<HardEvent::MTE2_MTE3>(0);
-      WaitFlag<HardEvent::MTE2_MTE3>(0);
-    }
     CrossCoreSetFlag<within_block, PIPE_MTE3>(probabilities_ready);
   }
 

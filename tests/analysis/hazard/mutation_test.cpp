@@ -166,9 +166,8 @@ TEST(Mutation, EveryFlagPairOfAttentionIsMissed) {
   const std::string blocks = "blocks=2,block_q=32,block_kv=64,chunk=256";
   expect_every_drop_reported(
       {request_for("fa", DType::Fp16, "heads=2,sq=64,skv=512,head_dim=64", blocks),
-       request_for("fa", DType::Fp16, "heads=4,kv_heads=1,sq=1,skv=512,head_dim=256", blocks + ",split_kv=2"),
-       request_for("fa", DType::Fp16, "heads=1,sq=65,skv=256,head_dim=64",
-                   "blocks=1,block_q=32,block_kv=64,preload=1")},
+       request_for("fa", DType::Fp16, "heads=12,kv_heads=3,sq=1,skv=512,head_dim=256", blocks + ",split_kv=2"),
+       request_for("fa", DType::Fp16, "heads=1,sq=17,skv=256,head_dim=64", "blocks=1,block_q=8,block_kv=64,preload=1")},
       12);
 }
 

@@ -24,5 +24,6 @@ endif()
 if(NPUSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
-  add_link_options(-fsanitize=address,undefined)
+  # The sanitizers turn --as-needed off, and SystemC then wants sc_main of programs that do not use it.
+  add_link_options(-fsanitize=address,undefined -Wl,--as-needed)
 endif()

@@ -23,7 +23,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(NPUSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
+  # AddressSanitizer loses track of the stack when SystemC switches it, and then reports every later exception.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined --param=asan-stack=0)
   # The sanitizers turn --as-needed off, and SystemC then wants sc_main of programs that do not use it.
   add_link_options(-fsanitize=address,undefined -Wl,--as-needed)
 endif()

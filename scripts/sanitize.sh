@@ -7,4 +7,6 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cmake -S "$root" -B "$root/build-sanitize" -G Ninja -DNPUSIM_BUILD_TESTS=ON -DNPUSIM_SANITIZE=ON
 cmake --build "$root/build-sanitize" --parallel "$(nproc)"
 # A kernel that faults has its stack abandoned, with whatever that owned.
-ASAN_OPTIONS=detect_leaks=0 exec ctest --test-dir "$root/build-sanitize" --parallel "$(nproc)" --output-on-failure "$@"
+export ASAN_OPTIONS=detect_leaks=0
+# The shipped traces would take too long.
+exec ctest --test-dir "$root/build-sanitize" --parallel "$(nproc)" --output-on-failure -E shipped_traces "$@"

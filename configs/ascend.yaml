@@ -97,7 +97,7 @@ paths:
   gm_to_l1: {bytes_per_cycle: 175, issue_cycles: 4, latency_cycles: 0}      # [measured]
   gm_to_l0a: {bytes_per_cycle: 149, issue_cycles: 4, latency_cycles: 0}     # [measured]
   gm_to_l0b: {bytes_per_cycle: 128, issue_cycles: 4, latency_cycles: 0}     # [measured]
-  ub_to_gm: {bytes_per_cycle: 108, issue_cycles: 4, latency_cycles: 0}      # [documented]
+  ub_to_gm: {bytes_per_cycle: 108, issue_cycles: 4, latency_cycles: 40}     # [documented], and the latency [measured]
   l1_to_gm: {bytes_per_cycle: 116, issue_cycles: 4, latency_cycles: 0}      # [documented]
   l0c_to_gm: {bytes_per_cycle: 118, issue_cycles: 9, latency_cycles: 0}     # [measured]
   l0c_to_l1: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 20}    # [documented]

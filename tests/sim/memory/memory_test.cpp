@@ -148,6 +148,15 @@ TEST(GlobalMemory, AnIsolatedLoadFromL2FollowsTheMeasuredCurve) {
   }
 }
 
+TEST(GlobalMemory, AnIsolatedShortStoreTakesItsMeasuredTime) {
+  for (const auto& [kib, measured] : {std::pair{1, 155}, {4, 186}}) {
+    TestChip chip;
+    const isa::BlockCopy store = copy(gm(chip.tensor(mebibyte)), in(Space::Ub), kib * kibibyte);
+    const Step step = chip.run_vector([&] { issue(store); }).on(Pipe::Mte3, "DataCopy").at(0);
+    EXPECT_NEAR(step.done - step.start, measured, 0.1 * measured) << kib << " KiB";
+  }
+}
+
 TEST(GlobalMemory, APipeStartsItsNextTransferBeforeTheLastOnesLatencyEnds) {
   TestChip chip;
   const TensorId x = chip.cached_tensor(mebibyte);

@@ -71,8 +71,7 @@ std::optional<Bottleneck> saturated_memory_of(const Machine& machine, const Stat
   const Activity total = statistics.total();
   const double hbm_cost = total.hbm_read_bytes + total.hbm_write_bytes * machine.timing->memory.hbm_write_cost;
   const double hbm = std::min(1.0, share_of(hbm_cost, machine.hbm_bytes_per_cycle() * span));
-  const double l2 =
-      std::min(1.0, busiest_l2_group_cycles(machine, statistics) / static_cast<double>(std::max<Cycles>(1, span)));
+  const double l2 = std::min(1.0, share_of(busiest_l2_group_cycles(machine, statistics), span));
   if (std::max(hbm, l2) < saturated_memory) return std::nullopt;
   const auto sentence = [&](std::string_view memory, Bytes bytes, double share) {
     return fmt::format(

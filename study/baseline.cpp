@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "sim/config/config.h"

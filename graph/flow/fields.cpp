@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "study/workload.h"
 
 namespace npusim::flow {
 
@@ -57,14 +58,7 @@ std::string read_name(const YamlNode& node) {
   return name;
 }
 
-DType read_dtype(const YamlNode& node) {
-  const std::optional<DType> dtype = parse_dtype(node.text());
-  if (!dtype) {
-    node.fail(fmt::format("'dtype' is {}; {}", in_quotes(node.text()),
-                          suggestion(node.text(), {dtype_names.begin(), dtype_names.end()})));
-  }
-  return *dtype;
-}
+DType read_dtype(const YamlNode& node) { return dtype_at(node.text(), node.place()); }
 
 Shape read_shape(const YamlNode& node) {
   Shape shape;

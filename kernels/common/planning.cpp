@@ -65,8 +65,7 @@ void require_fit(const Machine& machine, Space space, const std::vector<BufferNe
                                 name_of(space), capacity, need - capacity, joined(parts, " + "), advice));
 }
 
-void require_few_tiles(double tiles, std::string_view keys) {
-  constexpr double max_tiles = 1 << 26;
+void require_few_tiles(double tiles, std::string_view keys, double max_tiles) {
   if (tiles <= max_tiles) return;
   throw TilingError(fmt::format(
       "the problem takes {:.0f} tiles, and the most that one run simulates is {:.0f}; shrink it or raise {}", tiles,

@@ -34,7 +34,7 @@ Bytes total_bytes(const std::vector<BufferNeed>& buffers);
 void require_fit(const Machine& machine, Space space, const std::vector<BufferNeed>& buffers, std::string_view advice);
 
 // Throws TilingError past some minutes of simulation. `keys` are those that make the tiles larger.
-void require_few_tiles(double tiles, std::string_view keys);
+void require_few_tiles(double tiles, std::string_view keys, double max_tiles = 1 << 26);
 
 // The bytes that a launch must move on one path to or from GM, and the most cores that share the work.
 struct CompulsoryTraffic {

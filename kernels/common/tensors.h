@@ -10,6 +10,13 @@
 
 namespace npusim::aiv {
 
+// Holds the event's second pipe until its first has finished what was issued so far.
+template <AscendC::HardEvent event>
+void hand_over(std::int32_t id = 0, NPUSIM_CALLER) {
+  AscendC::SetFlag<event>(id, line);
+  AscendC::WaitFlag<event>(id, line);
+}
+
 struct Local {
   AscendC::LocalTensor<std::uint8_t> bytes;
   DType type = DType::Uint8;

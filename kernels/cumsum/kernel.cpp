@@ -27,15 +27,6 @@ Scan scan_of(const Problem& problem) {
           problem.dtype};
 }
 
-void require_bearable(const Schedule& s) {
-  const std::int64_t tiles = s.tasks() * s.tiles_in(s.rows_of(0).size());
-  if (tiles <= max_tiles) return;
-  throw TilingError(
-      fmt::format("the scan takes {} tiles, and the most that one run simulates is {}; shrink the problem or "
-                  "raise tile_m, tile_r or tile_n",
-                  tiles, max_tiles));
-}
-
 // The triangle's zeros times an infinity would spoil the sums that come before it.
 void require_finite(const Problem& problem) {
   const auto x = problem.inputs.find("x");
@@ -116,7 +107,7 @@ class CumsumKernel final : public Kernel {
 
   Plan plan(const Problem& problem, Settings tiling) const override {
     const Schedule s = choose_schedule(scan_of(problem), tiling, problem.machine);
-    require_bearable(s);
+    require_few_tiles(s.tasks() * s.tiles_in(s.rows_of(0).size()), "tile_m, tile_r or tile_n", max_tiles);
     if (s.uses_cube) require_finite(problem);
     return {.params = problem.params,
             .tiling = settings_of(s),

@@ -9,12 +9,6 @@ namespace {
 
 using namespace AscendC;
 
-template <HardEvent event>
-void hand_over(std::int64_t id) {
-  SetFlag<event>(id);
-  WaitFlag<event>(id);
-}
-
 class VectorProgram {
  public:
   VectorProgram(const Schedule& s, const Pointers& pointers)
@@ -37,10 +31,10 @@ class VectorProgram {
     for_each_tile(Phases::Total, [&](const Tile& tile, const aiv::Local& slot) {
       if (tile.is_first) aiv::fill(scanner_.carry(), 0, s_.carry_pitch());
       scanner_.add_to_carry(tile, slot);
-      hand_over<HardEvent::V_MTE3>(0);
+      aiv::hand_over<HardEvent::V_MTE3>(0);
       if (!tile.is_last) return;
       aiv::store(totals_[tile.task * s_.carry_pitch()], scanner_.carry(), s_.carry_pitch());
-      hand_over<HardEvent::MTE3_V>(0);
+      aiv::hand_over<HardEvent::MTE3_V>(0);
     });
   }
 
@@ -53,7 +47,7 @@ class VectorProgram {
       } else {
         scanner_.scan(tile, slot, !tile.is_first || shares_before(tile.task).size() > 0);
       }
-      hand_over<HardEvent::V_MTE3>(0);
+      aiv::hand_over<HardEvent::V_MTE3>(0);
       aiv::store(y_[tile.offset], result.data, box_of(tile, result.pitch));
     });
     if (s_.uses_cube) keep_step_with_sibling(steps);
@@ -117,9 +111,9 @@ class VectorProgram {
     const WorkRange before = shares_before(task);
     for (std::int64_t next = before.begin; next < before.end; next += plan_.totals_rows) {
       const std::int64_t count = std::min(plan_.totals_rows, before.end - next);
-      hand_over<HardEvent::V_MTE2>(totals_flag);
+      aiv::hand_over<HardEvent::V_MTE2>(totals_flag);
       aiv::load(rows, totals_[next * pitch], count * pitch);
-      hand_over<HardEvent::MTE2_V>(totals_flag);
+      aiv::hand_over<HardEvent::MTE2_V>(totals_flag);
       fold_rows({rows, pitch}, count, pitch);
       aiv::combine(Combine::Add, carry, carry, rows, pitch);
     }

@@ -12,12 +12,6 @@ using namespace AscendC;
 using aiv::Global;
 using aiv::Local;
 
-template <HardEvent event>
-void hand_over() {
-  SetFlag<event>(0);
-  WaitFlag<event>(0);
-}
-
 class Ub {
  public:
   Local take(std::int64_t words, DType type = DType::Fp32) {
@@ -55,14 +49,14 @@ void add_lines_atomically(const ScatterMeanTiling& t, const Tensors& gm, std::in
   for (std::int64_t task = 0; task < tasks.count; ++task) {
     const WorkRange lines = tasks.range(first_item_of(core, t.bigCoreNum, t.bacthSmallCore), task);
     aiv::load(indices, gm.index[lines.begin], lines.size());
-    hand_over<HardEvent::MTE2_S>();
+    aiv::hand_over<HardEvent::MTE2_S>();
     for (std::int64_t line = lines.begin; line < lines.end; ++line) {
       const std::int64_t target = scatter.out_line(line, indices.as<std::int32_t>().GetValue(line - lines.begin));
       for (std::int64_t done = 0; done < t.tail; done += t.ubTailNum) {
         const std::int64_t count = std::min(t.ubTailNum, t.tail - done);
         PipeBarrier<PIPE_ALL>();
         aiv::load(piece, gm.src[line * t.tail + done], count);
-        hand_over<HardEvent::MTE2_MTE3>();
+        aiv::hand_over<HardEvent::MTE2_MTE3>();
         aiv::store(gm.sums[target * t.tail + done], piece, count);
       }
       aiv::store(gm.count[target], one, 1);
@@ -112,7 +106,7 @@ class WindowScatter {
         const std::int64_t count = chunk < t_.indicesLoop ? t_.ubIndicesNum : t_.indicesLastNum;
         load_input(head * head_indices_ + chunk * t_.ubIndicesNum, count);
         Adds(indices_.as<std::int32_t>(), indices_.as<std::int32_t>(), static_cast<std::int32_t>(-window.begin), count);
-        hand_over<HardEvent::V_S>();
+        aiv::hand_over<HardEvent::V_S>();
         for (std::int64_t i = 0; i < count; ++i) {
           const std::int32_t place = indices_.as<std::int32_t>().GetValue(i);
           if (place >= 0 && place < window.size()) add(i, place);
@@ -152,7 +146,7 @@ class WindowScatter {
   }
 
   void close(std::int64_t first, std::int64_t count) const {
-    hand_over<HardEvent::S_MTE3>();
+    aiv::hand_over<HardEvent::S_MTE3>();
     aiv::store(gm_.sums[first], sums_, count);
     aiv::store(gm_.count[first], counts_, count);
   }
@@ -189,7 +183,7 @@ void divide_lines(const ScatterMeanDivTiling& t, const Pointers& pointers) {
   for (std::int64_t task = 0; task < tasks.count; ++task) {
     const WorkRange lines = tasks.range(first_item_of(core, t.bigCoreNum, t.coreSmallLine), task);
     aiv::load(counts, gm.count[lines.begin], lines.size());
-    hand_over<HardEvent::MTE2_S>();
+    aiv::hand_over<HardEvent::MTE2_S>();
     for (std::int64_t line = lines.begin; line < lines.end; ++line) {
       const float hits = counts.as<float>().GetValue(line - lines.begin);
       // The division is in place, so a line that was never hit needs no traffic.
@@ -197,9 +191,9 @@ void divide_lines(const ScatterMeanDivTiling& t, const Pointers& pointers) {
         const std::int64_t count = std::min(t.ubTailNum, t.tail - done);
         PipeBarrier<PIPE_ALL>();
         aiv::load(piece, gm.sums[line * t.tail + done], count);
-        hand_over<HardEvent::MTE2_V>();
+        aiv::hand_over<HardEvent::MTE2_V>();
         Muls(piece.as<float>(), piece.as<float>(), 1 / hits, count);
-        hand_over<HardEvent::V_MTE3>();
+        aiv::hand_over<HardEvent::V_MTE3>();
         aiv::store(gm.sums[line * t.tail + done], piece, count);
       }
     }

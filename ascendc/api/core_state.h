@@ -82,11 +82,15 @@ struct CoreState {
     if (pending_read != nullptr) pending_read->bits();
   }
 
+  void issue(const isa::Instruction& instruction) {
+    settle();
+    intercept(instruction.source);
+    core.issue(instruction);
+  }
+
   template <class Op>
   void issue(const Op& op, Line line) {
-    settle();
-    intercept(line);
-    core.issue({op, line});
+    issue({op, line});
   }
 
   template <class Op>

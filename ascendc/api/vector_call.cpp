@@ -27,7 +27,8 @@ bool choose_lanes(CoreState& core, const Lanes& lanes, isa::VectorOp& op, Line l
     core.mask = isa::VectorMask::counter(mask.low);
   } else if (op.sets_mask) {
     if (!core.fits("the mask", static_cast<int64_t>(mask.low), max_lanes, line)) return false;
-    core.mask = isa::VectorMask::leading(mask.low);
+    op.mask = core.mask = isa::VectorMask::leading(mask.low);
+    return true;
   }
   op.mask = core.mask;
   return true;
@@ -49,17 +50,21 @@ isa::VectorOperand placed(const Operand& operand, Stride stride) {
 void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   CoreState& core = state();
   if (core.skips(CoreKind::Vector)) return;
-  for (const Operand* operand : {&call.dst, &call.src0, &call.src1, &call.bits}) {
-    if (!core.lies_in(*operand, Space::Ub, "operand of a vector call", line)) return;
-  }
+  const auto in_ub = [&](const Operand& operand) {
+    return core.lies_in(operand, Space::Ub, "operand of a vector call", line);
+  };
+  if (!in_ub(call.dst) || !in_ub(call.src0) || !in_ub(call.src1) || !in_ub(call.bits)) return;
   const bool dequantises = call.code == isa::VectorCode::Cast && call.src0.type == DType::Int32;
-  isa::VectorOp op{.code = call.code,
-                   .dst_type = call.dst.type,
-                   .src_type = call.src0.type,
-                   .mode = call.mode,
-                   .repeats = Field(lanes.repeats),
-                   .bits = static_cast<uint32_t>(call.bits.address.offset),
-                   .scalar = dequantises ? core.dequant_scale : static_cast<uint32_t>(call.scalar)};
+  // Filled in place: copying what was just written field by field stalls the host.
+  isa::Instruction instruction{isa::Operation(std::in_place_type<isa::VectorOp>), line};
+  auto& op = std::get<isa::VectorOp>(instruction.operation);
+  op.code = call.code;
+  op.dst_type = call.dst.type;
+  op.src_type = call.src0.type;
+  op.mode = call.mode;
+  op.repeats = Field(lanes.repeats);
+  op.bits = static_cast<uint32_t>(call.bits.address.offset);
+  op.scalar = dequantises ? core.dequant_scale : static_cast<uint32_t>(call.scalar);
   if (!choose_lanes(core, lanes, op, line)) return;
   Strides strides = call.strides;
   // A single repeat never steps, so kernels leave anything in these.
@@ -72,7 +77,7 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   op.dst = placed(call.dst, strides.dst);
   op.src0 = placed(call.src0, strides.src0);
   op.src1 = placed(call.src1, strides.src1);
-  core.issue(op, line);
+  core.issue(instruction);
 }
 
 void set_mask_mode(bool is_counter, Line line) {

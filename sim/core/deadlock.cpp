@@ -62,7 +62,7 @@ Diagnostic describe_deadlock(std::span<const std::unique_ptr<AiCore>> cores, con
     for (std::size_t pipe = 0; pipe < pipe_count; ++pipe) {
       const PipeUnit* unit = core->scalar().pipes().unit(static_cast<Pipe>(pipe));
       if (unit != nullptr && unit->has_waiting())
-        note_wait(waits, core->id(), unit->pipe(), unit->front().instruction, cross_core);
+        note_wait(waits, core->id(), unit->pipe(), unit->front().decoded->instruction, cross_core);
     }
   }
   for (const auto& core : cores) {

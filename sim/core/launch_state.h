@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/core/decoder.h"
 #include "sim/core/device.h"
 
 namespace npusim {
@@ -20,6 +21,8 @@ class LaunchState {
   const std::span<const TensorId> tensors;
   const LaunchOptions& options;
   std::vector<Observer*> step_observers;  // those that want every step
+
+  Decoder& decoder(CoreKind kind) { return decoders_[index_of(kind)]; }
 
   // Records the fault, once for each line and kind, and stops the launch unless it keeps going.
   void report(Diagnostic fault);
@@ -49,6 +52,7 @@ class LaunchState {
 
   void poll();
 
+  std::array<Decoder, 2> decoders_{Decoder(machine), Decoder(machine)};
   std::vector<Diagnostic> diagnostics_;
   std::exception_ptr error_;
   bool stopped_ = false;

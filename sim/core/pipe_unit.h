@@ -3,22 +3,18 @@
 #include <memory>
 #include <vector>
 
+#include "sim/core/decoder.h"
 #include "sim/core/moment.h"
-#include "sim/units/cost.h"
 #include "sim/units/dma_engine.h"
 
 namespace npusim {
 
 // An instruction between its issue and its completion.
-struct QueuedInstruction {
-  enum class Kind : std::uint8_t { Set, Wait, Barrier, CrossCoreSet, Nothing, Compute, LocalTransfer, GmTransfer };
-
-  isa::Instruction instruction;
-  Kind kind = Kind::Set;
-  bool follows_barrier = false;  // one that the compiler implies
-  std::int64_t sequence = -1;
-  Cycles issued = 0;
-  Cycles start = 0;
+struct alignas(32) QueuedInstruction {
+  Decoded* decoded = nullptr;
+  std::int64_t sequence : 63 = -1;
+  bool follows_barrier : 1 = false;  // one that the compiler implies
+  Cycles start = 0;                  // until it starts, the end of its issue
   Cycles done = 0;
 };
 
@@ -52,7 +48,7 @@ class PipeUnit : public sc_core::sc_module {
     QueuedInstruction& slot = slots_[tail_];
     tail_ = following(tail_);
     ++pushed_;
-    prefetch(following(following(tail_)));
+    prefetch_from(tail_);
     return slot;
   }
 
@@ -63,7 +59,7 @@ class PipeUnit : public sc_core::sc_module {
   // When the front one is both issued and at the head of a free pipe.
   Moment reached() const {
     const QueuedInstruction& next = front();
-    if (next.issued > free_at_) return {next.issued, {Cause::Issue, {core_, Pipe::Scalar, next.sequence}}};
+    if (next.start > free_at_) return {next.start, {Cause::Issue, {core_, Pipe::Scalar, next.sequence}}};
     return {free_at_, {Cause::InOrder, step(holder_)}};
   }
 
@@ -87,7 +83,7 @@ class PipeUnit : public sc_core::sc_module {
     front().done = done;
     head_ = following(head_);
     ++retired_;
-    if (retired_ + 2 < pushed_) prefetch(following(following(head_)));
+    if (!is_settled()) prefetch_from(head_);
   }
 
   Cycles drained_at() const { return drained_at_; }
@@ -101,11 +97,11 @@ class PipeUnit : public sc_core::sc_module {
 
  private:
   std::size_t following(std::size_t slot) const { return slot == static_cast<std::size_t>(depth_) ? 0 : slot + 1; }
-  // The queues of a whole chip outgrow the host's nearest caches.
-  void prefetch(std::size_t slot) const {
-    __builtin_prefetch(&slots_[slot]);
-    __builtin_prefetch(&slots_[slot].kind);
-    __builtin_prefetch(&slots_[slot].done);
+  // The queues of a whole chip outgrow the host's nearest caches. GCC drops the call unless it is inlined.
+  [[gnu::always_inline]] void prefetch_from(std::size_t slot) const {
+    const std::size_t second = following(slot);
+    __builtin_prefetch(slots_[second].decoded);
+    __builtin_prefetch(&slots_[following(following(second))]);
   }
 
   CoreId core_;

@@ -9,7 +9,7 @@
 namespace npusim {
 namespace {
 
-using Kind = QueuedInstruction::Kind;
+using Kind = Decoded::Kind;
 
 std::int64_t depth_of(CoreKind kind, Pipe pipe, const QueueDepths& depths) {
   if (pipe == Pipe::Mte1) return depths.mte1;
@@ -19,20 +19,8 @@ std::int64_t depth_of(CoreKind kind, Pipe pipe, const QueueDepths& depths) {
   return kind == CoreKind::Cube ? depths.cube_core_dma : depths.vector_core_dma;
 }
 
-isa::UnitFlag unit_flag_of(const isa::Operation& operation) {
-  if (const auto* op = std::get_if<isa::Mmad>(&operation)) return op->unit_flag;
-  if (const auto* op = std::get_if<isa::Fixpipe>(&operation)) return op->unit_flag;
-  return isa::UnitFlag::Off;
-}
-
 const isa::Pattern& l0c_of(const isa::Footprint& footprint, Pipe pipe) {
   return footprint[pipe == Pipe::Cube ? 0 : 1].pattern;
-}
-
-Cost compute_cost(const isa::Operation& operation, const Machine& machine) {
-  if (const auto* op = std::get_if<isa::VectorOp>(&operation)) return cost_of(*op, machine);
-  if (const auto* op = std::get_if<isa::Mmad>(&operation)) return cost_of(*op, machine);
-  return cost_of(std::get<isa::TransposeBlocks>(operation), machine);
 }
 
 const isa::Footprint no_footprint;
@@ -74,15 +62,16 @@ void Pipelines::advance(Pipe pipe) {
 }
 
 bool Pipelines::step(PipeUnit& unit) {
-  QueuedInstruction& next = unit.front();
-  if (next.kind >= Kind::Compute) return step_work(unit, next);
+  const QueuedInstruction& next = unit.front();
+  const Kind kind = next.decoded->kind;
+  if (kind >= Kind::Compute) return step_work(unit, next);
   Moment start = unit.reached();
-  if (next.kind != Kind::Wait) {
-    if (next.kind != Kind::Nothing) unit.await_completion(start, Cause::Drain);
+  if (kind != Kind::Wait) {
+    if (kind != Kind::Nothing) unit.await_completion(start, Cause::Drain);
     step_sync(unit, next, nullptr, start);
     return true;
   }
-  const auto& wait = *std::get_if<isa::WaitFlag>(&next.instruction.operation);
+  const auto& wait = *std::get_if<isa::WaitFlag>(&next.decoded->instruction.operation);
   Fifo<Signal>& sets = flag(wait.from, wait.to, wait.id);
   if (sets.empty()) return false;
   const Signal signal = sets.pop();
@@ -92,10 +81,11 @@ bool Pipelines::step(PipeUnit& unit) {
   return true;
 }
 
-void Pipelines::step_sync(PipeUnit& unit, QueuedInstruction& next, const StepId* signal, Moment start) {
-  const Cycles done = start.time + (next.kind == Kind::Set ? flag_cycles_ : 0);
+void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const StepId* signal, const Moment& start) {
+  const isa::Instruction& instruction = next.decoded->instruction;
+  const Cycles done = start.time + (next.decoded->kind == Kind::Set ? flag_cycles_ : 0);
   for (Observer* observer : state_.step_observers) {
-    observer->executed({next.instruction,
+    observer->executed({instruction,
                         no_footprint,
                         unit.step(next.sequence),
                         start.dependency,
@@ -108,41 +98,34 @@ void Pipelines::step_sync(PipeUnit& unit, QueuedInstruction& next, const StepId*
                         {signal, signal != nullptr ? 1U : 0U}});
   }
   unit.start(start.time);
-  const isa::Operation& operation = next.instruction.operation;
-  if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
+  if (const auto* set = std::get_if<isa::SetFlag>(&instruction.operation)) {
     flag(set->from, set->to, set->id).push({done, next.sequence});
     wake(set->to);
-  } else if (const auto* cross = std::get_if<isa::CrossCoreSet>(&operation)) {
-    cross_core_.set(*cross, unit.step(next.sequence), start.time, next.instruction.source);
+  } else if (const auto* cross = std::get_if<isa::CrossCoreSet>(&instruction.operation)) {
+    cross_core_.set(*cross, unit.step(next.sequence), start.time, instruction.source);
   } else {
     unit.hold(start.time, start.time);
   }
   unit.retire(done);
 }
 
-bool Pipelines::step_work(PipeUnit& unit, QueuedInstruction& next) {
-  const Machine& machine = state_.machine;
-  const isa::Operation& operation = next.instruction.operation;
-  const bool has_unit_flag = unit_flag_of(operation) != isa::UnitFlag::Off;
+bool Pipelines::step_work(PipeUnit& unit, const QueuedInstruction& next) {
+  const Decoded& work = *next.decoded;
+  const bool has_unit_flag = work.unit_flag != isa::UnitFlag::Off;
+  const isa::Operation& operation = work.instruction.operation;
   const bool needs_footprint =
-      next.kind != Kind::Compute || has_unit_flag || data_.is_active() || !state_.step_observers.empty();
-  std::optional<isa::Footprint> computed;
-  const isa::Footprint& footprint = needs_footprint ? computed.emplace(isa::footprint_of(operation)) : no_footprint;
-  if (has_unit_flag && !unit_flags_.is_ready(l0c_of(footprint, unit.pipe()), unit.pipe())) return false;
+      work.kind != Kind::Compute || has_unit_flag || data_.is_active() || !state_.step_observers.empty();
+  const isa::Footprint footprint = needs_footprint ? isa::footprint_of(operation) : isa::Footprint();
+  if (has_unit_flag && !unit_flags_.is_ready(l0c_of(footprint, work.pipe), work.pipe)) return false;
 
   Moment start = unit.reached();
   const Cycles reached = start.time;
   if (next.follows_barrier) unit.await_completion(start, Cause::AutoSync);
-  // For a transfer to GM this is only the port's time, the least that it can take.
-  const bool needs_cost = next.kind == Kind::LocalTransfer || has_unit_flag;
-  const Cost cost = next.kind == Kind::Compute ? compute_cost(operation, machine)
-                    : needs_cost               ? transfer_cost(operation, footprint, machine)
-                                               : Cost{};
   unit.signals.clear();
   if (has_unit_flag)
-    unit_flags_.follow(l0c_of(footprint, unit.pipe()), unit.pipe(), cost.occupancy, start, unit.signals);
+    unit_flags_.follow(l0c_of(footprint, work.pipe), work.pipe, work.cost.occupancy, start, unit.signals);
 
-  if (next.kind == Kind::GmTransfer) {
+  if (work.kind == Kind::GmTransfer) {
     // The unit flag lets a step start before the transfer that it follows was timed, which is in SystemC's past.
     unit.start(std::max(start.time, current_cycle()));
     unit.transfer_reached = reached;
@@ -152,18 +135,19 @@ bool Pipelines::step_work(PipeUnit& unit, QueuedInstruction& next) {
     return true;
   }
   unit.start(start.time);
-  const Cycles end = start.time + cost.occupancy;
-  complete(unit, {next.instruction,
-                  footprint,
-                  unit.step(next.sequence),
-                  start.dependency,
-                  reached,
-                  start.time,
-                  end,
-                  end + cost.latency,
-                  next.kind == Kind::Compute ? std::nullopt : local_traffic_of(operation, footprint),
-                  {.bank_conflicts = cost.bank_conflicts, .padding = cost.padding},
-                  unit.signals});
+  const Cycles end = start.time + work.cost.occupancy;
+  complete(unit, work,
+           {work.instruction,
+            footprint,
+            unit.step(next.sequence),
+            start.dependency,
+            reached,
+            start.time,
+            end,
+            end + work.cost.latency,
+            work.kind == Kind::Compute ? std::nullopt : local_traffic_of(operation, footprint),
+            {.bank_conflicts = work.cost.bank_conflicts, .padding = work.cost.padding},
+            unit.signals});
   return true;
 }
 
@@ -171,23 +155,25 @@ void Pipelines::finish_transfer(PipeUnit& unit, const GmTiming& timing) {
   if (state_.stopped()) return;
   state_.guarded([&] {
     const QueuedInstruction& transfer = unit.front();
+    const Decoded& work = *transfer.decoded;
     const Cycles end = transfer.start + timing.occupancy;
     data_.notice(unit.transfer_footprint);
-    complete(unit, {transfer.instruction, unit.transfer_footprint, unit.step(transfer.sequence),
-                    unit.transfer_dependency, unit.transfer_reached, transfer.start, end, end + timing.latency,
-                    timing.traffic, timing.losses, unit.signals});
+    complete(unit, work,
+             {work.instruction, unit.transfer_footprint, unit.step(transfer.sequence), unit.transfer_dependency,
+              unit.transfer_reached, transfer.start, end, end + timing.latency, timing.traffic, timing.losses,
+              unit.signals});
     advance(unit.pipe());
     moved_();
   });
 }
 
-void Pipelines::complete(PipeUnit& unit, const Executed& event) {
-  if (data_.is_active()) data_.execute(event.instruction, event.footprint);
+void Pipelines::complete(PipeUnit& unit, const Decoded& work, const Executed& event) {
+  if (data_.is_active()) data_.execute(work.instruction, event.footprint);
   for (Observer* observer : state_.options.observers) observer->executed(event);
-  if (unit_flag_of(event.instruction.operation) == isa::UnitFlag::Last) {
+  if (work.unit_flag == isa::UnitFlag::Last) {
     // L0C is free once the fixpipe has read it, but full only when the Mmad's results have landed.
-    const bool fills = unit.pipe() == Pipe::Cube;
-    unit_flags_.hand_over(l0c_of(event.footprint, unit.pipe()), event.id, event.start, fills ? event.done : event.end);
+    const bool fills = work.pipe == Pipe::Cube;
+    unit_flags_.hand_over(l0c_of(event.footprint, work.pipe), event.id, event.start, fills ? event.done : event.end);
     wake(fills ? Pipe::Fixpipe : Pipe::Cube);
   }
   unit.hold(event.end, event.done);

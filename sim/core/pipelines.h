@@ -40,10 +40,10 @@ class Pipelines : public sc_core::sc_module {
 
  private:
   bool step(PipeUnit& unit);
-  void step_sync(PipeUnit& unit, QueuedInstruction& next, const StepId* signal, Moment start);
-  bool step_work(PipeUnit& unit, QueuedInstruction& next);
+  void step_sync(PipeUnit& unit, const QueuedInstruction& next, const StepId* signal, const Moment& start);
+  bool step_work(PipeUnit& unit, const QueuedInstruction& next);
   void finish_transfer(PipeUnit& unit, const GmTiming& timing);
-  void complete(PipeUnit& unit, const Executed& event);
+  void complete(PipeUnit& unit, const Decoded& work, const Executed& event);
   void wake(Pipe pipe) { awake_ |= 1U << index_of(pipe); }
 
   CoreId core_;

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/text.h"
 #include "sim/isa/legality.h"
 
 namespace npusim {
 namespace {
 
-using Kind = QueuedInstruction::Kind;
+using Kind = Decoded::Kind;
 
 // Other cores' kernels run while this one is suspended.
 template <class... Until>
@@ -26,24 +28,26 @@ ScalarUnit::ScalarUnit(CoreId core, LaunchState& state, MemorySystem& memory, Cr
       timing_(state.machine.timing->scalar),
       memory_(memory),
       cross_core_(cross_core),
+      decoder_(state.decoder(core.kind)),
       data_(state),
-      pipes_("pipes", core, state, data_, memory, cross_core, [this] { resume_if_able(); }),
+      pipes_("pipes", core, state, data_, memory, cross_core, [this] { resume_if_able(Awaited::Pipes); }),
       cache_(timing_) {
-  cross_core.listen(core, [this] { resume_if_able(); });
+  cross_core.listen(core, [this] { resume_if_able(Awaited::OtherCores); });
 }
 
 template <class Condition>
-void ScalarUnit::stall_until(const isa::Instruction* instruction, Condition holds) {
+void ScalarUnit::stall_until(const isa::Instruction* instruction, Condition holds, Awaited awaited) {
   if (holds()) return;
   stalled_at_ = instruction;
+  awaited_ = awaited;
   resume_condition_ = std::ref(holds);
   suspend(resume_);
   stalled_at_ = nullptr;
   halt_if_stopped();
 }
 
-void ScalarUnit::resume_if_able() {
-  if (!resume_condition_ || !resume_condition_()) return;
+void ScalarUnit::resume_if_able(Awaited moved) {
+  if (moved != awaited_ || !resume_condition_ || !resume_condition_()) return;
   resume_condition_ = nullptr;
   resume_.notify();
 }
@@ -77,8 +81,9 @@ Moment ScalarUnit::next_moment() const {
   return {now_, {Cause::InOrder, {core_, Pipe::Scalar, sequence_ - 1}}};
 }
 
-std::int64_t ScalarUnit::take_step(const isa::Instruction& instruction, const Moment& start, Cycles cycles,
-                                   std::span<const StepId> signals) {
+[[gnu::always_inline]] inline std::int64_t ScalarUnit::take_step(const isa::Instruction& instruction,
+                                                                 const Moment& start, Cycles cycles,
+                                                                 std::span<const StepId> signals) {
   for (Observer* observer : state_.step_observers) {
     observer->issued({instruction,
                       {core_, Pipe::Scalar, sequence_},
@@ -95,6 +100,13 @@ std::int64_t ScalarUnit::take_step(const isa::Instruction& instruction, const Mo
 
 std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
   state_.count_instruction();
+  Decoded* known = decoder_.find(instruction);
+  if (known == nullptr) return check_and_issue(instruction);
+  dispatch(*known);
+  return 0;
+}
+
+std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
   const isa::Operation& operation = instruction.operation;
   if (std::optional<Diagnostic> fault = isa::check_fields(operation, core_.kind)) {
     reject(instruction, std::move(*fault));
@@ -104,8 +116,8 @@ std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
     wait_flag(instruction, *wait);
   } else if (const auto* drain = std::get_if<isa::Barrier>(&operation)) {
     barrier(instruction, *drain);
-  } else if (const auto* cross_set = std::get_if<isa::CrossCoreSet>(&operation)) {
-    dispatch(instruction, cross_set->pipe, Kind::CrossCoreSet, timing_.sync_issue_cycles);
+  } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
+    dispatch(decoder_.decode(instruction));
   } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
     wait_cross_core(instruction, *cross_wait);
   } else if (const auto* registers = std::get_if<isa::SetRegisters>(&operation)) {
@@ -118,7 +130,7 @@ std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
     const isa::Footprint footprint = isa::footprint_of(operation);
     if (!is_in_bounds(instruction, footprint)) return 0;
     if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) return access(instruction, *scalar, footprint);
-    issue_work(instruction, footprint);
+    dispatch(decoder_.decode(instruction, footprint));
   }
   return 0;
 }
@@ -152,53 +164,35 @@ void ScalarUnit::reject(const isa::Instruction& instruction, Diagnostic fault) {
   for (Observer* observer : state_.options.observers) observer->rejected(core_, instruction);
 }
 
-void ScalarUnit::dispatch(const isa::Instruction& instruction, Pipe pipe, Kind kind, Cycles cycles,
-                          bool follows_barrier) {
-  PipeUnit& unit = *pipes_.unit(pipe);
-  stall_until(&instruction, [&] { return unit.has_room(); });
+void ScalarUnit::dispatch(Decoded& next) {
+  Decoder::hold(next);
+  PipeUnit& unit = *pipes_.unit(next.pipe);
+  stall_until(&next.instruction, [&] { return unit.has_room(); });
   Moment start = next_moment();
   const QueuedInstruction& leaver = unit.room_maker();
   start.not_before(leaver.start, Cause::QueueFull, unit.step(leaver.sequence));
-  const std::int64_t sequence = take_step(instruction, start, cycles);
+  const std::int64_t sequence = take_step(next.instruction, start, next.issue_cycles);
 
+  if (next.pipe == Pipe::Vector && next.kind == Kind::Barrier) auto_sync_.saw_barrier();
   const bool was_idle = unit.is_settled();
   QueuedInstruction& queued = unit.push();
-  queued.instruction = instruction;
-  queued.kind = kind;
-  queued.follows_barrier = follows_barrier;
+  decoder_.release(std::exchange(queued.decoded, &next));
+  queued.follows_barrier = next.pipe == Pipe::Vector && auto_sync_.needs_barrier(next.operands);
   queued.sequence = sequence;
-  queued.issued = now_;
+  queued.start = now_;
   // Otherwise an earlier instruction is waiting for something that this one cannot bring.
-  if (was_idle) pipes_.advance(pipe);
-}
-
-void ScalarUnit::issue_work(const isa::Instruction& instruction, const isa::Footprint& footprint) {
-  const isa::Operation& operation = instruction.operation;
-  const Pipe pipe = isa::pipe_of(operation);
-  Kind kind = Kind::Compute;
-  Cycles cycles = timing_.vector_issue_cycles;
-  if (const auto* op = std::get_if<isa::VectorOp>(&operation)) {
-    if (op->sets_mask) cycles += timing_.register_cycles * (op->mask.is_counter ? timing_.counter_mask_registers : 1);
-  } else if (pipe == Pipe::Cube) {
-    cycles = timing_.cube_issue_cycles;
-  } else if (!std::holds_alternative<isa::TransposeBlocks>(operation)) {
-    const auto is_global = [](const isa::Access& access) { return access.pattern.base.space == Space::Gm; };
-    kind = std::ranges::any_of(footprint, is_global) ? Kind::GmTransfer : Kind::LocalTransfer;
-    cycles = kind == Kind::GmTransfer ? timing_.transfer_issue_cycles : timing_.cube_issue_cycles;
-  }
-  if (footprint.empty()) kind = Kind::Nothing;
-  dispatch(instruction, pipe, kind, cycles, pipe == Pipe::Vector && auto_sync_.needs_barrier(operation, footprint));
+  if (was_idle) pipes_.advance(next.pipe);
 }
 
 void ScalarUnit::set_flag(const isa::Instruction& instruction, const isa::SetFlag& op) {
-  if (op.from != Pipe::Scalar) return dispatch(instruction, op.from, Kind::Set, timing_.sync_issue_cycles);
+  if (op.from != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
   const std::int64_t sequence = take_step(instruction, next_moment(), timing_.sync_issue_cycles);
   pipes_.flag(op.from, op.to, op.id).push({now_, sequence});
   pipes_.advance(op.to);
 }
 
 void ScalarUnit::wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op) {
-  if (op.to != Pipe::Scalar) return dispatch(instruction, op.to, Kind::Wait, timing_.sync_issue_cycles);
+  if (op.to != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
   Fifo<Pipelines::Signal>& sets = pipes_.flag(op.from, op.to, op.id);
   stall_until(&instruction, [&] { return !sets.empty(); });
   const Pipelines::Signal signal = sets.pop();
@@ -209,11 +203,10 @@ void ScalarUnit::wait_flag(const isa::Instruction& instruction, const isa::WaitF
 }
 
 void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier& op) {
-  if (op.pipe == Pipe::Vector || op.pipe == Pipe::All) auto_sync_.saw_barrier();
-  if (isa::has_pipe(core_.kind, op.pipe))
-    return dispatch(instruction, op.pipe, Kind::Barrier, timing_.sync_issue_cycles);
+  if (isa::has_pipe(core_.kind, op.pipe)) return dispatch(decoder_.decode(instruction));
   // The compiler drops a barrier on a pipe that this kind of core lacks.
   if (op.pipe != Pipe::All) return;
+  auto_sync_.saw_barrier();
   stall_until(&instruction, [&] { return pipes_.is_settled(); });
   Moment start = next_moment();
   pipes_.await_completion(start);
@@ -221,7 +214,7 @@ void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier
 }
 
 void ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
-  stall_until(&instruction, [&] { return cross_core_.is_set(core_, op.id); });
+  stall_until(&instruction, [&] { return cross_core_.is_set(core_, op.id); }, Awaited::OtherCores);
   const CrossCoreFlags::Release release = cross_core_.take(core_, op.id, now_);
   Moment start = next_moment();
   start.not_before(release.time, Cause::CrossCore, release.last);
@@ -254,9 +247,9 @@ void ScalarUnit::await_conflicts(const isa::Instruction& instruction, const isa:
   for (std::int64_t age = 0; age < unit.remembered(); ++age) {
     const QueuedInstruction& earlier = unit.recent(age);
     const std::int64_t position = unit.pushed() - age;
-    if (earlier.kind < Kind::Compute) continue;
+    if (earlier.decoded->kind < Kind::Compute) continue;
     if (position <= unit.retired() && earlier.done <= start.time) return;
-    if (!may_conflict(footprint, isa::footprint_of(earlier.instruction.operation))) continue;
+    if (!may_conflict(footprint, isa::footprint_of(earlier.decoded->instruction.operation))) continue;
     stall_until(&instruction, [&] { return unit.retired() >= position; });
     return start.not_before(earlier.done, Cause::AutoSync, unit.step(earlier.sequence));
   }

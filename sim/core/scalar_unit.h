@@ -31,19 +31,20 @@ class ScalarUnit {
   void halt_if_stopped();
 
  private:
-  template <class Condition>
-  void stall_until(const isa::Instruction* instruction, Condition holds);
-  void resume_if_able();
+  enum class Awaited : std::uint8_t { Pipes, OtherCores };
 
+  template <class Condition>
+  void stall_until(const isa::Instruction* instruction, Condition holds, Awaited awaited = Awaited::Pipes);
+  void resume_if_able(Awaited moved);
+
+  std::uint64_t check_and_issue(const isa::Instruction& instruction);
   bool is_in_bounds(const isa::Instruction& instruction, const isa::Footprint& footprint);
   void reject(const isa::Instruction& instruction, Diagnostic fault);
   Moment next_moment() const;
   std::int64_t take_step(const isa::Instruction& instruction, const Moment& start, Cycles cycles,
                          std::span<const StepId> signals = {});
 
-  void dispatch(const isa::Instruction& instruction, Pipe pipe, QueuedInstruction::Kind kind, Cycles cycles,
-                bool follows_barrier = false);
-  void issue_work(const isa::Instruction& instruction, const isa::Footprint& footprint);
+  void dispatch(Decoded& next);
   void set_flag(const isa::Instruction& instruction, const isa::SetFlag& op);
   void wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op);
   void barrier(const isa::Instruction& instruction, const isa::Barrier& op);
@@ -60,6 +61,7 @@ class ScalarUnit {
   const ScalarTiming& timing_;
   MemorySystem& memory_;
   CrossCoreFlags& cross_core_;
+  Decoder& decoder_;
   DataPath data_;
   Pipelines pipes_;
   VectorAutoSync auto_sync_;
@@ -71,6 +73,7 @@ class ScalarUnit {
   std::int64_t block_first_sequence_ = 0;
 
   sc_core::sc_event resume_;
+  Awaited awaited_ = Awaited::Pipes;
   std::function<bool()> resume_condition_;
   const isa::Instruction* stalled_at_ = nullptr;
 };

@@ -16,16 +16,22 @@ struct SetFlag {
   Pipe from = Pipe::Scalar;
   Pipe to = Pipe::Scalar;
   std::int32_t id = 0;
+
+  bool operator==(const SetFlag&) const = default;
 };
 
 struct WaitFlag {
   Pipe from = Pipe::Scalar;
   Pipe to = Pipe::Scalar;
   std::int32_t id = 0;
+
+  bool operator==(const WaitFlag&) const = default;
 };
 
 struct Barrier {
   Pipe pipe = Pipe::All;
+
+  bool operator==(const Barrier&) const = default;
 };
 
 enum class CrossCoreMode : std::uint8_t {
@@ -38,11 +44,15 @@ struct CrossCoreSet {
   CrossCoreMode mode = CrossCoreMode::CubeVectors;
   Pipe pipe = Pipe::Mte3;
   std::int32_t id = 0;
+
+  bool operator==(const CrossCoreSet&) const = default;
 };
 
 // Holds the scalar unit, and so all later instructions.
 struct CrossCoreWait {
   std::int32_t id = 0;
+
+  bool operator==(const CrossCoreWait&) const = default;
 };
 
 // GetValue and SetValue, of UB or GM. The compiler orders them against the other pipes of the core.
@@ -51,17 +61,23 @@ struct ScalarAccess {
   std::uint32_t bytes = 0;  // at most 8
   bool is_write = false;
   std::uint64_t bits = 0;  // what a write stores
+
+  bool operator==(const ScalarAccess&) const = default;
 };
 
 // Writes back and drops the scalar cache's line at `address`, or all of its lines.
 struct CacheFlush {
   Address address;
   bool entire_cache = false;
+
+  bool operator==(const CacheFlush&) const = default;
 };
 
 // Writes to control registers, such as the mask or the atomic mode.
 struct SetRegisters {
   std::uint32_t count = 1;
+
+  bool operator==(const SetRegisters&) const = default;
 };
 
 enum class ResultRegister : std::uint8_t {
@@ -72,6 +88,8 @@ enum class ResultRegister : std::uint8_t {
 // Waits for the vector pipe to drain.
 struct ReadRegister {
   ResultRegister which = ResultRegister::Accumulator;
+
+  bool operator==(const ReadRegister&) const = default;
 };
 
 }  // namespace npusim::isa

@@ -25,6 +25,8 @@ struct Mmad {
   UnitFlag unit_flag = UnitFlag::Off;
   bool k_aligned_to_16 = false;  // fp32: A's rows hold an even number of fractals
   bool hf32 = false;
+
+  bool operator==(const Mmad&) const = default;
 };
 
 enum class FixpipeScale : std::uint8_t { None, Scalar, PerChannel };
@@ -49,6 +51,8 @@ struct Fixpipe {
   bool relu = false;
   bool channel_split = false;  // NZ strips of 8 fp32 columns. 8-bit strips always have 32 columns, others 16
   Atomic atomic;
+
+  bool operator==(const Fixpipe&) const = default;
 };
 
 }  // namespace npusim::isa

@@ -52,6 +52,15 @@ struct Access {
 // - the source of Gather and the destination of GatherMask depend on data, so only their first element is given.
 class Footprint {
  public:
+  // Every instruction makes one, so the unused accesses are neither cleared nor copied.
+  Footprint() {}  // NOLINT(modernize-use-equals-default): the union would delete it
+  Footprint(const Footprint& other) { *this = other; }
+  Footprint& operator=(const Footprint& other) {
+    size_ = other.size_;
+    for (std::size_t i = 0; i < size_; ++i) accesses_[i] = other[i];
+    return *this;
+  }
+
   void add(const Access& access) { accesses_[size_++] = access; }
   bool empty() const { return size_ == 0; }
   const Access& operator[](std::size_t index) const { return accesses_[index]; }
@@ -59,7 +68,9 @@ class Footprint {
   const Access* end() const { return accesses_.data() + size_; }
 
  private:
-  std::array<Access, 4> accesses_;
+  union {
+    std::array<Access, 4> accesses_;
+  };
   std::size_t size_ = 0;
 };
 

@@ -39,6 +39,7 @@ struct Address {
   bool bypass_l2 = false;  // GM only
 
   constexpr Address operator+(Bytes bytes) const { return {offset + bytes, tensor, space, bypass_l2}; }
+  bool operator==(const Address&) const = default;
 };
 
 // As a default argument, SourceLine::here() is the caller's line. The text lives as long as the kernel's code.
@@ -49,6 +50,7 @@ struct SourceLine {
   static constexpr SourceLine here(const char* file = __builtin_FILE(), std::uint32_t line = __builtin_LINE()) {
     return {file, line};
   }
+  bool operator==(const SourceLine&) const = default;
 };
 
 }  // namespace npusim

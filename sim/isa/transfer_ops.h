@@ -17,6 +17,8 @@ enum class AtomicOp : std::uint8_t { None, Add, Max, Min };
 struct Atomic {
   AtomicOp op = AtomicOp::None;
   DType type = DType::Fp32;
+
+  bool operator==(const Atomic&) const = default;
 };
 
 // DataCopy: GM to UB or L1 and back, UB to UB, L1 to BT or FB.
@@ -29,6 +31,8 @@ struct BlockCopy {
   std::uint32_t dst_gap_blocks = 0;
   DType type = DType::Uint8;  // the GM address must be aligned to it
   Atomic atomic;
+
+  bool operator==(const BlockCopy&) const = default;
 };
 
 enum class Filler : std::uint8_t { FirstElement, Value, Undefined };
@@ -47,6 +51,8 @@ struct PaddedCopy {
   Filler filler = Filler::FirstElement;
   DType type = DType::Uint8;
   Atomic atomic;
+
+  bool operator==(const PaddedCopy&) const = default;
 };
 
 // Row-major matrices in GM to the NZ layout in L1. The last block of each row is filled with zeros.
@@ -62,6 +68,8 @@ struct Nd2NzCopy {
   std::uint32_t dst_row_pitch_blocks = 1;
   std::uint32_t dst_matrix_pitch = 0;  // elements
   DType type = DType::Fp16;
+
+  bool operator==(const Nd2NzCopy&) const = default;
 };
 
 // LoadData: one fractal a repeat, from L1 or GM to L0A or L0B, or from GM to L1. All fields count fractals.
@@ -75,6 +83,8 @@ struct Load2d {
   bool transpose = false;
   bool backwards = false;
   DType type = DType::Fp16;
+
+  bool operator==(const Load2d&) const = default;
 };
 
 // LoadDataWithTranspose: one square a repeat, from L1 to L0A or L0B. A square is 16 x 16 elements (32 x 32 for 8-bit
@@ -89,6 +99,8 @@ struct LoadTransposed {
   std::uint32_t dst_gap = 0;
   std::uint32_t dst_fractal_gap = 0;
   DType type = DType::Fp16;
+
+  bool operator==(const LoadTransposed&) const = default;
 };
 
 // LoadData3D: rows [m_start, m_start + m) and columns [k_start, k_start + k) of the image-to-column matrix of a
@@ -113,6 +125,8 @@ struct Load3d {
   bool transpose = false;                 // towards L0A; towards L0B the rows always become the k axis
   DType type = DType::Fp16;
   std::uint32_t padding_bits = 0;
+
+  bool operator==(const Load3d&) const = default;
 };
 
 // InitConstValue: fills L1 (a unit is a block) or L0A or L0B (a unit is a fractal).
@@ -122,6 +136,8 @@ struct FillLocal {
   std::uint32_t units = 0;
   std::uint32_t gap_units = 0;
   std::uint32_t pattern = 0;  // four bytes, repeated
+
+  bool operator==(const FillLocal&) const = default;
 };
 
 }  // namespace npusim::isa

@@ -69,6 +69,8 @@ struct VectorOperand {
   std::uint32_t offset = 0;  // bytes into UB
   std::uint32_t block_stride = 1;
   std::uint32_t repeat_stride = blocks_per_repeat;
+
+  bool operator==(const VectorOperand&) const = default;
 };
 
 // Either the same lanes in every repeat, or (counter mode) the first `low` lanes overall, which also sets the repeats.
@@ -82,6 +84,7 @@ struct VectorMask {
     const auto ones = [](std::uint64_t n) { return n >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << n) - 1; };
     return {ones(lanes), lanes > 64 ? ones(lanes - 64) : 0, false};
   }
+  bool operator==(const VectorMask&) const = default;
 };
 
 struct VectorOp {
@@ -97,6 +100,8 @@ struct VectorOp {
   std::uint32_t scalar = 0;  // the bits of a src_type value
   bool sets_mask = true;     // the call writes the mask register itself, which costs scalar time
   VectorMask mask;
+
+  bool operator==(const VectorOp&) const = default;
 };
 
 // TransDataTo5HD: each repeat transposes the 16 blocks of `src` into those of `dst`. Addresses count blocks.
@@ -112,6 +117,7 @@ struct TransposeBlocks {
 
   // A single repeat takes the strides as start offsets.
   constexpr std::int64_t first_step() const { return repeats == 1 ? 1 : 0; }
+  bool operator==(const TransposeBlocks&) const = default;
 };
 
 }  // namespace npusim::isa

@@ -37,8 +37,7 @@ class L2Cache::Pass {
         request_(request),
         memory_(cache.machine_.timing->memory),
         line_bytes_(cache.machine_.l2_line_bytes),
-        stamp_(stamp_of(request.time)),
-        fetch_span_(static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift) {}
+        fetches_{stamp_of(request.time), static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift} {}
 
   L2Outcome run() {
     const isa::Pattern& pattern = request_.pattern;
@@ -59,6 +58,19 @@ class L2Cache::Pass {
   struct Counts {
     std::int64_t misses = 0;
     std::int64_t slow = 0;
+
+    void add_miss() {
+      ++misses;
+      ++slow;
+    }
+  };
+
+  // The fetches from HBM that are still under way. Loops take a copy, which no store to a tag can be thought to change.
+  struct Fetches {
+    std::uint32_t now;
+    std::uint32_t span;
+
+    bool include(std::uint32_t tag) const { return now - (tag & ~state_bits) < span; }
   };
 
   void walk_bursts(Bytes begin, Bytes bytes) {
@@ -85,17 +97,24 @@ class L2Cache::Pass {
 
     Counts counts;
     const auto each_tag = [&](auto visit) {
+      // One loop is much faster than two when a burst has a single line.
+      const bool is_column = lines == 1;
+      const std::int64_t count = is_column ? bursts_ : lines;
+      const std::int64_t step = is_column ? line_pitch_ : 1;
       std::uint32_t* burst = cache_.tags_.data() + first_line;
-      for (std::int64_t i = 0; i < bursts_; ++i, burst += line_pitch_) {
-        for (std::int64_t j = 0; j < lines; ++j) visit(burst[j]);
+      for (std::int64_t i = is_column ? 1 : bursts_; i > 0; --i, burst += line_pitch_) {
+        for (std::int64_t j = 0; j < count; ++j) visit(burst[j * step]);
       }
     };
     if (request_.pattern.base.bypass_l2) {
       each_tag([&](std::uint32_t& tag) { bypass(tag, mask, counts); });
-    } else if (request_.writes) {
+    } else if (!request_.reads) {
       each_tag([&](std::uint32_t& tag) { write(tag, mask, counts); });
     } else {
-      each_tag([&](std::uint32_t& tag) { read(tag, mask, counts); });
+      each_tag([&, fetches = fetches_, marks = request_.writes ? dirty_bit : 0](std::uint32_t& tag) {
+        read(tag, mask, fetches, counts);
+        tag |= marks;
+      });
     }
 
     const std::int64_t pieces = bursts_ * lines;
@@ -111,38 +130,38 @@ class L2Cache::Pass {
     outcome_.hit_bytes += (pieces - counts.misses) * (high - low);
   }
 
-  bool is_being_fetched(std::uint32_t tag) const { return stamp_ - (tag & ~state_bits) < fetch_span_; }
   Bytes bytes_of(std::uint32_t sectors) const { return count_of(sectors) << cache_.sector_shift_; }
 
-  void read(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
+  void read(std::uint32_t& tag, std::uint32_t mask, Fetches fetches, Counts& counts) {
     if ((tag & mask) == mask) [[likely]] {
-      counts.slow += is_being_fetched(tag) ? 1 : 0;
+      counts.slow += fetches.include(tag) ? 1 : 0;
       tag |= referenced_bit;
     } else {
-      const Bytes missing = bytes_of(mask & ~tag);
-      outcome_.hbm_read_bytes += missing;
-      if ((tag & sector_bits) == 0) allocate(tag);
-      visit_hbm(tag, missing, counts);
-      tag |= mask;
+      fetch(tag, mask);
+      counts.add_miss();
     }
   }
 
+  [[gnu::noinline]] void fetch(std::uint32_t& tag, std::uint32_t mask) {
+    const Bytes missing = bytes_of(mask & ~tag);
+    outcome_.hbm_read_bytes += missing;
+    if ((tag & sector_bits) == 0) allocate(tag);
+    visit_hbm(tag, missing);
+    tag |= mask;
+  }
+
   // HBM moves part of a line less efficiently than a whole one, unless this engine still has the line open.
-  void visit_hbm(std::uint32_t& tag, Bytes bytes, Counts& counts) {
+  void visit_hbm(std::uint32_t& tag, Bytes bytes) {
     const bool is_open = request_.overlapped_time >= 0 && (tag & ~state_bits) == stamp_of(request_.overlapped_time);
     const Bytes wasted = is_open && !request_.pattern.base.bypass_l2 ? -bytes : line_bytes_ - bytes;
     outcome_.hbm_idle_bytes += memory_.partial_line_waste * static_cast<double>(wasted);
-    tag = stamp_ | (tag & state_bits);
-    ++counts.misses;
-    ++counts.slow;
+    tag = fetches_.now | (tag & state_bits);
   }
 
   void write(std::uint32_t& tag, std::uint32_t mask, Counts& counts) {
-    if (request_.reads) {
-      read(tag, mask, counts);
-    } else if ((tag & sector_bits) == 0) {
+    if ((tag & sector_bits) == 0) [[unlikely]] {
       allocate(tag);
-      tag = stamp_ + half_turn;
+      tag = fetches_.now + half_turn;
       ++counts.misses;
     } else {
       tag |= referenced_bit;
@@ -155,8 +174,9 @@ class L2Cache::Pass {
     if ((tag & mask) == mask && !request_.writes) return;
     if (request_.reads) outcome_.hbm_read_bytes += bytes_of(mask);
     if (request_.writes) outcome_.hbm_write_bytes += bytes_of(mask);
-    if (is_being_fetched(tag)) outcome_.hbm_idle_bytes += memory_.same_line_bytes;
-    visit_hbm(tag, bytes_of(mask), counts);
+    if (fetches_.include(tag)) outcome_.hbm_idle_bytes += memory_.same_line_bytes;
+    visit_hbm(tag, bytes_of(mask));
+    counts.add_miss();
   }
 
   void allocate(const std::uint32_t& tag) {
@@ -167,8 +187,7 @@ class L2Cache::Pass {
   const L2Request& request_;
   const MemoryTiming& memory_;
   const Bytes line_bytes_;
-  const std::uint32_t stamp_;
-  const std::uint32_t fetch_span_;
+  const Fetches fetches_;
   int request_shift_ = 0;
   std::int64_t bursts_ = 0;
   std::int64_t line_pitch_ = 0;
@@ -183,6 +202,15 @@ L2Cache::L2Cache(const Machine& machine)
 
 void L2Cache::cover(Bytes physical_end) {
   tags_.resize(std::max(tags_.size(), static_cast<std::size_t>(ceil_div(physical_end, machine_.l2_line_bytes))));
+}
+
+void L2Cache::prefetch(const isa::Pattern& pattern) const {
+  constexpr std::int64_t tags_per_host_line = 16;
+  constexpr std::int64_t most_tags = 32 * tags_per_host_line;
+  const std::int64_t first = pattern.begin() >> line_shift_;
+  const std::int64_t last = (pattern.end() - 1) >> line_shift_;
+  if (last - first >= most_tags) return;
+  for (std::int64_t line = first; line <= last; line += tags_per_host_line) __builtin_prefetch(&tags_[line]);
 }
 
 L2Outcome L2Cache::access(const L2Request& request) { return Pass(*this, request).run(); }

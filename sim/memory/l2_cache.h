@@ -42,6 +42,8 @@ class L2Cache {
 
   // Makes room for tags up to this physical address.
   void cover(Bytes physical_end);
+  // Brings the tags that an access will soon walk towards the host's processor. It changes nothing.
+  void prefetch(const isa::Pattern& pattern) const;
   L2Outcome access(const L2Request& request);
   // Ends every fetch under way, so that the clock can start again.
   void settle();

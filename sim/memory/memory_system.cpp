@@ -34,6 +34,7 @@ tlm::tlm_sync_enum MemorySystem::accept(int port, tlm::tlm_generic_payload& payl
   const Cycles now = current_cycle();
   ports_[port].payload = &payload;
   payload.get_extension(ports_[port].burst);
+  l2_.prefetch(ports_[port].burst->transfer.request.pattern);
   arrivals_.emplace(now + as_cycles(delay), port);
   wake_at(now + as_cycles(delay), now);
   return tlm::TLM_ACCEPTED;

@@ -8,12 +8,6 @@ namespace {
 // A history's older links are folded into sums once it is twice this long.
 constexpr std::uint32_t links_kept = 64;
 
-bool hands_over_l0c(const isa::Operation& operation) {
-  const auto* mmad = std::get_if<isa::Mmad>(&operation);
-  const auto* fixpipe = std::get_if<isa::Fixpipe>(&operation);
-  return (mmad && mmad->unit_flag == isa::UnitFlag::Last) || (fixpipe && fixpipe->unit_flag == isa::UnitFlag::Last);
-}
-
 }  // namespace
 
 // One charge, on top of those before it. Histories share their links, and a link dies with the last step that needs it.

@@ -25,7 +25,7 @@ inline constexpr std::array<std::string_view, 5> loss_kind_names = {"bank_confli
 struct Loss {
   LossKind kind = LossKind::BankConflicts;
   double cycles = 0;           // a mean over the cores used, summed over pipes
-  double critical_cycles = 0;  // the part that lies on the critical path
+  double critical_cycles = 0;  // an estimate of what the critical path loses
   Site worst;                  // the site that loses most; none for imbalance
 };
 

@@ -46,7 +46,7 @@ Location hottest_line(const Evidence& evidence) {
 }
 
 std::string parameters_of(const Site& site) {
-  std::vector<std::string> fields = split(site.detail, ',');
+  std::vector<std::string> fields = split(site.wasteful_detail, ',');
   std::erase_if(fields, [](const std::string& field) { return field.empty() || field.ends_with(":0"); });
   return joined(fields, " ");
 }
@@ -99,9 +99,12 @@ Finding imbalance(const Evidence& evidence) {
   const Balance balance =
       balance_of(evidence.machine, evidence.statistics, has_cube ? CoreKind::Cube : CoreKind::Vector);
   const char* kind = has_cube ? "cube" : "vector";
+  // Whether idle cores cost more than the spread among the others.
+  const bool lacks_blocks = static_cast<double>(balance.used * balance.most_cycles) <
+                            balance.mean_cycles * static_cast<double>(balance.available);
   return {.kind = "imbalance",
           .cycles = above_latency_floor(evidence, loss_of(evidence, LossKind::Imbalance).cycles),
-          .message = balance.used < balance.available
+          .message = lacks_blocks
                          ? fmt::format("Work reaches only {} of the {} {} cores. Cut it into more blocks.",
                                        balance.used, balance.available, kind)
                          : fmt::format("The {} cores work for {} to {} cycles, so some wait for the slowest. Cut the "
@@ -230,12 +233,14 @@ Finding exposed_latency(const Evidence& evidence) {
 Finding near_limit(const Evidence& evidence) {
   const Bottleneck bottleneck = bottleneck_of(evidence.machine, evidence.statistics);
   const bool is_memory = bottleneck.name == "hbm" || bottleneck.name == "l2";
+  const Cycles span = is_memory ? working_span(evidence) : evidence.statistics.cycles;
   return {
       .kind = "near_limit",
-      .cycles = std::llround(evidence.statistics.cycles * (1 - bottleneck.share)),
+      .cycles = std::llround(span * (1 - bottleneck.share)),
       .message = fmt::format(
-          "No waste stands out: {} is in use for {} of the run. Only {} would help, and most time goes to this line.",
-          bottleneck.name, percent_text(bottleneck.share), is_memory ? "moving fewer bytes" : "giving it less to do"),
+          "No waste stands out: {} is in use for {} of the {}. Only {} would help, and most time goes to this line.",
+          bottleneck.name, percent_text(bottleneck.share), is_memory ? "time after the launch" : "run",
+          is_memory ? "moving fewer bytes" : "giving it less to do"),
       .location = hottest_line(evidence)};
 }
 

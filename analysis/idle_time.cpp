@@ -49,7 +49,7 @@ IdleTime::Reason IdleTime::reason_for(const isa::Instruction& instruction, const
   if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation))
     return {.cause = IdleCause::Barrier, .from = barrier->pipe, .site = site};
   if (dependency.cause != Cause::AutoSync) return {IdleCause::Issue};
-  return {.cause = IdleCause::Barrier, .from = dependency.after.pipe, .id = 1, .site = site};
+  return {.cause = IdleCause::Barrier, .from = dependency.after.pipe, .is_implied = true, .site = site};
 }
 
 std::string IdleTime::text_of(const Reason& reason) {
@@ -59,7 +59,7 @@ std::string IdleTime::text_of(const Reason& reason) {
     case IdleCause::UnitFlag:
       return "the unit flag";
     case IdleCause::Barrier:
-      return fmt::format("{} on PIPE_{}", reason.id == 1 ? "an implied wait" : "a barrier", name_of(reason.from));
+      return fmt::format("{} on PIPE_{}", reason.is_implied ? "an implied wait" : "a barrier", name_of(reason.from));
     case IdleCause::QueueFull:
       return fmt::format("a full {} queue", name_of(reason.from));
     case IdleCause::OtherCore:

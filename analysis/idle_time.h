@@ -59,7 +59,8 @@ class IdleTime : public Observer {
     IdleCause cause = IdleCause::Issue;
     Pipe from = Pipe::Scalar;  // a flag's ends; `from` is also the full queue, or the barrier's pipe
     Pipe to = Pipe::Scalar;
-    std::int32_t id = 0;  // of a cross-core flag; 1 if a barrier is implied
+    std::int32_t id = 0;      // of a cross-core flag
+    bool is_implied = false;  // of a barrier
     std::optional<SiteId> site;
 
     auto operator<=>(const Reason&) const = default;

@@ -7,10 +7,7 @@ SiteTally& SiteTally::operator+=(const SiteTally& other) {
   held_cycles += other.held_cycles;
   cycles += other.cycles;
   bytes += other.bytes;
-  losses.bank_conflicts += other.losses.bank_conflicts;
-  losses.short_bursts += other.losses.short_bursts;
-  losses.padding += other.losses.padding;
-  losses.contention += other.losses.contention;
+  losses += other.losses;
   return *this;
 }
 
@@ -40,6 +37,7 @@ void LineProfile::executed(const Executed& event) {
 
 void LineProfile::add(const Span& span, Bytes bytes, const Losses& losses) {
   const SiteId site = sites_.find(span.id, span.instruction);
+  sites_.note_waste(site, span.instruction.operation, losses.short_bursts + losses.padding);
   std::vector<SiteTally>& tallies = cores_[span.id.core.slot(*machine_)];
   if (site >= tallies.size()) tallies.resize(site + 1);
   tallies[site] += {1, span.end - span.start, span.done - span.start, bytes, losses};

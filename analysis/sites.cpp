@@ -4,12 +4,32 @@
 
 namespace npusim {
 
+namespace {
+
+// What tells apart the instructions of one type that have different names.
+std::size_t flavour_of(const isa::Operation& operation) {
+  const auto flavour = []<class Op>(const Op& op) -> std::size_t {
+    if constexpr (std::is_same_v<Op, isa::VectorOp>) return index_of(op.code);
+    if constexpr (std::is_same_v<Op, isa::ScalarAccess>) return op.is_write ? 1 : 0;
+    if constexpr (requires { op.src.space; }) return index_of(op.src.space) * space_count + index_of(op.dst.space);
+    return 0;
+  };
+  return std::visit(flavour, operation);
+}
+
+}  // namespace
+
+void SiteTable::note_waste(SiteId id, const isa::Operation& operation, Cycles waste) {
+  if (waste <= sites_[id].most_waste) return;
+  sites_[id].most_waste = waste;
+  sites_[id].wasteful_detail = detail_of(operation);
+}
+
 SiteId SiteTable::find(const StepId& step, const isa::Instruction& instruction) {
   const isa::Operation& operation = instruction.operation;
-  const auto* vector = std::get_if<isa::VectorOp>(&operation);
   std::uint64_t rest = instruction.source.line;
   for (const std::size_t field :
-       {index_of(step.core.kind), index_of(step.pipe), operation.index(), vector ? index_of(vector->code) : 0})
+       {index_of(step.core.kind), index_of(step.pipe), operation.index(), flavour_of(operation)})
     rest = rest << 8 | field;
 
   const Key key{instruction.source.file, rest};

@@ -14,9 +14,11 @@ namespace npusim {
 struct Site {
   Location location;
   PipeName pipe;
-  std::string_view call;  // as Ascend C names it
-  std::string mnemonic;   // as the vendor's tools name it
-  std::string detail;     // the parameters of its first instruction
+  std::string_view call;        // as Ascend C names it
+  std::string mnemonic;         // as the vendor's tools name it
+  std::string detail;           // the parameters of its first instruction
+  std::string wasteful_detail;  // of the one that loses most to short bursts and padding
+  Cycles most_waste = 0;
 };
 
 using SiteId = std::uint32_t;
@@ -25,6 +27,7 @@ using SiteId = std::uint32_t;
 class SiteTable {
  public:
   SiteId find(const StepId& step, const isa::Instruction& instruction);
+  void note_waste(SiteId id, const isa::Operation& operation, Cycles waste);
   const Site& operator[](SiteId id) const { return sites_[id]; }
   std::size_t size() const { return sites_.size(); }
 

@@ -10,13 +10,6 @@
 namespace npusim {
 namespace {
 
-void add(Losses& sum, const Losses& more) {
-  sum.bank_conflicts += more.bank_conflicts;
-  sum.short_bursts += more.short_bursts;
-  sum.padding += more.padding;
-  sum.contention += more.contention;
-}
-
 void add(Activity& activity, const Traffic& traffic) {
   activity.paths[index_of(traffic.path)].bytes += traffic.bytes;
   activity.paths[index_of(traffic.path)].padded_bytes += traffic.padded_bytes;
@@ -70,7 +63,7 @@ Activity& Activity::operator+=(const Activity& other) {
   for (std::size_t pipe = 0; pipe < pipe_count; ++pipe) {
     busy_cycles[pipe] += other.busy_cycles[pipe];
     work_instructions[pipe] += other.work_instructions[pipe];
-    add(losses[pipe], other.losses[pipe]);
+    losses[pipe] += other.losses[pipe];
   }
   for (std::size_t path = 0; path < path_count; ++path) {
     paths[path].bytes += other.paths[path].bytes;
@@ -129,7 +122,7 @@ void StatisticsObserver::launch_began(const LaunchBegan& event) {
   launch_start_ = event.time;
   first_block_start_ = std::numeric_limits<Cycles>::max();
   last_block_end_ = 0;
-  tallies_.assign(static_cast<std::size_t>(machine_->cube_cores + machine_->vector_cores), {});
+  tallies_.assign(core_count(*machine_), {});
   launches_.emplace_back();
 }
 
@@ -148,7 +141,13 @@ void StatisticsObserver::allocated(CoreId core, const isa::Allocation& allocatio
   const bool is_known = std::ranges::any_of(allocations, [&](const isa::Allocation& known) {
     return known.space == allocation.space && known.offset == allocation.offset && known.bytes >= allocation.bytes;
   });
-  if (!is_known && allocations.size() < max_allocations) allocations.push_back(allocation);
+  if (is_known) return;
+  if (allocations.size() < max_allocations) return allocations.push_back(allocation);
+  // Past the limit it counts as part of the one that it continues.
+  const auto before = std::ranges::find_if(allocations, [&](const isa::Allocation& known) {
+    return known.space == allocation.space && known.offset + known.bytes == allocation.offset;
+  });
+  if (before != allocations.end()) before->bytes += allocation.bytes;
 }
 
 void StatisticsObserver::allocations_released(CoreId core) {
@@ -165,7 +164,7 @@ void StatisticsObserver::executed(const Executed& event) {
   activity.busy_cycles[pipe] += std::max<Cycles>(0, event.done - std::max(event.start, busy_until));
   busy_until = std::max(busy_until, event.done);
   ++activity.work_instructions[pipe];
-  add(activity.losses[pipe], event.losses);
+  activity.losses[pipe] += event.losses;
   if (event.traffic) {
     add(activity, *event.traffic);
   } else if (const auto* vector = std::get_if<isa::VectorOp>(&event.instruction.operation)) {

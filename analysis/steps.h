@@ -12,10 +12,6 @@
 
 namespace npusim {
 
-inline std::size_t core_count(const Machine& machine) {
-  return static_cast<std::size_t>(machine.cube_cores + machine.vector_cores);
-}
-
 inline bool is_set(const isa::Operation& operation) {
   return std::holds_alternative<isa::SetFlag>(operation) || std::holds_alternative<isa::CrossCoreSet>(operation);
 }
@@ -23,6 +19,10 @@ inline bool is_set(const isa::Operation& operation) {
 inline bool is_wait(const isa::Operation& operation) {
   return std::holds_alternative<isa::WaitFlag>(operation) || std::holds_alternative<isa::CrossCoreWait>(operation) ||
          std::holds_alternative<isa::Barrier>(operation);
+}
+
+inline bool hands_over_l0c(const isa::Operation& operation) {
+  return isa::unit_flag_of(operation) == isa::UnitFlag::Last;
 }
 
 // The pipe that will execute what the scalar unit issued; unset if the scalar unit runs it itself.

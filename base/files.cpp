@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <set>
 
 #include "base/error.h"
 
@@ -17,7 +18,16 @@ namespace {
   throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action, reason));
 }
 
+std::set<fs::path>& files_read() {
+  static std::set<fs::path> paths;
+  return paths;
+}
+
 }  // namespace
+
+bool has_been_read(const fs::path& path) {
+  return fs::is_regular_file(path) && files_read().contains(fs::canonical(path));
+}
 
 std::string read_file(const fs::path& path, Bytes limit) {
   std::ifstream file(path, std::ios::binary);
@@ -26,7 +36,10 @@ std::string read_file(const fs::path& path, Bytes limit) {
     if (size > static_cast<std::uintmax_t>(limit))
       fail(path, "read", fmt::format("larger than the limit of {} B", limit));
   };
-  if (fs::is_regular_file(path)) refuse_past_limit(fs::file_size(path));
+  if (fs::is_regular_file(path)) {
+    refuse_past_limit(fs::file_size(path));
+    files_read().insert(fs::canonical(path));
+  }
   // A pipe has no size, so the limit is also applied as it arrives.
   std::string contents;
   std::array<char, 64 * kibibyte> piece{};

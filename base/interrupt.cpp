@@ -15,6 +15,10 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Unless nohup has turned it off.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  // A reader that stops early must not cost the output files.
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
 bool interrupt_requested() { return requested != 0; }

@@ -21,6 +21,9 @@ std::optional<double> parse_real(std::string_view text);
 // 0 and 1, true and false, yes and no, on and off, in any letter case.
 std::optional<bool> parse_flag(std::string_view text);
 
+// Whether `text` matches one of the shell patterns, in any letter case.
+bool matches_any(const std::vector<std::string>& patterns, const std::string& text);
+
 // Users' text for a message: in quotes, cut short, with control characters escaped.
 std::string in_quotes(std::string_view text);
 

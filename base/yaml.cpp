@@ -1,6 +1,7 @@
 #include "base/yaml.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/emitter.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -167,8 +168,8 @@ YamlNode YamlNode::parse(std::string_view text, const std::string& file_name) {
   Builder builder(file_name);
   try {
     YAML::Parser parser(stream);
-    // The parser can yield empty documents for ever on a stray comma, so only a second one is looked for.
-    if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
+    // The parser can yield empty documents for ever on a stray comma, so only a few more are looked for.
+    for (int documents = 0; documents < 16 && parser.HandleNextDocument(builder);) ++documents;
   } catch (const YAML::Exception& error) {
     throw InputError(
         fmt::format("{}:{}: not valid YAML: {}{}", file_name, error.mark.line + 1, error.msg, likely_cause(text)));
@@ -256,6 +257,12 @@ std::int64_t YamlNode::format_version(std::int64_t newest) const {
         fmt::format("'version' is {}, but this npusim reads up to {}; upgrade npusim", version->text_, newest));
   }
   return version->integer(1, newest);
+}
+
+std::string yaml_scalar(const std::string& text) {
+  YAML::Emitter emitter;
+  emitter << text;
+  return emitter.c_str();
 }
 
 }  // namespace npusim

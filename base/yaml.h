@@ -66,4 +66,7 @@ class YamlNode {
 // Within the size limit. Lines that end in CR alone, which the parser takes for one line, get LF.
 std::string read_yaml_text(const std::filesystem::path& path);
 
+// `text` as YAML, in quotes unless it is safe without.
+std::string yaml_scalar(const std::string& text);
+
 }  // namespace npusim

@@ -2,25 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <thread>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "kernels/source/case.h"
+#include "study/workers.h"
+#include "study/workload.h"
 
 namespace npusim::cli {
-namespace {
-
-constexpr std::int64_t max_jobs = 1024;
-
-DType dtype_named(const std::string& text) {
-  if (const auto type = parse_dtype(text)) return *type;
-  const std::vector<std::string> known(dtype_names.begin(), dtype_names.end());
-  throw InputError(fmt::format("--dtype is {}; {}", in_quotes(text), suggestion(text, known)));
-}
-
-}  // namespace
 
 void MachineOptions::declare(Options& options) {
   options.text("--config", "FILE", config,
@@ -44,7 +32,7 @@ RunRequest KernelOptions::request() const {
     throw InputError(kernel.empty() ? "give --kernel NAME or --case FILE; `npusim list` names the kernels"
                                     : "give either --kernel or --case, not both");
   RunRequest request;
-  if (!dtype.empty()) request.dtype = dtype_named(dtype);
+  if (!dtype.empty()) request.dtype = dtype_named(dtype, "--dtype");
   request.params = parse_assignments(joined(params, ","), "--params");
   request.tiling = parse_assignments(joined(tiling, ","), "--tiling");
   request.l2 = l2 == "warm" ? L2State::Warm : L2State::Cold;
@@ -53,8 +41,8 @@ RunRequest KernelOptions::request() const {
 }
 
 void declare_jobs(Options& options, std::int64_t& jobs) {
-  jobs = std::clamp<std::int64_t>(std::thread::hardware_concurrency(), 1, max_jobs);
-  options.integer("--jobs", jobs, 1, max_jobs, "Worker processes (default one for each processor)");
+  jobs = default_workers();
+  options.integer("--jobs", jobs, 1, max_workers, "Worker processes (default one for each processor)");
 }
 
 }  // namespace npusim::cli

@@ -19,6 +19,10 @@ void claim_output_path(const std::string& option, const std::filesystem::path& p
   static std::map<std::filesystem::path, std::string> claims;
   std::error_code left_to_open;
   if (std::filesystem::is_other(path, left_to_open)) return;  // a device or a pipe, such as /dev/null
+  if (std::filesystem::equivalent(path, "/dev/stdout", left_to_open)) {
+    throw InputError(
+        fmt::format("{} names {}, which is also standard output; only `--json -` writes there", option, path.string()));
+  }
   const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), left_to_open);
   const std::string& first = claims.try_emplace(place, option).first->second;
   if (first != option) throw InputError(fmt::format("{} and {} both name {}", first, option, path.string()));
@@ -33,7 +37,18 @@ void OutputOption::open() {
   if (!given() || file_) return;
   if (path_.starts_with('-')) throw InputError(fmt::format("{} needs a file name, not '{}'", name_, path_));
   claim_output_path(name_, path_);
+  spare_inputs();
   file_.emplace(path_);
+}
+
+void OutputOption::commit() {
+  spare_inputs();
+  file_->commit();
+}
+
+void OutputOption::spare_inputs() const {
+  if (has_been_read(path_))
+    throw InputError(fmt::format("{} would replace {}, which this command reads", name_, path_));
 }
 
 void OutputOption::write(std::string_view contents) {

@@ -21,9 +21,11 @@ class OutputOption {
   void open();                            // does nothing unless given
   void write(std::string_view contents);  // the same; commits
   std::ostream& stream() { return file_->stream(); }
-  void commit() { file_->commit(); }
+  void commit();
 
  private:
+  void spare_inputs() const;
+
   std::string name_;
   std::string path_;
   std::optional<OutputFile> file_;

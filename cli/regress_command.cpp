@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "cli/output.h"
 #include "cli/study_options.h"
 #include "report/regression.h"
@@ -31,6 +32,7 @@ class RegressCommand : public Command {
   }
 
   ExitStatus run() override {
+    text_at_start_ = text_on_disk();
     const Baseline baseline = new_name_.empty() ? existing_baseline() : extended_baseline();
     if (tolerance_percent_ >= 0) request_.tolerance_percent = tolerance_percent_;
     claim_output_path("the baseline", path_);
@@ -47,6 +49,8 @@ class RegressCommand : public Command {
   }
 
  private:
+  std::string text_on_disk() const { return std::filesystem::is_regular_file(path_) ? read_yaml_text(path_) : ""; }
+
   Baseline existing_baseline() const {
     const std::string given = new_case_.kernel + new_case_.case_file + new_case_.dtype;
     if (!given.empty() || !new_case_.params.empty() || !new_case_.tiling.empty() || new_case_.l2 != "cold")
@@ -69,7 +73,8 @@ class RegressCommand : public Command {
                             .l2 = run.l2};
     request_ = {.only = {new_name_}};
     update_ = true;
-    return with_new_case(path_, new_name_, workload);
+    return with_new_case(path_, new_name_, workload,
+                         tolerance_percent_ >= 0 ? std::optional(tolerance_percent_) : std::nullopt);
   }
 
   ExitStatus conclude(const Baseline& baseline, const std::vector<CaseOutcome>& outcomes) const {
@@ -100,6 +105,8 @@ class RegressCommand : public Command {
       output_.print(fmt::format("{} is up to date\n", path_));
       return;
     }
+    if (text_on_disk() != text_at_start_)
+      throw InputError(fmt::format("{} changed while its cases ran, and is left as it is; run this again", path_));
     write_file(path_, text);
     output_.print(fmt::format("updated {} of the {} cases in {}\n", recordings.size(), baseline.cases.size(), path_));
     if (is_what_if())
@@ -107,6 +114,7 @@ class RegressCommand : public Command {
   }
 
   std::string path_;
+  std::string text_at_start_;
   RegressRequest request_;
   double tolerance_percent_ = -1;
   std::int64_t jobs_ = 1;

@@ -56,6 +56,9 @@ class RunCommand : public Command {
 
     tensors_.write(result);
     views_.write(machine, request, result);
+    if (!kernel_.case_file.empty() && result.diagnostics.empty() && result.statistics.total().instructions == 0)
+      print_message(
+          "warning: the kernel issued no instruction; if it tests TILING_KEY_IS, check the case's 'tiling_key'");
     if (!result.diagnostics.empty()) print_message(diagnostics_text(result.diagnostics));
     const bool passed = result.completed && result.diagnostics.empty() && (!result.check || result.check->passed);
     return passed ? ExitStatus::Success : ExitStatus::Failure;

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "analysis/quantities.h"
+#include "base/error.h"
 #include "cli/output.h"
 #include "cli/study_options.h"
 #include "report/validation.h"
@@ -28,6 +31,11 @@ class ValidateCommand : public Command {
 
   ExitStatus run() override {
     std::vector<Measurement> rows = table_.load();
+    const bool has_errors =
+        std::ranges::any_of(rows, [](const Measurement& row) { return row.schedule != Schedule::Rank; });
+    if (std::isfinite(max_error_percent_) && !has_errors)
+      throw InputError(
+          fmt::format("--max-error has nothing to judge: every row chosen from {} is a rank row", table_.path));
     output_.open();
     report_.open();
     ProgressBar progress("simulating");
@@ -36,6 +44,8 @@ class ValidateCommand : public Command {
 
     if (output_.wants_json()) output_.write(validation_json(validation));
     if (report_.given()) report_.write(validation_page(validation, std::filesystem::path(table_.path).filename()));
+    if (changes_.config)
+      output_.print(fmt::format("Every row is simulated on {}, whichever chip measured it.\n\n", *changes_.config));
     output_.print(validation_text(validation, listed_rows_));
     return judge(validation);
   }

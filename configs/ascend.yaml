@@ -78,7 +78,7 @@ memory:
     latency_cycles: 495           # [fitted] of a read that misses L2
     partial_line_waste: 0.21      # [fitted] reading part of a line also takes this share of the time for the rest
     partial_sector_bytes: 200     # [fitted] more for a piece that covers only part of a sector
-    same_line_bytes: 130          # [fitted] more for a bypassing read of a line that another core has just asked for
+    same_line_bytes: 130          # [fitted] more for a bypassing access to a line that has just been asked for
   # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
   saturation_sharpness: 2.5       # [fitted]
 

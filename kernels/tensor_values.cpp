@@ -159,7 +159,10 @@ TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> a
       if (got == wanted || (!exact && within_tolerance(widened(got), widened(wanted), expected, i))) continue;
       if (result.wrong++ > 0) continue;
       const std::string position = position_text(spec.shape, static_cast<std::int64_t>(i));
-      result.first_mismatch = fmt::format("{} is {}, expected {}", position, widened(got), widened(wanted));
+      // A double does not hold every 64-bit integer.
+      using Shown = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, T, double>;
+      result.first_mismatch =
+          fmt::format("{} is {}, expected {}", position, static_cast<Shown>(got), static_cast<Shown>(wanted));
     }
   });
   return result;

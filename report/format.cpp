@@ -63,4 +63,13 @@ std::string TextTable::text(std::size_t indent) const {
   return result;
 }
 
+std::string replaced(std::string_view text, const std::map<char, std::string_view>& replacements) {
+  std::string result;
+  for (const char c : text) {
+    const auto found = replacements.find(c);
+    result += found == replacements.end() ? std::string_view(&c, 1) : found->second;
+  }
+  return result;
+}
+
 }  // namespace npusim

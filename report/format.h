@@ -3,6 +3,7 @@
 // Numbers and tables as people read them.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ std::string bar_text(double fraction, int width);
 
 // The text with control characters other than line ends and tabs replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
+
+std::string replaced(std::string_view text, const std::map<char, std::string_view>& replacements);
 
 // Breaks lines after spaces or commas. `indent` is the column that the text starts in, and is kept on later lines.
 std::string wrapped(std::string_view text, std::size_t indent, std::size_t width = 100);

@@ -88,6 +88,8 @@ Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
   return json;
 }
 
+namespace {
+
 Json pipes_json(const Statistics& statistics) {
   Json json;
   for (const PipeName& name : all_pipes) {
@@ -129,6 +131,8 @@ Json statistics_json(const Machine& machine, const Statistics& statistics) {
   json["cores"]["vector"] = balance_json(balance_of(machine, statistics, CoreKind::Vector));
   return json;
 }
+
+}  // namespace
 
 Json run_json(const Machine& machine, const RunResult& result) {
   Json json;

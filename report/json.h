@@ -23,10 +23,6 @@ std::string json_text(const Json& json);
 
 Json settings_json(const Settings& settings);
 Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
-Json pipes_json(const Statistics& statistics);
-Json traffic_json(const Machine& machine, const Statistics& statistics);
-// cycles, time_us, overhead_cycles, instructions, bottleneck, bottleneck_text, pipes, traffic, l2, buffers and cores.
-Json statistics_json(const Machine& machine, const Statistics& statistics);
 Json run_json(const Machine& machine, const RunResult& result);
 
 }  // namespace npusim

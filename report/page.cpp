@@ -5,6 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "report/format.h"
+
 namespace npusim {
 namespace {
 
@@ -13,15 +15,6 @@ std::string_view asset(std::string_view name) {
 #include "assets.inc"
   };
   return assets.at(name);
-}
-
-std::string replaced(std::string_view text, const std::map<char, std::string_view>& replacements) {
-  std::string result;
-  for (const char c : text) {
-    const auto found = replacements.find(c);
-    result += found == replacements.end() ? std::string_view(&c, 1) : found->second;
-  }
-  return result;
 }
 
 }  // namespace

@@ -95,12 +95,8 @@ Json case_json(const CaseOutcome& outcome) {
 
 // The trip through JSON replaces bytes that are not UTF-8, which an XML parser would refuse.
 std::string xml_text(const std::string& text) {
-  static const std::map<char, std::string> entities = {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
-  std::string escaped;
-  for (const char c : Json::parse(json_text(printable(text))).get<std::string>()) {
-    escaped += entities.contains(c) ? entities.at(c) : std::string(1, c);
-  }
-  return escaped;
+  return replaced(Json::parse(json_text(printable(text))).get<std::string>(),
+                  {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}});
 }
 
 std::int64_t count_of(const std::vector<CaseOutcome>& outcomes, Verdict verdict) {

@@ -134,10 +134,6 @@ std::string check_text(const RunResult& result) {
 
 }  // namespace
 
-std::string activity_text(const Machine& machine, const Statistics& statistics) {
-  return pipes_text(statistics) + paths_text(machine, statistics);
-}
-
 std::string run_text(const Machine& machine, const RunResult& result) {
   const Statistics& statistics = result.statistics;
   const std::string head = fmt::format("{} ({}) on {} at {:g} MHz\n", result.kernel, name_of(result.dtype),
@@ -151,7 +147,7 @@ std::string run_text(const Machine& machine, const RunResult& result) {
   return head + labelled("Time", time_text(machine, statistics)) +
          labelled("Throughput", throughput_text(machine, result)) +
          labelled("Bottleneck", bottleneck_of(machine, statistics).sentence) + "\n" +
-         launches_text(machine, result.launches) + activity_text(machine, statistics) +
+         launches_text(machine, result.launches) + pipes_text(statistics) + paths_text(machine, statistics) +
          labelled("L2", l2_text(result)) + labelled("Buffers", buffers_text(machine, statistics)) +
          balance_text(machine, statistics) + check_text(result);
 }

@@ -67,7 +67,9 @@ std::string effort_text(const TuneResult& result) {
   const SearchCounts& counts = *result.search;
   const std::string combinations = counts.combinations < 1e15 ? count_text(std::llround(counts.combinations))
                                                               : fmt::format("{:.1e}", counts.combinations);
-  std::string text = fmt::format("Simulated {} of {} combinations", count_text(counts.simulated), combinations);
+  std::string text = counts.simulated > counts.combinations
+                         ? fmt::format("Simulated the default and all {} combinations", combinations)
+                         : fmt::format("Simulated {} of {} combinations", count_text(counts.simulated), combinations);
   if (counts.inspected < counts.combinations && counts.combinations > 1)
     text += fmt::format(", and inspected {}", count_text(counts.inspected));
   text += fmt::format(": {} do not fit, and {} cannot beat the best.", count_text(counts.illegal),

@@ -123,13 +123,8 @@ class Advisor {
 
   Settings given_tiling_with(const Settings& changes) const {
     Settings tiling;
-    const Assignments resolved = result_.tiling.assignments();
-    for (const auto& given : request_.tiling) {
-      // A key may be typed in another letter case.
-      const auto spelt = std::ranges::find(resolved, lower_case(given.first),
-                                           [](const auto& setting) { return lower_case(setting.first); });
-      tiling.set(result_.tiling.has(given.first) || spelt == resolved.end() ? given.first : spelt->first, given.second);
-    }
+    for (const auto& [key, value] : request_.tiling)
+      tiling.set(find_spec(request_.kernel->info().tiling_keys, key, "tiling key").name, value);
     for (const auto& [key, value] : changes.entries()) tiling.set(key, value);
     return tiling;
   }

@@ -44,6 +44,7 @@ std::string with_recordings(const Baseline& baseline, const std::map<std::string
 
 // The baseline at `path`, or an empty one if there is none, with one more case. Nothing is written.
 // The workload's paths are relative to the working directory; an empty config leaves the file's own in force.
-Baseline with_new_case(const std::filesystem::path& path, const std::string& name, const Workload& workload);
+Baseline with_new_case(const std::filesystem::path& path, const std::string& name, const Workload& workload,
+                       std::optional<double> tolerance_percent = {});
 
 }  // namespace npusim

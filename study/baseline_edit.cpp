@@ -171,7 +171,7 @@ std::string with_recordings(const Baseline& baseline, const std::map<std::string
   std::map<std::string, const BaselineCase*> unwritten;
   for (const BaselineCase& entry : baseline.cases) unwritten[lower_case(entry.name)] = &entry;
 
-  Lines lines = {margin + "recorded:"};
+  Lines lines = {margin + "recorded:" + (section != nullptr ? comment_of(document.lines()[span.begin]) : "")};
   std::string indent = margin + "  ";
   if (section == nullptr) lines.insert(lines.begin(), {"", margin + "# Written by npusim regress --update."});
   if (section != nullptr && !section->entries().empty() && document.is_block(*section)) {
@@ -202,7 +202,8 @@ std::string with_recordings(const Baseline& baseline, const std::map<std::string
       .text;
 }
 
-Baseline with_new_case(const fs::path& path, const std::string& name, const Workload& workload) {
+Baseline with_new_case(const fs::path& path, const std::string& name, const Workload& workload,
+                       std::optional<double> tolerance_percent) {
   std::error_code unreadable;
   const Baseline baseline =
       fs::exists(path, unreadable)
@@ -217,10 +218,12 @@ Baseline with_new_case(const fs::path& path, const std::string& name, const Work
   const YamlNode& cases = document.root().at("cases");
   const Span span = document.section(cases);
   const std::string margin = indent_of(document.lines()[span.begin]);
-  Lines lines = baseline.cases.empty() ? Lines{margin + "cases:"} : document.part(span);
+  Lines lines = baseline.cases.empty() ? Lines{margin + "cases:" + comment_of(document.lines()[span.begin])}
+                                       : document.part(span);
   const auto item = std::ranges::find_if(lines, [](const std::string& line) { return trimmed(line).starts_with('-'); });
   const std::string indent = item != lines.end() ? indent_of(*item) : margin + "  ";
   append(lines, case_lines(name, workload, path, indent));
+  if (tolerance_percent) lines.push_back(fmt::format("{}  tolerance_percent: {}", indent, *tolerance_percent));
   const std::string text = document.replaced(span, lines);
   if (baseline.cases.empty() || document.is_block(cases)) return parse_baseline(text, path);
   cases.fail("cannot add to this layout; write 'cases' in block style, each case after a dash");

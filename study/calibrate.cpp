@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "sim/config/config.h"
 #include "sim/config/keys.h"
 #include "study/digest.h"

@@ -102,6 +102,7 @@ class Fitter {
     const double step = std::max(probe_step * scale(k), variable.is_integer ? 1.0 : 0.0);
     const double up = snapped(variable, value + step);
     const double down = snapped(variable, value - step);
+    if (std::max(up - value, value - down) < step / 2) return up - value >= value - down ? up : down;
     const bool goes_up = result_.rounds % 2 == 1 ? up - value >= step / 2 : value - down < step / 2;
     return goes_up ? up : down;
   }

@@ -26,7 +26,7 @@ class TableReader {
                              "params", "tiling"}) {
       columns_[name] = table_.column({name});
     }
-    for (const char* name : {"config", "dtype", "params", "tiling"}) refuse_near_miss(name, path);
+    for (const char* name : {"schedule", "group", "config", "dtype", "params", "tiling"}) refuse_near_miss(name, path);
     time_ = table_.column(time_names_);
     for (const std::string_view pipe : measured_pipe_names)
       pipes_.push_back(table_.column({fmt::format("{}_us", pipe)}));

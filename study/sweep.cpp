@@ -21,15 +21,6 @@ constexpr std::int64_t largest_range_end = std::int64_t{1} << 60;
                   combinations, max_sweep_combinations));
 }
 
-std::string declared_key(const std::string& typed, const KernelInfo& kernel) {
-  std::vector<std::string> known;
-  for (const KeySpec& spec : kernel.tiling_keys) known.push_back(spec.name);
-  auto found = std::ranges::find(known, typed);
-  if (found == known.end()) found = std::ranges::find(known, lower_case(typed), lower_case);
-  if (found != known.end()) return *found;
-  throw InputError(fmt::format("--sweep: unknown tiling key {}; {}", in_quotes(typed), suggestion(typed, known)));
-}
-
 std::vector<std::string> range_values(const std::string& text) {
   std::vector<std::int64_t> parts;
   for (const std::string& piece : split(text, ':')) parts.push_back(parse_integer(piece).value_or(-1));
@@ -47,7 +38,7 @@ std::vector<std::string> range_values(const std::string& text) {
 
 TilingAxis axis_of(const std::string& text, const KernelInfo& kernel, const TilingSpace& declared) {
   const auto equals = text.find('=');
-  TilingAxis axis{declared_key(std::string(trimmed(text.substr(0, equals))), kernel)};
+  TilingAxis axis{find_spec(kernel.tiling_keys, std::string(trimmed(text.substr(0, equals))), "tiling key").name};
   if (equals == std::string::npos) {
     const auto found = std::ranges::find(declared, axis.key, &TilingAxis::key);
     if (found != declared.end()) return *found;

@@ -20,10 +20,9 @@ using Status = RunSummary::Status;
 
 TilingSpace space_of(const Machine& machine, const TuneRequest& request) {
   const Kernel& kernel = *request.run.kernel;
-  const Settings fixed = Settings::resolve(kernel.info().tiling_keys, request.run.tiling, "tiling key");
   const auto is_fixed = [&](const TilingAxis& axis) {
     return std::ranges::any_of(request.run.tiling, [&](const auto& given) {
-      return fixed.has(given.first) ? given.first == axis.key : lower_case(given.first) == lower_case(axis.key);
+      return find_spec(kernel.info().tiling_keys, given.first, "tiling key").name == axis.key;
     });
   };
   TilingSpace declared = kernel.tiling_space(problem_of(machine, request.run));

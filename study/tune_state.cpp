@@ -85,7 +85,8 @@ const RunSummary* TuneState::find(const std::string& tiling) const {
 }
 
 void TuneState::add(const RunSummary& summary) {
-  if (path_.empty() || !is_sound(summary)) return;
+  // What is refused only once it runs may have met a limit of this host, such as its memory.
+  if (path_.empty() || !is_sound(summary) || summary.status == RunSummary::Status::Refused) return;
   file_ << encode_summary(summary) + "\n" << std::flush;
   if (!file_) throw InputError(fmt::format("cannot write {}: {}", path_.string(), std::strerror(errno)));
 }

@@ -34,6 +34,7 @@ constexpr char threw_mark = '\2';
   if (getppid() != parent) _exit(1);
   // A terminal sends Ctrl-C to the workers too, but it is for the parent to act on.
   std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGTERM, SIG_DFL);
   std::string reply;
   try {

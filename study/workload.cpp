@@ -1,10 +1,6 @@
 #include "study/workload.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
-#include <yaml-cpp/emitter.h>
-
-#include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -30,11 +26,13 @@ std::string locate_config(const std::string& name, const std::filesystem::path& 
   return is_regular_file(folder / name, unreadable) ? (folder / name).string() : name;
 }
 
-DType dtype_at(std::string_view text, const std::string& place) {
+DType dtype_named(std::string_view text, const std::string& what) {
   if (const auto dtype = parse_dtype(text)) return *dtype;
-  throw InputError(fmt::format("{}: 'dtype' is {}; {}", place, in_quotes(text),
-                               suggestion(text, {dtype_names.begin(), dtype_names.end()})));
+  throw InputError(
+      fmt::format("{} is {}; {}", what, in_quotes(text), suggestion(text, {dtype_names.begin(), dtype_names.end()})));
 }
+
+DType dtype_at(std::string_view text, const std::string& place) { return dtype_named(text, place + ": 'dtype'"); }
 
 L2State l2_state_at(std::string_view text, const std::string& place) {
   const std::string word = lower_case(trimmed(text));
@@ -76,24 +74,6 @@ RunSummary WorkloadLoader::simulate(const Workload& workload) {
                                            .params = workload.params,
                                            .tiling = workload.tiling,
                                            .l2 = workload.l2});
-}
-
-std::string assignments_text(const Assignments& assignments) {
-  std::vector<std::string> pieces;
-  for (const auto& [key, value] : assignments) pieces.push_back(fmt::format("{}={}", key, value));
-  return joined(pieces, ",");
-}
-
-std::string yaml_scalar(const std::string& text) {
-  YAML::Emitter emitter;
-  emitter << text;
-  return emitter.c_str();
-}
-
-bool matches_any(const std::vector<std::string>& patterns, const std::string& text) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
-  });
 }
 
 }  // namespace npusim

@@ -27,7 +27,8 @@ struct Workload {
 // A config named in a file is looked for beside that file, then as --config would.
 std::string locate_config(const std::string& name, const std::filesystem::path& folder);
 
-// Both throw an InputError that names `place`.
+// Each throws an InputError that names its second argument.
+DType dtype_named(std::string_view text, const std::string& what);
 DType dtype_at(std::string_view text, const std::string& place);
 L2State l2_state_at(std::string_view text, const std::string& place);
 
@@ -55,13 +56,5 @@ class WorkloadLoader {
   std::map<std::string, Machine> machines_;
   std::map<std::filesystem::path, std::shared_ptr<const Kernel>> cases_;
 };
-
-std::string assignments_text(const Assignments& assignments);  // "k=v,k=v"
-
-// `text` as YAML, in quotes unless it is safe without.
-std::string yaml_scalar(const std::string& text);
-
-// Whether `text` matches one of the shell patterns, in any letter case.
-bool matches_any(const std::vector<std::string>& patterns, const std::string& text);
 
 }  // namespace npusim

@@ -62,19 +62,6 @@ Settings::Value checked_value(const KeySpec& spec, std::string_view text, std::s
   return std::move(*value);
 }
 
-// A user's tiling struct may have fields that differ only in letter case, so an exact match comes first.
-const KeySpec& find_spec(const std::vector<KeySpec>& specs, const std::string& key, std::string_view what) {
-  auto found = std::ranges::find(specs, key, &KeySpec::name);
-  if (found == specs.end()) {
-    found = std::ranges::find(specs, lower_case(key), [](const KeySpec& spec) { return lower_case(spec.name); });
-  }
-  if (found != specs.end()) return *found;
-  std::vector<std::string> known;
-  known.reserve(specs.size());
-  for (const KeySpec& spec : specs) known.push_back(spec.name);
-  throw InputError(fmt::format("unknown {} {}; {}", what, in_quotes(key), suggestion(key, known)));
-}
-
 }  // namespace
 
 std::int64_t element_count(const Shape& shape) {
@@ -87,6 +74,23 @@ std::int64_t element_count(const Shape& shape) {
     count *= std::max<std::int64_t>(length, 1);
   }
   return std::ranges::find(shape, 0) == shape.end() ? count : 0;
+}
+
+Shape broadcast_shape(const Shape& first, const Shape& second) {
+  Shape shape = first.size() >= second.size() ? first : second;
+  const Shape& shorter = first.size() >= second.size() ? second : first;
+  for (std::size_t back = 1; back <= shorter.size(); ++back) {
+    std::int64_t& length = shape[shape.size() - back];
+    const std::int64_t other = shorter[shorter.size() - back];
+    if (length != other && length != 1 && other != 1) {
+      throw InputError(
+          fmt::format("shapes {} and {} do not broadcast: on axis -{} their lengths differ and neither is 1",
+                      shape_text(first), shape_text(second), back));
+    }
+    if (length == 1) length = other;
+  }
+  element_count(shape);  // refuses one that is too large
+  return shape;
 }
 
 std::string shape_text(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "x")); }
@@ -195,10 +199,24 @@ Assignments Settings::assignments() const {
   return result;
 }
 
-std::string Settings::text() const {
+std::string Settings::text() const { return assignments_text(assignments()); }
+
+std::string assignments_text(const Assignments& assignments) {
   std::vector<std::string> pieces;
-  for (const auto& [key, value] : assignments()) pieces.push_back(fmt::format("{}={}", key, value));
+  for (const auto& [key, value] : assignments) pieces.push_back(fmt::format("{}={}", key, value));
   return joined(pieces, ",");
+}
+
+const KeySpec& find_spec(const std::vector<KeySpec>& specs, const std::string& key, std::string_view what) {
+  auto found = std::ranges::find(specs, key, &KeySpec::name);
+  if (found == specs.end()) {
+    found = std::ranges::find(specs, lower_case(key), [](const KeySpec& spec) { return lower_case(spec.name); });
+  }
+  if (found != specs.end()) return *found;
+  std::vector<std::string> known;
+  known.reserve(specs.size());
+  for (const KeySpec& spec : specs) known.push_back(spec.name);
+  throw InputError(fmt::format("unknown {} {}; {}", what, in_quotes(key), suggestion(key, known)));
 }
 
 }  // namespace npusim

@@ -17,6 +17,7 @@ inline constexpr std::size_t max_rank = 8;
 inline constexpr std::int64_t max_elements = std::int64_t{1} << 40;
 
 std::int64_t element_count(const Shape& shape);                  // throws InputError past max_elements
+Shape broadcast_shape(const Shape& first, const Shape& second);  // as NumPy's; throws InputError
 std::string shape_text(const Shape& shape);                      // "8x1024"
 std::string list_text(const std::vector<std::int64_t>& values);  // "0+2"
 
@@ -25,6 +26,7 @@ using Assignments = std::vector<std::pair<std::string, std::string>>;
 
 // Parses "k=v,k=v". `origin` names the option or the file and line in messages.
 Assignments parse_assignments(std::string_view text, std::string_view origin);
+std::string assignments_text(const Assignments& assignments);  // the reverse
 
 struct KeySpec {
   enum class Type : std::uint8_t {
@@ -47,6 +49,10 @@ struct KeySpec {
 
   std::string range_text() const;  // "a multiple of 16 from 16 to 1024"
 };
+
+// In any letter case, but an exact match first: the fields of a user's tiling struct may differ only in case.
+// `what` is "parameter" or "tiling key". Throws InputError.
+const KeySpec& find_spec(const std::vector<KeySpec>& specs, const std::string& key, std::string_view what);
 
 // Checked values in a fixed order. Dimensions and lists are kept as their canonical text.
 class Settings {

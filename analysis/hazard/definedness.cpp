@@ -169,7 +169,7 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
   const ReadTags read = found.value_or(ReadTags{});
   if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) {
     const Tag tag = read(0, highest_tag(tags.at(in_tags(scalar->address)), scalar->bytes));
-    origins_.report(tag, step.source, "GetValue hands them to the scalar unit", findings_);
+    if (tag != defined) origins_.report(tag, step.source, "GetValue hands them to the scalar unit", findings_);
   } else if (const auto* mmad = std::get_if<isa::Mmad>(&operation)) {
     flow_tags(*mmad, read, tags);
   } else if (const auto* fixpipe = std::get_if<isa::Fixpipe>(&operation)) {

@@ -35,6 +35,8 @@ std::vector<Diagnostic> Findings::diagnostics() const {
   for (const Finding& finding : findings_) {
     if (!finding.stems_from || !excused_.contains(*finding.stems_from)) kept.push_back(finding.diagnostic);
   }
+  if (findings_.size() == max_findings && !kept.empty())
+    kept.back().message += fmt::format("; the checker stops at {} findings, so there may be more", max_findings);
   return kept;
 }
 

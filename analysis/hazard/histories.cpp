@@ -17,7 +17,8 @@ void HistoryPool::drop(HistoryId id, Bytes bytes) {
   if (id == untouched) return;
   entry.bytes -= bytes;
   if (entry.bytes > 0) return;
-  entry.history.write = entry.history.rival = nullptr;
+  entry.history.write = nullptr;
+  entry.history.rivals.clear();
   entry.history.readers.clear();
   entry.history.is_read = false;
   free_.push_back(id);

@@ -11,7 +11,7 @@
 
 namespace npusim::hazard {
 
-enum class Use : std::uint8_t { Read, Write, Atomic };
+enum class Use : std::uint8_t { Read, Write, AtomicAdd, AtomicMax, AtomicMin };  // equal atomics commute
 
 struct Visit {
   StepRef step;
@@ -25,8 +25,8 @@ struct History {
   // Reads and atomic updates, the latest of each pipe: those since the write or, until there is one, those before it.
   std::vector<Visit> readers;
   bool is_read = false;  // since the write
-  // Two writes in no fixed order, and the later one. They are a race only once something reads the bytes.
-  StepRef rival;
+  // Earlier writes that may yet land after `write`. They are a race only once something reads the bytes.
+  std::vector<Visit> rivals;
 };
 
 using HistoryId = std::uint32_t;

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/steps.h"
+
 namespace npusim::hazard {
 namespace {
 
 constexpr std::size_t l0c_read = pipe_count;
-// Two for each tile of the largest L0C.
-constexpr std::size_t remembered_givers = 512;
-// Mmads into one tile overlap unless the first covers at least this many fractals.
-constexpr std::int64_t long_mmad_fractals = 10;
 
 void join(Progress& into, const Progress& from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
@@ -17,12 +15,6 @@ void join(Progress& into, const Progress& from) {
 
 void join(std::vector<Progress>& into, const std::vector<Progress>& from) {
   for (std::size_t slot = 0; slot < into.size(); ++slot) join(into[slot], from[slot]);
-}
-
-bool hands_over_l0c(const isa::Operation& operation) {
-  if (const auto* op = std::get_if<isa::Mmad>(&operation)) return op->unit_flag == isa::UnitFlag::Last;
-  const auto* op = std::get_if<isa::Fixpipe>(&operation);
-  return op != nullptr && op->unit_flag == isa::UnitFlag::Last;
 }
 
 }  // namespace
@@ -108,7 +100,7 @@ void Order::execute(const Executed& event) {
   }
 }
 
-void Order::follow_unit_flag(const Executed& event, CoreState& core) {
+void Order::follow_unit_flag(const Executed& event, CoreState& core) const {
   Clock& clock = core.pipes[index_of(event.id.pipe)].clock;
   auto& givers = core.unit_flag_givers;
   for (const StepId& giver : event.signals) {
@@ -120,11 +112,12 @@ void Order::follow_unit_flag(const Executed& event, CoreState& core) {
   }
   if (!hands_over_l0c(event.instruction.operation)) return;
   givers.push_back({event.id.sequence, clock});
-  if (givers.size() > remembered_givers) givers.pop_front();
+  // Two for each tile of L0C.
+  if (std::ssize(givers) > machine_->l0c_bytes / fractal_bytes) givers.pop_front();
 }
 
 Order::Release Order::gather(std::span<const StepId> sets, CoreId waiter) {
-  Release release{std::vector(machine_->cube_cores + machine_->vector_cores, no_progress), std::ssize(sets)};
+  Release release{std::vector(core_count(*machine_), no_progress), std::ssize(sets)};
   if (waiter.kind != sets.front().core.kind) {
     release.waiters = waiter.kind == CoreKind::Cube ? 1 : cores_[waiter].place.vectors_per_cube;
   }
@@ -153,16 +146,16 @@ StepId Order::next_step(CoreId core) const {
 StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) const {
   const CoreState& core = cores_[id.core];
   const auto* mmad = std::get_if<isa::Mmad>(&instruction.operation);
-  return std::make_shared<Step>(Step{
-      .id = id,
-      .block = core.place.block,
-      .launch = launch_,
-      .name = isa::name_of(instruction.operation),
-      .source = instruction.source,
-      .clock = core.pipes[index_of(id.pipe)].clock,
-      .visible_at = id.sequence,
-      .is_short_mmad =
-          mmad != nullptr && ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) < long_mmad_fractals});
+  return std::make_shared<Step>(
+      Step{.id = id,
+           .block = core.place.block,
+           .launch = launch_,
+           .name = isa::name_of(instruction.operation),
+           .source = instruction.source,
+           .clock = core.pipes[index_of(id.pipe)].clock,
+           .visible_at = id.sequence,
+           .is_short_mmad = mmad != nullptr && ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) <
+                                                   isa::self_ordering_fractals});
 }
 
 void Order::await(const Step& earlier, Step& scalar) {

@@ -91,7 +91,7 @@ class Order {
 
   void hear_from_others(const Issued& event, CoreState& core);
   Release gather(std::span<const StepId> sets, CoreId waiter);
-  static void follow_unit_flag(const Executed& event, CoreState& core);
+  void follow_unit_flag(const Executed& event, CoreState& core) const;
 
   const Machine* machine_ = nullptr;
   std::int64_t launch_ = 0;

@@ -6,9 +6,18 @@ namespace {
 // Beyond this, the reads that are set aside would take more room than the tensor's histories.
 constexpr std::size_t max_early_reads = 1 << 17;
 
-Use use_of(const Touch& touch) {
-  if (touch.is_atomic()) return Use::Atomic;
-  return touch.writes ? Use::Write : Use::Read;
+Use use_of(const Touch& touch, isa::AtomicOp atomic) {
+  if (!touch.is_atomic()) return touch.writes ? Use::Write : Use::Read;
+  return atomic == isa::AtomicOp::Add ? Use::AtomicAdd : atomic == isa::AtomicOp::Max ? Use::AtomicMax : Use::AtomicMin;
+}
+
+isa::AtomicOp atomic_of(const isa::Operation& operation) {
+  return std::visit(
+      [](const auto& op) {
+        if constexpr (requires { op.atomic; }) return op.atomic.op;
+        return isa::AtomicOp::None;
+      },
+      operation);
 }
 
 // A pipe's visit stands for its earlier ones. Of earlier blocks on the same core, the first is kept too.
@@ -40,6 +49,7 @@ void Races::begin_block(CoreId core) {
 void Races::check(const isa::Operation& operation, const StepRef& step, const Touches& touches) {
   const auto* scalar = std::get_if<isa::ScalarAccess>(&operation);
   if (scalar != nullptr && scalar->address.space == Space::Gm) caches_.access(step, scalar->address, scalar->is_write);
+  atomic_ = atomic_of(operation);
   // Sources first, as an instruction may overwrite them.
   for (auto touch = touches.rbegin(); touch != touches.rend(); ++touch) {
     const Space space = touch->pattern.base.space;
@@ -85,42 +95,44 @@ void Races::enter(const StepRef& step, const Touch& touch, HistoryMap& histories
 
 HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes) {
   const History& past = pool_[old];
-  const Visit visit{step, use_of(touch)};
+  const Visit visit{step, use_of(touch, atomic_)};
   const Address address = touch.pattern.base + (offset - touch.pattern.begin());
   const auto require_order = [&](const Visit& earlier) {
     if (is_safe(earlier, visit, address.space)) return true;
     report({earlier, visit, address, bytes}, buffers_, flags_, findings_);
     return false;
   };
-  StepRef rival;
+  std::vector<Visit> rivals;
   // With a read in between, either its order covers the two writes or it is reported.
-  if (!touch.reads && !past.is_read) {
-    for (const StepRef& earlier : {past.rival, past.write}) {
-      if (earlier && !is_safe({earlier, Use::Write}, visit, address.space)) rival = earlier;
-    }
+  if (!touch.reads && !past.is_read && past.write) {
+    const auto contest = [&](const Visit& earlier) {
+      if (!is_safe(earlier, visit, address.space)) remember(rivals, earlier);
+    };
+    std::ranges::for_each(past.rivals, contest);
+    contest({past.write, Use::Write});
   }
-  if (past.is_read || rival) {
+  if (past.is_read || !rivals.empty()) {
     for (const Visit& earlier : past.readers) {
-      if (earlier.use != visit.use && !require_order(earlier)) rival = nullptr;
+      if (earlier.use != visit.use && !require_order(earlier)) rivals.clear();
     }
   }
   if (touch.reads && past.write && require_order({past.write, Use::Write})) {
     if (step->id.pipe == Pipe::Scalar && address.space == Space::Gm) caches_.check_fresh(*step, address, *past.write);
-    if (past.rival) {
-      report({{past.rival, Use::Write}, {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
+    if (!past.rivals.empty()) {
+      report({past.rivals.back(), {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
     }
   }
-  return visit.use == Use::Write ? after_write(past, step, rival) : after_read(past, visit);
+  return visit.use == Use::Write ? after_write(past, step, rivals) : after_read(past, visit);
 }
 
-HistoryId Races::after_write(const History& past, const StepRef& step, const StepRef& rival) {
+HistoryId Races::after_write(const History& past, const StepRef& step, const std::vector<Visit>& rivals) {
   const History& latest = pool_[overwritten_];
-  if (overwritten_ != untouched && latest.rival == rival && latest.readers == past.readers) return overwritten_;
+  if (overwritten_ != untouched && latest.rivals == rivals && latest.readers == past.readers) return overwritten_;
   overwritten_ = pool_.make();
   History& history = pool_[overwritten_];
   history.write = step;
   history.readers = past.readers;
-  history.rival = rival;
+  history.rivals = rivals;
   return overwritten_;
 }
 
@@ -157,10 +169,10 @@ void Races::check_result(TensorId tensor, Findings& findings) const {
   HistoryId previous = untouched;
   histories.for_each([&](HistoryId id, Bytes offset, Bytes /*bytes*/) {
     const History& history = pool_[id];
-    if (std::exchange(previous, id) == id || !history.rival) return;
+    if (std::exchange(previous, id) == id || history.rivals.empty()) return;
     const Address address{.offset = offset, .tensor = tensor};
     const Bytes bytes = histories.stretch_at(offset, buffers_.tensor_bytes(tensor));
-    report({{history.rival, Use::Write}, {history.write, Use::Write}, address, bytes}, buffers_, flags_, findings);
+    report({history.rivals.back(), {history.write, Use::Write}, address, bytes}, buffers_, flags_, findings);
   });
 }
 

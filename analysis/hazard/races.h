@@ -37,7 +37,7 @@ class Races {
   void enter_in_gm(const StepRef& step, const Touch& touch);
   void enter(const StepRef& step, const Touch& touch, HistoryMap& histories);
   HistoryId advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes);
-  HistoryId after_write(const History& past, const StepRef& step, const StepRef& rival);
+  HistoryId after_write(const History& past, const StepRef& step, const std::vector<Visit>& rivals);
   HistoryId after_read(const History& past, const Visit& visit);
   bool is_safe(const Visit& earlier, const Visit& later, Space space);
 
@@ -53,6 +53,7 @@ class Races {
   // What the touch being entered has made of each history that it met.
   std::vector<HistoryId> successors_;
   std::vector<HistoryId> met_;
+  isa::AtomicOp atomic_ = isa::AtomicOp::None;  // of the instruction in hand
   HistoryId overwritten_ = untouched;
 };
 

@@ -19,6 +19,7 @@ uint32_t blocks_per_unit(Space dst) { return dst == Space::Bt ? 2 : dst == Space
 }  // namespace
 
 void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line) {
+  if (bytes < 0 && !state().fits("the length in bytes", bytes, INT32_MAX, line)) return;
   const Bytes unit = block_bytes * blocks_per_unit(dst.address.space);
   copy_blocks(dst, src, {1, unit == block_bytes ? bytes / unit : ceil_div(bytes, unit), 0, 0}, line);
 }
@@ -88,7 +89,7 @@ void set_copy_padding(uint64_t bits, Line line) {
 void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line) {
   constexpr Bytes largest_piece = 255 * repeat_bytes;
   CoreState& core = state();
-  if (core.skips(CoreKind::Vector) || elements == 0) return;
+  if (core.skips(CoreKind::Vector) || !core.fits("the count", elements, INT64_MAX / 64, line) || elements == 0) return;
   const Region spare = spare_ub();
   const Bytes total = bytes_of(dst.type, elements);
   const Bytes piece = std::min({round_up(total, block_bytes), spare.bytes, largest_piece});
@@ -96,7 +97,7 @@ void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line)
     core.abort(FaultKind::Overflow, line,
                "filling GM needs spare UB, but the buffers take it all; fill before InitBuffer");
   }
-  for (int64_t width = bits_of(dst.type); width < 64; width *= 2) bits |= bits << width;
+  bits = repeated_bits(bits, bits_of(dst.type));
   const Operand words{spare.address, DType::Uint32};
   const auto fill = [&](uint32_t word, const Lanes& lanes, uint32_t repeat) {
     vector({.code = isa::VectorCode::Duplicate,

@@ -34,6 +34,7 @@ struct PipeState {
   bool is_open = false;
   std::array<Buffer, max_buffers> buffers;
   std::size_t buffer_count = 0;
+  std::uint32_t resets = 0;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
   std::array<std::uint64_t, 61> placed{};       // some of those, which have been declared

@@ -76,7 +76,7 @@ void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DPa
 void load_transposed(const Operand& dst, const Operand& src, const AscendC::LoadData2dTransposeParams& params,
                      Line line) {
   CoreState& core = state();
-  if (!can_load(core, dst, src, line)) return;
+  if (!can_load(core, dst, src, line) || !core.fits("addrMode", params.addrMode, 0, line)) return;
   const bool steps = params.repeatTimes > 1;
   core.issue(
       isa::LoadTransposed{dst.address, src.address, params.startIndex, params.repeatTimes, steps ? params.srcStride : 1,
@@ -119,7 +119,7 @@ void set_load_padding(uint32_t bits, Line line) {
 void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t gap, uint64_t bits, Line line) {
   CoreState& core = state();
   if (!can_load(core, dst, dst, line)) return;
-  for (int64_t width = bits_of(dst.type); width < 32; width *= 2) bits |= bits << width;
+  bits = repeated_bits(bits, bits_of(dst.type));
   core.issue(isa::FillLocal{dst.address, repeats, units, repeats > 1 ? gap : 0, static_cast<uint32_t>(bits)}, line);
 }
 

@@ -221,9 +221,16 @@ void stage(const Floats& dst, const MathInput& input, int64_t first, int64_t cou
 
 }  // namespace
 
-Region working_space(const Region& tmp, Bytes least, Line line) {
+Region working_space(const Region& tmp, Bytes least, std::initializer_list<Operand> operands, Line line) {
   if (tmp.address.space == Space::Ub && tmp.bytes >= least) return tmp;
   const Region spare = spare_ub();
+  for (const Operand& operand : operands) {
+    if (least == 0 || operand.address.space != Space::Ub || operand.address.offset < spare.address.offset) continue;
+    state().abort(FaultKind::Overflow, line,
+                  "this library call needs {} B of working space, and would take it from byte {} of UB, where one of "
+                  "its own operands lies; give it a tmp tensor",
+                  least, spare.address.offset);
+  }
   if (spare.bytes >= least) return spare;
   state().abort(FaultKind::Overflow, line,
                 "this library call needs {} B of working space, but its tmp tensor has {} B and the buffers leave {} B "
@@ -245,7 +252,7 @@ void math_call(const MathCall& call, Line line) {
   const Bytes per_element = (staged + temporaries_of(call.function)) * bytes_of(DType::Fp32);
   // Comparisons take whole repeats; otherwise a piece need only start on a block of either type.
   const int64_t step = is_power ? float_lanes : AscendC::ONE_BLK_HALF_NUM;
-  const Region space = working_space(call.tmp, per_element * step, line);
+  const Region space = working_space(call.tmp, per_element * step, {call.dst, call.x.tensor, call.y.tensor}, line);
   const int64_t all = round_up(call.count, step);
   const int64_t pitch = per_element == 0 ? all : std::min(all, round_down(space.bytes / per_element, step));
   const Floats work = tensor_at<float>(space.address);

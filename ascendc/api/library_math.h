@@ -3,6 +3,8 @@
 // The library's elementwise functions. Each expands into several vector instructions, and needs working space: the
 // `tmp` tensor if there is one, or else the UB that no buffer has taken.
 
+#include <initializer_list>
+
 #include "ascendc/api/pipe.h"
 #include "ascendc/api/vector_arithmetic.h"
 
@@ -51,7 +53,7 @@ struct MathCall {
 void math_call(const MathCall& call, Line line);
 
 // `tmp` if it has `least` bytes, or else the spare UB. Ends the launch if neither has.
-Region working_space(const Region& tmp, Bytes least, Line line);
+Region working_space(const Region& tmp, Bytes least, std::initializer_list<Operand> operands, Line line);
 
 template <class T>
 void math(MathFunction function, const AscendC::LocalTensor<T>& dst, MathInput x, MathInput y, int64_t count,

@@ -12,10 +12,6 @@ namespace {
 constexpr int64_t rows_at_once = 224;
 constexpr uint8_t every_lane = 7;
 
-Operand element_at(const Operand& operand, int64_t index) {
-  return {operand.address + bytes_of(operand.type, index), operand.type};
-}
-
 int64_t lanes_of(DType type) { return repeat_bytes / bytes_of(type); }
 
 // Fills `rows` dense rows of `dst`; `source` says where each row's blocks come from.
@@ -44,7 +40,7 @@ void convert(const Operand& dst, const Operand& src, int64_t count, Line line) {
 void broadcast_bytes(const Operand& dst, const Operand& src, Extent to, Extent from, const Region& tmp, Line line) {
   const Bytes narrow = round_up(bytes_of(DType::Fp16, from.rows * from.columns), block_bytes);
   const Bytes wide = round_up(bytes_of(DType::Fp16, to.rows * to.columns), block_bytes);
-  Region space = working_space(tmp, narrow + wide + 2 * repeat_bytes, line);
+  Region space = working_space(tmp, narrow + wide + 2 * repeat_bytes, {dst, src}, line);
   const Operand source{space.address, DType::Fp16};
   const Operand result{space.address + narrow, DType::Fp16};
   space.address = result.address + wide;
@@ -77,7 +73,7 @@ void sum_rows(const Operand& dst, const Operand& src, const Region& tmp, const A
   const int64_t parts = ceil_div(params.n, lanes);
   const Bytes part_pitch = round_up(bytes_of(src.type, parts), block_bytes);
   const Bytes later = parts > lanes ? repeat_bytes : 0;
-  Region space = working_space(tmp, part_pitch + later, line);
+  Region space = working_space(tmp, part_pitch + later, {dst, src}, line);
   const int64_t batch = std::min(rows, (space.bytes - later) / part_pitch);
   const Operand sums{space.address, src.type};
   space.address = space.address + batch * part_pitch;
@@ -118,7 +114,7 @@ void broadcast(const Operand& dst, const Operand& src, Extent to, Extent from, c
   if (from.rows == 1) to = {1, to.rows * to.columns};
   const int64_t per_block = block_bytes / bytes_of(src.type);
   const Region space =
-      working_space(tmp, std::min(round_up(to.rows, blocks_per_repeat), per_block) * block_bytes, line);
+      working_space(tmp, std::min(round_up(to.rows, blocks_per_repeat), per_block) * block_bytes, {dst, src}, line);
   const int64_t batch = std::min(rows_at_once, std::max(round_down(space.bytes / block_bytes, per_block), per_block));
   const Operand blocks{space.address, src.type};
   for (int64_t row = 0; row < to.rows; row += batch) {

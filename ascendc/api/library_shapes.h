@@ -57,7 +57,7 @@ template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npusim::api::Mask mask, int64_t repeats,
                     uint32_t dstBlkStride, uint32_t dstRepStride, NPUSIM_CALLER) {
   constexpr int64_t lanes = ONE_REPEAT_BYTE_SIZE / sizeof(T);
-  const LocalTensor<T> indices(npusim::api::working_space({}, ONE_REPEAT_BYTE_SIZE, line));
+  const LocalTensor<T> indices(npusim::api::working_space({}, ONE_REPEAT_BYTE_SIZE, {dst.operand()}, line));
   Arange(indices, first, 1, lanes, line);
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     Adds(dst[repeat * dstRepStride * (lanes / DEFAULT_BLK_NUM)], indices, static_cast<T>(repeat * lanes), mask, 1,

@@ -107,6 +107,7 @@ void reset_pipe(Line line) {
   CoreState& core = state();
   for (Buffer& buffer : all_buffers(core.pipe)) await_event(buffer.reuse, line);
   core.pipe.buffer_count = 0;
+  ++core.pipe.resets;
   core.pipe.used = {};
   core.pipe.placed = {};
   core.pipe.taken_ids = {};
@@ -175,7 +176,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   core.core.declare({space, offset, whole, labels_of(position).tensor, line});
   // A view of the whole memory says nothing about which part is in use.
   Bytes& end = core.pipe.placed_end[index_of(space)];
-  if (offset + whole < core.core.capacity(space)) end = std::max(end, round_up(offset + whole, block_bytes));
+  if (whole < core.core.capacity(space)) end = std::max(end, round_up(offset + whole, block_bytes));
   return region;
 }
 
@@ -203,6 +204,7 @@ void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line) {
   CoreState& core = state();
   if (buffers < 1) core.abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
   queue = {queue.position, queue.ready, queue.depth, static_cast<std::int16_t>(core.pipe.buffer_count)};
+  queue.resets = core.pipe.resets;
   for (int64_t i = 0; i < buffers; ++i, ++queue.count)
     add_buffer(queue.position, bytes, labels_of(queue.position).queue, line);
   require_room(queue.position, line);
@@ -211,6 +213,8 @@ void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line) {
 Region allocate(Queue& queue, Line line) {
   CoreState& core = state();
   if (queue.count == 0) core.abort(FaultKind::Range, line, "AllocTensor on a queue that InitBuffer was not given");
+  if (queue.resets != core.pipe.resets)
+    core.abort(FaultKind::Range, line, "AllocTensor on a queue whose TPipe was reset; give it to InitBuffer again");
   for (int tries = 0; tries < queue.count; ++tries) {
     Buffer& buffer = core.pipe.buffers[queue.first + queue.next];
     if (++queue.next == queue.count) queue.next = 0;

@@ -22,6 +22,7 @@ struct Queue {
   std::int16_t next = 0;  // where the search for a free buffer starts
   std::int16_t head = 0;
   std::int16_t queued = 0;
+  std::uint32_t resets = 0;  // of the TPipe, before it got its buffers
   std::uint8_t order[64] = {};
 };
 

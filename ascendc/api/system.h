@@ -29,7 +29,7 @@ inline int64_t GetTaskRation() { return get_subblockdim(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 int64_t GetSystemCycle();
 
-inline constexpr uint64_t RESERVED_WORKSPACE = 16 * 1024 * 1024;  // the system's part, before the user's
+inline constexpr uint64_t RESERVED_WORKSPACE = 16 * 1024 * 1024;  // the system's part, which needs no memory here
 GM_ADDR GetSysWorkSpacePtr();
 void SetSysWorkspace(GM_ADDR workspace);
 inline void SetSysWorkSpacePtr(GM_ADDR workspace) { SetSysWorkspace(workspace); }

@@ -11,11 +11,6 @@ uint64_t host_address(const Address& address) {
   return reinterpret_cast<std::uintptr_t>(isa::running_core->local_data(address.space)) + address.offset;
 }
 
-void note_overshoot(const Address& address, Bytes bytes_left) {
-  (void)address;
-  (void)bytes_left;
-}
-
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line) {
   CoreState& core = state();
   if (core.skips(address.space) || !core.is_bound(address, line)) return 0;

@@ -16,6 +16,10 @@ struct Operand {
   DType type = DType::Uint8;
 };
 
+inline Operand element_at(const Operand& operand, int64_t index) {
+  return {operand.address + bytes_of(operand.type, index), operand.type};
+}
+
 // The part of a LocalTensor that does not depend on its type.
 struct Region {
   Address address{.tensor = unbound};
@@ -27,8 +31,6 @@ struct Region {
 Address locate(const void* pointer);
 uint64_t host_address(const Address& address);
 Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
-// For the checker: an operand starts past the end of its tensor, where `bytes_left` is zero or less.
-void note_overshoot(const Address& address, Bytes bytes_left);
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line);
 void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line);
 
@@ -189,11 +191,7 @@ class LocalTensor {
   TBuffAddr address_;
 
  private:
-  npusim::Address at(uint32_t index) const {
-    const npusim::api::Region rest = (*this)[index].region();
-    if (rest.bytes <= 0) npusim::api::note_overshoot(rest.address, rest.bytes);
-    return rest.address;
-  }
+  npusim::Address at(uint32_t index) const { return (*this)[index].region().address; }
 };
 
 template <class T>

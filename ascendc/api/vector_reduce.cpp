@@ -12,10 +12,6 @@ using AscendC::ReduceOrder;
 
 constexpr int64_t max_repeats = 255;
 
-Operand advanced(const Operand& operand, int64_t elements) {
-  return {operand.address + bytes_of(operand.type, elements), operand.type};
-}
-
 // The accumulator adds up the repeats, and the scalar unit stores it.
 void sum_by_accumulator(const Reduction& reduction, const Lanes& lanes, Line line) {
   reduce(reduction.code, reduction.dst, reduction.src, lanes, 0, {}, line);
@@ -33,7 +29,7 @@ int64_t reduce_repeats(const Reduction& reduction, const Operand& dst, const Ope
     return ceil_div(static_cast<int64_t>(lanes.mask.low), repeat_bytes / bytes_of(src.type));
   }
   for (int64_t done = 0; done < lanes.repeats; done += max_repeats) {
-    reduce(reduction.code, advanced(dst, done * (reduction.with_index ? 2 : 1)),
+    reduce(reduction.code, element_at(dst, done * (reduction.with_index ? 2 : 1)),
            {src.address + done * src_stride * block_bytes, src.type},
            Lanes::repeated(lanes.mask, std::min(max_repeats, lanes.repeats - done)), 1, {1, src_stride}, line, order);
   }
@@ -50,7 +46,7 @@ int64_t reduce_pairs(const Reduction& reduction, const Operand& dst, const Opera
   const isa::VectorMask rest = isa::VectorMask::leading(2 * pairs % lanes);
   if (rest.low == 0) return whole;
   const uint64_t tail[2] = {even & rest.low, even & rest.high};
-  reduce_repeats(reduction, advanced(dst, 2 * whole), advanced(src, whole * lanes), Lanes::repeated(tail, 1),
+  reduce_repeats(reduction, element_at(dst, 2 * whole), element_at(src, whole * lanes), Lanes::repeated(tail, 1),
                  blocks_per_repeat, line);
   return whole + 1;
 }
@@ -61,10 +57,10 @@ void trace_index(const Reduction& reduction, std::span<const Operand> passes, in
   const int64_t lanes = repeat_bytes / width;
   int64_t result = 0;
   for (std::size_t pass = passes.size(); pass-- > 0;) {
-    const auto lane = static_cast<int64_t>(read_scalar(advanced(passes[pass], 2 * result + 1).address, width, line));
+    const auto lane = static_cast<int64_t>(read_scalar(element_at(passes[pass], 2 * result + 1).address, width, line));
     result = pass == 0 ? result * first_pitch + lane : (result * lanes + lane) / 2;
   }
-  write_scalar(advanced(reduction.dst, 1).address, width, result, line);
+  write_scalar(element_at(reduction.dst, 1).address, width, result, line);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 // Other spellings of what kernel_operator.h offers: the compiler's own intrinsics, and older and newer names.
 
 #include "ascendc/kernel_operator.h"
+#include "ascendc/source/earlier_chips.h"
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
 inline void set_mask_count(NPUSIM_CALLER) { AscendC::SetMaskCount(line); }
@@ -29,8 +30,6 @@ inline constexpr struct {
 constexpr uint64_t sbitset0(uint64_t bits, int64_t position) { return bits & ~(uint64_t{1} << position); }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t position) { return bits | uint64_t{1} << position; }
 constexpr int64_t clz(uint64_t bits) { return AscendC::ScalarCountLeadingZero(bits); }
-
-enum pad_t : uint8_t { PAD_NONE };
 
 namespace AscendC {
 
@@ -90,48 +89,6 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim
                     uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride, NPUSIM_CALLER) {
   static_assert(type == ReduceType::SUM, "pairs can only be summed");
   PairReduceSum<T, isSetMask>(dst, src, repeats, mask, dstRepStride, srcBlkStride, srcRepStride, line);
-}
-
-// Headers that also serve earlier chips name these in templates that Atlas A2 never instantiates.
-enum class BlockMode : uint8_t { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR };
-enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
-struct DataCopyEnhancedParams {
-  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
-  DeqScale deqScale = DeqScale::DEQ_NONE;
-  uint64_t deqValue = 0;
-  uint8_t sidStoreMode = 0;
-  bool isRelu = false;
-  pad_t padMode = PAD_NONE;
-  uint64_t padValue = 0;
-};
-
-// Such headers also hold the older form of Fixpipe. It compiles, but a kernel that reaches it ends with a message.
-template <class T>
-struct FixpipeParams {
-  explicit FixpipeParams(auto... /*bursts and strides*/) {}
-
-  struct {
-    bool nz2ndEn;
-    uint16_t ndNum, srcNdStride, dstNdStride, originalNSize;
-  } nz2ndParams{};
-  struct {
-    QuantMode_t quantPre;
-    uint64_t deqScalar;
-  } quantParams{};
-};
-template <class Tensor, class U>
-void Fixpipe(const Tensor& /*dst*/, const LocalTensor<U>& /*src*/, const FixpipeParams<U>& /*params*/, NPUSIM_CALLER) {
-  npusim::api::refuse_on_cube("Fixpipe with FixpipeParams is not supported; use FixpipeParamsV220", line);
-}
-template <class Tensor, class U>
-void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& /*scales*/,
-             const FixpipeParams<U>& params, NPUSIM_CALLER) {
-  Fixpipe(dst, src, params, line);
-}
-template <class T, class U>
-void DataCopy(const LocalTensor<T>& /*dst*/, const LocalTensor<U>& /*src*/, const DataCopyParams& /*params*/,
-              const DataCopyEnhancedParams& /*enhanced*/, NPUSIM_CALLER) {
-  npusim::api::refuse_on_cube("Atlas A2 has no path from L0C to UB; use Fixpipe, through GM", line);
 }
 
 }  // namespace AscendC

@@ -59,6 +59,14 @@ void check_function(const Graph& graph, const Node& node, const Function& functi
     fail(function.place, "'raise' needs 'enable_exception_catch: true'; without it the process would end");
   }
   if (!function.raises.empty() && function.stream_input) fail(function.place, "a stream-input function cannot raise");
+  const bool has_many_cells = function.balance && (node.balance_scatter || !function.balance->cells.empty());
+  const std::int64_t results =
+      function.emit * std::ssize(function.outputs) * (has_many_cells ? function.balance->cell_count() : 1);
+  if (results > max_call_results) {
+    fail(function.place,
+         fmt::format("each call of {} gives {} results ('emit' times its outputs and cells); the limit is {}",
+                     in_quotes(function.name), results, max_call_results));
+  }
   if (std::ranges::find(node.devices, host) == node.devices.end()) return;
   for (const std::size_t work : function.works) {
     if (graph.works[work].kind != Work::Kind::Fixed) {
@@ -159,6 +167,16 @@ void check_size(const Graph& graph) {
 }
 
 }  // namespace
+
+void Node::set_replicas(std::int64_t count) {
+  const DeviceId first = devices.front();
+  devices.clear();
+  for (int i = 0; i < count; ++i) {
+    devices.push_back(!listed_devices.empty() ? listed_devices[i % listed_devices.size()]
+                      : first == host         ? host
+                                              : first + i);
+  }
+}
 
 void check_graph(const Graph& graph) {
   if (graph.exception_catch && graph.alignment.max_cache_num == 0) {

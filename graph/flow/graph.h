@@ -23,6 +23,7 @@ inline constexpr std::int64_t max_functions = 16384;  // replicas included
 inline constexpr std::int64_t max_queues = 65536;
 inline constexpr std::int64_t max_batch_size = 65536;
 inline constexpr std::int64_t max_balance_cells = 65536;
+inline constexpr std::int64_t max_call_results = 1 << 20;
 inline constexpr std::int64_t max_messages = 20'000'000;  // of all inputs
 inline constexpr std::int64_t max_hops = 200'000'000;     // messages, summed over all edges
 
@@ -127,6 +128,7 @@ struct Balance {
   Affinity policy = Affinity::None;
   std::vector<std::int64_t> cells;  // row * cols + col; empty leaves the choice to the function
 
+  std::int64_t cell_count() const { return cells.empty() ? rows * cols : std::ssize(cells); }
   std::int64_t data_label(std::int64_t cell) const { return cell + 1; }
   std::int64_t route_label(std::int64_t cell) const {
     return 1 + (policy == Affinity::None ? cell : policy == Affinity::Row ? cell / cols : cell % cols);
@@ -157,12 +159,16 @@ struct Function {
 struct Node {
   std::string name;
   std::string place;
-  std::vector<DeviceId> devices;  // one for each replica
+  std::vector<DeviceId> devices;         // one for each replica
+  std::vector<DeviceId> listed_devices;  // if the file lists them, which the replicas take in turn
   std::vector<NodeInput> inputs;
   std::size_t output_count = 1;
   std::vector<Function> functions;  // of all its process points
   bool balance_scatter = false;
   bool balance_gather = false;
+
+  // Without a list, on consecutive devices from its first.
+  void set_replicas(std::int64_t count);
 };
 
 struct LinkRate {

@@ -122,7 +122,8 @@ void warn_of_ignored_transactions(Graph& graph) {
 
 }  // namespace
 
-Graph read_graph(const YamlNode& root, const std::string& file) {
+Graph load_graph(const std::string& file) {
+  const YamlNode root = YamlNode::load(file);
   root.format_version(graph_format_version);
   root.allow_keys({"version", "inputs", "nodes", "outputs", "subgraphs", "is_data_flow_graph",
                    "contains_n-mapping_node", "contains_n_mapping_node", "enable_exception_catch", "inputs_align",
@@ -160,7 +161,5 @@ Graph read_graph(const YamlNode& root, const std::string& file) {
   check_graph(graph);
   return graph;
 }
-
-Graph load_graph(const std::string& file) { return read_graph(YamlNode::load(file), file); }
 
 }  // namespace npusim::flow

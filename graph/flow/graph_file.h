@@ -8,7 +8,6 @@ namespace npusim::flow {
 inline constexpr std::int64_t graph_format_version = 1;
 
 // Paths in the file are relative to `file`'s folder. Throws InputError.
-Graph read_graph(const YamlNode& root, const std::string& file);
 Graph load_graph(const std::string& file);
 
 }  // namespace npusim::flow

@@ -76,7 +76,12 @@ void offer_matmul(const std::vector<TensorType>& inputs, Parameters& params) {
   const bool trans_a = params.checked().flag("trans_a") && a.rank() > 1;
   const std::int64_t k = params.choose("k", a.shape.rbegin()[trans_a ? 1 : 0]);
   if (inputs.size() > 1 && inputs[1].rank() > 1) {
-    params.choose("n", inputs[1].shape.rbegin()[params.checked().flag("trans_b") ? 1 : 0]);
+    const bool trans_b = params.checked().flag("trans_b");
+    if (inputs[1].shape.rbegin()[trans_b ? 0 : 1] != k || inputs[1].dtype != a.dtype) {
+      throw InputError(
+          fmt::format("{} and {} cannot be multiplied: their depths or types differ", a.text(), inputs[1].text()));
+    }
+    params.choose("n", inputs[1].shape.rbegin()[trans_b ? 1 : 0]);
     params.choose("batch", leading_count(inputs[1], 2));
   }
   if (!params.is_given("m")) {
@@ -93,6 +98,9 @@ void offer_attention(const std::vector<TensorType>& inputs, Parameters& params) 
     return type.rank() > from_end ? type.shape.rbegin()[from_end] : 1;
   };
   const TensorType& q = inputs.front();
+  if (inputs.size() > 1 && (inputs[1].dtype != q.dtype || length(inputs[1], 0) != length(q, 0))) {
+    throw InputError(fmt::format("queries {} do not go with keys {}", q.text(), inputs[1].text()));
+  }
   const Shape one = {params.choose("heads", length(q, heads_first ? 2 : 1)),
                      params.choose("sq", length(q, heads_first ? 1 : 2)), params.choose("head_dim", length(q, 0))};
   if (!params.is_given("batch")) params.choose("batch", pieces_in(q, one));
@@ -107,12 +115,12 @@ std::vector<TensorType> map_kernel(const Work& work, const std::vector<TensorTyp
   const std::shared_ptr<const Kernel> kernel = find_kernel(work.target);
   const std::string& name = kernel->info().name;
   const TensorType& first = inputs.front();
-  const auto text_of = [](const TensorType& type) { return type.shape.empty() ? "1" : shape_text(type.shape); };
   Parameters params(work, kernel->info(), first);
   if (name == "matmul") offer_matmul(inputs, params);
   if (name == "fa") offer_attention(inputs, params);
-  params.offer("shape", text_of(first));
-  if (inputs.size() > 1) params.offer(name == "scatter_mean" ? "index_shape" : "shape2", text_of(inputs[1]));
+  params.offer("shape", mapping::param_text(first.shape));
+  if (inputs.size() > 1)
+    params.offer(name == "scatter_mean" ? "index_shape" : "shape2", mapping::param_text(inputs[1].shape));
 
   std::vector<TensorType> outputs;
   for (mapping::Value& value :

@@ -87,19 +87,14 @@ NodeInput read_node_input(const YamlNode& node, Graph& graph) {
   return input;
 }
 
-std::vector<DeviceId> read_placement(const YamlNode& node) {
-  at_most_one_of(node, {"device", "devices"});
-  std::vector<DeviceId> devices;
-  for (const YamlNode* device : read_list(node.find("devices"), max_devices)) devices.push_back(read_device(*device));
-  const bool is_listed = !devices.empty();
-  const DeviceId first = node.find("device") != nullptr ? read_device(node.at("device")) : 0;
-  const std::int64_t replicas =
-      integer_or(node, "replicas", 1, max_devices - std::max(first, 0), is_listed ? std::ssize(devices) : 1);
-  std::vector<DeviceId> placed;
-  for (int i = 0; i < replicas; ++i) {
-    placed.push_back(is_listed ? devices[i % devices.size()] : first == host ? host : first + i);
-  }
-  return placed;
+void read_placement(const YamlNode& yaml, Node& node) {
+  at_most_one_of(yaml, {"device", "devices"});
+  for (const YamlNode* device : read_list(yaml.find("devices"), max_devices))
+    node.listed_devices.push_back(read_device(*device));
+  const DeviceId first = yaml.find("device") != nullptr ? read_device(yaml.at("device")) : 0;
+  node.devices = {first};
+  node.set_replicas(integer_or(yaml, "replicas", 1, max_devices - std::max(first, 0),
+                               std::max<std::int64_t>(1, std::ssize(node.listed_devices))));
 }
 
 Balance read_balance(const YamlNode& node) {
@@ -279,10 +274,10 @@ Node read_node(const YamlNode& yaml, const Subgraphs& subgraphs, Graph& graph) {
   warn_of_no_effect(yaml, unread_keys, graph);
   Node node{.name = read_name(yaml.at("name")),
             .place = yaml.place(),
-            .devices = read_placement(yaml),
             .output_count = static_cast<std::size_t>(integer_or(yaml, "outputs", 1, max_ports, 1)),
             .balance_scatter = flag_of(yaml, "balance_scatter"),
             .balance_gather = flag_of(yaml, "balance_gather")};
+  read_placement(yaml, node);
   for (const YamlNode* input : read_list(&yaml.at("inputs"), max_ports)) {
     node.inputs.push_back(read_node_input(*input, graph));
   }

@@ -102,7 +102,10 @@ Services::Mapped Services::map_model(const Work& work, const std::vector<TensorT
     throw InputError(fmt::format("{} takes {} inputs, not {}", file.path, file.inputs.size(), inputs.size()));
   }
   Mapped mapped;
-  model::ImportOptions options{.dims = work.dims, .skip_unsupported = work.skip_unsupported};
+  model::ImportOptions options{.dims = work.dims,
+                               .skip_unsupported = work.skip_unsupported,
+                               .dims_option = "dims:",
+                               .skip_option = "'skip_unsupported: true'"};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const model::Declared& declared = file.inputs[i];
     TensorType type{declared.dtype.value_or(inputs[i].dtype), inputs[i].shape};

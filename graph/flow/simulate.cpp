@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/text.h"
 #include "graph/flow/worker.h"
 #include "sim/core/simulation_context.h"
 
@@ -116,14 +117,16 @@ class Network {
       for (std::size_t replica = 0; replica < node.devices.size(); ++replica) {
         std::vector<Queue*> queues;
         for (const std::size_t port : function.inputs) queues.push_back(inlets[port]->replicas[replica].queue);
-        add<Worker>(unit, replica, std::move(queues), device_clocks_, exceptions_);
+        workers_.push_back(&add<Worker>(unit, replica, std::move(queues), device_clocks_, exceptions_));
       }
     }
   }
 
   void close_books() {
     Result& result = world_.result;
-    const MessageVisitor leave_queued = [](const Message& message) {
+    bool holds_messages = false;
+    const MessageVisitor leave_queued = [&](const Message& message) {
+      holds_messages = true;
       if (message.lineage) message.lineage->leave_queued();
     };
     const std::int64_t fed = world_.ledger.fed;
@@ -132,13 +135,16 @@ class Network {
     for (const FunctionUnit& unit : units_) unit.visit(leave_queued);
     for (const Queue& queue : queues_) std::ranges::for_each(queue.messages(), leave_queued);
 
-    if (sc_core::sc_pending_activity()) {
+    // An empty batcher's timer is no reason to go on.
+    if (sc_core::sc_pending_activity() && (holds_messages || std::ranges::any_of(sources_, &Source::has_more))) {
       result.end = graph_.until;
     } else if (world_.ledger.fed > fed) {
       result.warnings.push_back(fmt::format(
           "the graph stalled at {} ms with full queues, and {} messages were never taken; a function waits for an "
           "input that cannot come, so deepen the queues or even out the rates of its inputs",
           milliseconds(static_cast<double>(result.end)), world_.ledger.fed - fed));
+    } else {
+      warn_of_stranded_messages();
     }
     result.first_arrival = std::min(result.first_arrival, result.end);
     for (std::size_t i = 0; i < reported_queues_; ++i) result.queues.push_back(queues_[i].statistics());
@@ -146,6 +152,17 @@ class Network {
     for (std::size_t i = 0; i < result.nodes.size(); ++i) {
       std::ranges::stable_sort(result.nodes[i].calls, {}, &Call::start);
       result.nodes[i].batch_fill = batch_fill(i);
+    }
+  }
+
+  void warn_of_stranded_messages() {
+    std::map<std::string, std::int64_t> held;
+    for (const Worker* worker : workers_)
+      worker->visit([&](const Message&) { ++held[worker->unit().function().name]; });
+    for (const auto& [function, count] : held) {
+      world_.result.warnings.push_back(
+          fmt::format("{} ends with {} messages that wait for a partner on another input, or for 'collect' to fill",
+                      in_quotes(function), count));
     }
   }
 
@@ -172,6 +189,7 @@ class Network {
   ExceptionBoard exceptions_;
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<Source*> sources_;
+  std::vector<const Worker*> workers_;
   std::multimap<std::size_t, const BatchStage*> batch_stages_;  // by node
   std::map<std::pair<DeviceId, DeviceId>, Link*> links_;
 };

@@ -22,6 +22,7 @@ class Source final : public Stage {
 
   // Counts as queued the messages that were due by `time` but held back by a full queue.
   void book_backlog(Nanoseconds time);
+  bool has_more() const { return !arrivals_.empty(); }
   void visit(const MessageVisitor& visitor) const override { outbox_.visit(visitor); }
 
  private:

@@ -40,9 +40,7 @@ std::pair<std::string, const SweptKey*> split_key(const std::string& text) {
 // Returns whether the node has the key.
 bool change_node(Node& node, const std::string& key, double value) {
   if (key == "replicas") {
-    const DeviceId first = node.devices.front();
-    node.devices.clear();
-    for (int i = 0; i < value; ++i) node.devices.push_back(first == host ? host : first + i);
+    node.set_replicas(std::llround(value));
     return true;
   }
   bool has_key = false;

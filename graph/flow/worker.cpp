@@ -18,10 +18,6 @@ Lineage::Ptr joint_lineage(const std::vector<Message>& messages) {
   return Lineage::join(std::move(parents));
 }
 
-std::int64_t cell_count(const Balance& balance) {
-  return balance.cells.empty() ? balance.rows * balance.cols : std::ssize(balance.cells);
-}
-
 const Message& fullest(const Group& inputs) {
   return *std::ranges::max_element(inputs, {}, [](const Message& input) { return input.batch + input.padding; });
 }
@@ -60,7 +56,7 @@ FunctionUnit::Cost FunctionUnit::work_out_cost(std::vector<TensorType> types, st
   for (std::size_t i = 0; i < function().outputs.size(); ++i) {
     TensorType type = function().output.value_or(types[i < types.size() ? i : 0]);
     if (node().balance_scatter && function().balance && !function().output && type.rank() > 0) {
-      type.shape[0] = ceil_div(type.shape[0], cell_count(*function().balance));
+      type.shape[0] = ceil_div(type.shape[0], function().balance->cell_count());
     }
     cost.outputs.push_back(world_.payloads.intern(type));
   }
@@ -244,8 +240,8 @@ void Worker::add_results(Message result, FunctionUnit::Results& results) const {
   if (!balance.cells.empty()) {
     std::ranges::for_each(balance.cells, add_at);
   } else if (unit_.node().balance_scatter) {
-    for (std::int64_t cell = 0; cell < cell_count(balance); ++cell) add_at(cell);
-  } else if (result.data_label >= 1 && result.data_label <= cell_count(balance)) {
+    for (std::int64_t cell = 0; cell < balance.cell_count(); ++cell) add_at(cell);
+  } else if (result.data_label >= 1 && result.data_label <= balance.cell_count()) {
     add_at(result.data_label - 1);
   } else {
     throw InputError(fmt::format(

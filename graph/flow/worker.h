@@ -56,6 +56,7 @@ class Worker final : public Stage {
   Worker(const sc_core::sc_module_name& name, World& world, FunctionUnit& unit, std::size_t replica,
          std::vector<Queue*> queues, DeviceClocks& devices, ExceptionBoard& exceptions);
 
+  const FunctionUnit& unit() const { return unit_; }
   void visit(const MessageVisitor& visitor) const override;
 
  private:

@@ -8,8 +8,6 @@
 namespace npusim::mapping {
 namespace {
 
-std::string param_text(const Shape& shape) { return shape.empty() ? "1" : shape_text(shape); }
-
 void require_one_dtype(const Value& first, const Value& second) {
   if (first.type.dtype == second.type.dtype) return;
   throw InputError(fmt::format("operands {} and {} differ in type", first.type.text(), second.type.text()));
@@ -38,17 +36,7 @@ std::int64_t checked_axis(std::int64_t axis, std::int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-Shape broadcast_shape(const Shape& first, const Shape& second) {
-  Shape shape = first.size() >= second.size() ? first : second;
-  const Shape& shorter = first.size() >= second.size() ? second : first;
-  auto length = shape.rbegin();
-  for (auto other = shorter.rbegin(); other != shorter.rend(); ++other, ++length) {
-    if (*length == 1) *length = *other;
-    if (*other == 1 || *other == *length) continue;
-    throw InputError(fmt::format("shapes {} and {} do not broadcast", shape_text(first), shape_text(second)));
-  }
-  return shape;
-}
+std::string param_text(const Shape& shape) { return shape.empty() ? "1" : shape_text(shape); }
 
 Value reshaped(Value value, Shape shape) {
   if (element_count(shape) != value.type.elements()) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The one mapping from operators to kernels. ONNX nodes, the rows of a profile and flow nodes all go through it.
+// The one mapping from operators to kernels. ONNX nodes and the rows of a profile go through it. Flow nodes name their
+// kernel, and use only `launch`.
 
 #include <optional>
 
@@ -17,9 +18,10 @@ class Unsupported : public InputError {
 
 using Axes = std::vector<std::int64_t>;
 
-// Both throw InputError.
-std::int64_t checked_axis(std::int64_t axis, std::int64_t rank);  // negative ones count from the end
-Shape broadcast_shape(const Shape& first, const Shape& second);
+// Negative ones count from the end. Throws InputError.
+std::int64_t checked_axis(std::int64_t axis, std::int64_t rank);
+// As a kernel's parameter, where a scalar is one element.
+std::string param_text(const Shape& shape);
 
 Value reshaped(Value value, Shape shape);
 

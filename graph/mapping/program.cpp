@@ -72,7 +72,6 @@ Computation compute(const Machine& machine, const Program& program,
       tensors.push_back(place(step.operands[i].tensor, plan.tensors[i]));
     }
     RunResult result = run_plan(device, plan, tensors, {.data = DataMode::Full});
-    computation.cycles += result.statistics.cycles;
     computation.diagnostics = std::move(result.diagnostics);
     if (!computation.diagnostics.empty()) return computation;
   }

@@ -58,7 +58,6 @@ std::vector<std::size_t> assign_buffers(const Program& program);
 
 struct Computation {
   std::map<std::size_t, std::string> results;  // by tensor; none after a fault
-  Cycles cycles = 0;
   std::vector<Diagnostic> diagnostics;
 };
 

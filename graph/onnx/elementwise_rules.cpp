@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "graph/onnx/node_call.h"
 
 namespace npusim::model {
@@ -114,6 +115,8 @@ Value comparison(Arithmetic chip, const std::string& op, const Value& x, const V
 
 Value gelu(const NodeCall& call, Arithmetic chip) {
   const auto* form = call.attribute<std::string>("approximate");
+  if (form != nullptr && *form != "tanh" && *form != "none")
+    throw InputError(fmt::format("'approximate' is {}; expected none or tanh", in_quotes(*form)));
   return chip(form != nullptr && *form == "tanh" ? "gelu_tanh" : "gelu", call.input(0));
 }
 

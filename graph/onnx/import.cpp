@@ -47,6 +47,10 @@ class Importer {
     for (const Declared& output : file_.outputs) {
       const std::optional<Value>& value = value_of(output.name);
       if (value) operators_.program().tensors[value->tensor].is_result = true;
+      if (const auto stated = type_of(output); value && stated && stated->elements() != value->type.elements()) {
+        import_.notes.push_back(fmt::format("the model declares output {} as {}, but it is {}", in_quotes(output.name),
+                                            stated->text(), value->type.text()));
+      }
       import_.outputs.push_back({output.name, value});
     }
     if (met_double_) import_.notes.emplace_back("the model has doubles, which the chip lacks; they run as fp32");
@@ -83,7 +87,7 @@ class Importer {
     }
     std::vector<std::string> unbound;
     for (const std::string& symbol : symbols) {
-      if (!import_.dims.contains(symbol)) unbound.push_back("--dim " + symbol + "=N");
+      if (!import_.dims.contains(symbol)) unbound.push_back(fmt::format("{} {}=N", options_.dims_option, symbol));
     }
     if (!unbound.empty()) throw InputError("the model has symbolic sizes; bind them with " + joined(unbound, " "));
   }
@@ -125,6 +129,9 @@ class Importer {
       throw InputError(fmt::format("--value {} has {} numbers, but the input is {}", name, values.size(),
                                    type ? type->text() : "no tensor of known shape"));
     }
+    if (!is_floating(type->dtype) && mapping::decoded(type->dtype, mapping::encoded(type->dtype, values)) != values)
+      throw InputError(
+          fmt::format("--value {} is {}, which {} cannot hold", name, in_quotes(text), name_of(type->dtype)));
     return operators_.constant(*type, values);
   }
 
@@ -150,6 +157,8 @@ class Importer {
       import_.inputs.push_back({input.name, value});
     }
     for (const auto& [name, text] : options_.values) {
+      if (std::ranges::count(options_.values, name, &Assignments::value_type::first) > 1)
+        throw InputError(fmt::format("--value {} is given twice", in_quotes(name)));
       if (std::ranges::count(names, name) > 0) continue;
       throw InputError(fmt::format("--value: no input is named {}; {}", in_quotes(name), suggestion(name, names)));
     }
@@ -173,6 +182,8 @@ class Importer {
     const Rule* rule = find_rule(node.op);
     if (rule == nullptr && node.op != "Shape" && node.op != "Size") throw Unsupported(no_kernel);
     if (!inputs_are_known) throw Unsupported(unknown_input);
+    // The Ascend importer is lenient with CumSum.
+    if (node.op != "CumSum") check_against_schema(node, call.opset);
     Values outputs = (*rule)(call);
     for (std::size_t i = outputs.size(); i < node.outputs.size(); ++i) {
       if (call.wants(i)) throw Unsupported(fmt::format("no kernel gives its output {}", i));
@@ -256,8 +267,8 @@ class Importer {
       // Nodes that only follow an unsupported one are not what the user must act on.
       const auto follows = [](const Missing& missing) { return missing.reason == unknown_input; };
       if (!std::ranges::all_of(import_.missing, follows)) std::erase_if(import_.missing, follows);
-      throw InputError(fmt::format("the model has unsupported operators:\n{}--skip-unsupported times the rest",
-                                   missing_text(import_.missing)));
+      throw InputError(fmt::format("the model has unsupported operators:\n{}{} times the rest",
+                                   missing_text(import_.missing), options_.skip_option));
     }
     import_.notes.push_back(fmt::format("{} of the {} nodes are missing from the total", count, import_.nodes.size()));
   }

@@ -11,6 +11,9 @@ struct ImportOptions {
   // By name. Their shapes bind symbolic sizes; their contents may be unset.
   std::map<std::string, StoredTensor> inputs;
   bool skip_unsupported = false;
+  // What the user types for these, in messages.
+  std::string dims_option = "--dim";
+  std::string skip_option = "--skip-unsupported";
 };
 
 struct NamedValue {

@@ -22,6 +22,17 @@ std::optional<TensorType> type_of(const onnx::TypeProto& proto) {
 
 }  // namespace
 
+void check_against_schema(const Node& node, std::int64_t opset) {
+  const auto [oldest, newest] = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(onnx::ONNX_DOMAIN);
+  if (opset < oldest || opset > newest) return;
+  try {
+    if (const auto* schema = onnx::OpSchemaRegistry::Schema(node.op, static_cast<int>(opset)))
+      schema->Verify(*node.proto);
+  } catch (const std::runtime_error& error) {
+    throw InputError(error.what());
+  }
+}
+
 // A node at a time, because shapes often depend on values that are worked out between nodes.
 std::vector<std::optional<TensorType>> infer_outputs(const Node& node, std::int64_t opset,
                                                      const std::vector<StoredTensor>& inputs) {

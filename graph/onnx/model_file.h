@@ -82,4 +82,8 @@ StoredTensor load_tensor(const std::filesystem::path& path);
 std::vector<std::optional<TensorType>> infer_outputs(const Node& node, std::int64_t opset,
                                                      const std::vector<StoredTensor>& inputs);
 
+// Of a standard node: its attributes, and how many inputs and outputs it has. An opset newer than the library passes.
+// Throws InputError.
+void check_against_schema(const Node& node, std::int64_t opset);
+
 }  // namespace npusim::model

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "graph/onnx/node_call.h"
@@ -12,6 +13,8 @@ namespace {
 
 using mapping::checked_axis;
 using mapping::reshaped;
+
+constexpr std::int64_t largest_fp16 = 65504;
 
 Axes axes_from(std::int64_t first, std::int64_t rank) {
   Axes axes(static_cast<std::size_t>(std::max<std::int64_t>(rank - first, 0)));
@@ -116,10 +119,13 @@ Rule reduction(const std::string& op, const std::string& before = "", const std:
     Value x = call.input(0);
     Axes axes = call.integers("axes", 1).value_or(Axes{});
     if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = axes_from(0, x.type.rank());
+    const DType dtype = x.type.dtype;
+    // Before the root or the logarithm, the sum may be beyond fp16.
+    if (!after.empty() && dtype == DType::Fp16) x = operators.cast(x, DType::Fp32);
     if (!before.empty()) x = before == "square" ? operators.binary("mul", x, x) : operators.unary(before, x);
     const std::string kernel_op = x.type.dtype != DType::Bool ? op : op == "max" ? "any" : "all";
     x = operators.reduce(kernel_op, x, axes, call.integer("keepdims", 1) != 0);
-    return Values{after.empty() ? x : operators.unary(after, x)};
+    return Values{after.empty() ? x : operators.cast(operators.unary(after, x), dtype)};
   };
 }
 
@@ -131,8 +137,11 @@ Rule global_pool(const std::string& op) {
 
 Value log_softmax(mapping::Operators& operators, const Value& x, std::int64_t axis) {
   const Value shifted = operators.binary("sub", x, operators.reduce("max", x, {axis}, true));
-  const Value sum = operators.reduce("sum", operators.unary("exp", shifted), {axis}, true);
-  return operators.binary("sub", shifted, operators.unary("log", sum));
+  // No weight is above 1, so only a long axis can take their sum beyond fp16.
+  const bool widens = x.type.dtype == DType::Fp16 && x.type.shape[axis] > largest_fp16;
+  const Value weights = operators.cast(operators.unary("exp", shifted), widens ? DType::Fp32 : x.type.dtype);
+  const Value log_sum = operators.unary("log", operators.reduce("sum", weights, {axis}, true));
+  return operators.binary("sub", shifted, operators.cast(log_sum, x.type.dtype));
 }
 
 // Before opset 13 it runs over all the axes from `axis` on, together.
@@ -159,20 +168,26 @@ Values gemm(NodeCall& call) {
   };
   const double alpha = call.real("alpha", 1);
   const double beta = call.real("beta", 1);
-  if (!call.has(2) || beta == 0) return {scaled(operators.matmul(a, b, options), alpha)};
+  // Until it is scaled down, the product may be beyond fp16.
+  if (a.type.dtype == DType::Fp16 && std::abs(alpha) < 1) options.out_dtype = DType::Fp32;
+  const auto product = [&] {
+    const Value result = scaled(operators.matmul(a, b, options), alpha);
+    return options.out_dtype ? operators.cast(result, a.type.dtype) : result;
+  };
+  if (!call.has(2) || beta == 0) return {product()};
   const Value c = scaled(call.input(2), beta);
   const std::int64_t n = b.type.shape[options.trans_b ? 0 : 1];
   if (alpha == 1 && a.type.elements() > 0 && (c.type.shape == Shape{n} || c.type.shape == Shape{1, n})) {
     options.bias = c;
     return {operators.matmul(a, b, options)};
   }
-  return {operators.binary("add", scaled(operators.matmul(a, b, options), alpha), c)};
+  return {operators.binary("add", product(), c)};
 }
 
 // Layer normalisation is the RMS kind on what is left after the mean.
 Values normalization(NodeCall& call) {
   mapping::Operators& operators = call.operators;
-  const Value& x = call.input(0);
+  const Value x = operators.cast(call.input(0), call.input(1).type.dtype);  // the result has the scale's type
   const std::int64_t axis = checked_axis(call.integer("axis", -1), x.type.rank());
   const double epsilon = call.real("epsilon", 1e-5);
   const Axes axes = axes_from(axis, x.type.rank());

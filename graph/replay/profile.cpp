@@ -71,7 +71,8 @@ struct TensorColumns {
     for (std::size_t i = 0; i < dtype_texts.size(); ++i) {
       const Shape shape = read_shape(shape_texts[i]);
       const std::optional<DType> dtype = read_dtype(dtype_texts[i]);
-      tensors.push_back({dtype ? std::optional(TensorType{*dtype, shape}) : std::nullopt, lower_case(format_texts[i])});
+      tensors.push_back({dtype ? std::optional(TensorType{*dtype, shape}) : std::nullopt, lower_case(format_texts[i]),
+                         std::ranges::any_of(shape, [](std::int64_t length) { return length > 1; })});
     }
     return tensors;
   }

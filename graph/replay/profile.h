@@ -12,6 +12,7 @@ namespace npusim::replay {
 struct ProfileTensor {
   std::optional<TensorType> type;  // unset if it is absent, or of a type that the chip's kernels lack
   std::string format;              // in lower case
+  bool has_many = false;           // elements; known even if its type is not
 };
 
 // What equal launches have in common.

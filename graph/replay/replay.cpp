@@ -126,6 +126,7 @@ Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, m
   const Simulated simulated = simulate(profile, l2, cache);
   const Simulated at_origin = origin != nullptr ? simulate(profile, l2, *origin) : Simulated{};
   Replay replay{std::move(profile), l2, origin != nullptr ? origin->machine().name : ""};
+  std::vector<int> unscaled_lines;
   std::map<std::size_t, Group> groups;
   std::map<std::pair<std::string, std::string>, Gap> gaps;
   for (std::size_t i = 0; i < replay.profile.tasks.size(); ++i) {
@@ -136,8 +137,11 @@ Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, m
     Times times{1, task.duration_us, 0, task.duration_us};
     if (ran(step)) {
       times.simulated_us = times.projected_us = step.run->time_us;
-      if (origin != nullptr && ran(at_origin.steps[i]))
+      if (origin != nullptr && ran(at_origin.steps[i])) {
         times.projected_us *= task.duration_us / at_origin.steps[i].run->time_us;
+      } else if (origin != nullptr) {
+        unscaled_lines.push_back(task.line);
+      }
       groups.try_emplace(task.signature, Group{i, verdict.assumed}).first->second.times += times;
       replay.covered += times;
     } else {
@@ -157,6 +161,11 @@ Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, m
   std::ranges::stable_sort(replay.gaps, std::greater(), [](const Gap& gap) { return gap.times.measured_us; });
   replay.simulations = cache.simulations();
   add_notes(replay, (origin != nullptr ? *origin : cache).machine());
+  if (!unscaled_lines.empty()) {
+    replay.notes.push_back(fmt::format(
+        "{} launches, the first on line {}, do not run on the measured chip; their projection is the bare simulation",
+        unscaled_lines.size(), unscaled_lines.front()));
+  }
   return replay;
 }
 

@@ -20,6 +20,8 @@ Value binary(TaskCall& call, const std::string& op) {
   const auto operand = [&](std::size_t index) {
     const bool is_scalar = index >= call.inputs.size() || !call.inputs[index] || call.input(index).type.elements() == 1;
     const bool fits = index < call.inputs.size() && call.inputs[index] && call.input(index).type.dtype == dtype;
+    const bool has_many = index < call.signature.inputs.size() && call.signature.inputs[index].has_many;
+    if (has_many && !call.inputs[index]) call.input(index);  // says that no kernel takes its type
     return is_scalar && !fits ? call.operators.input({dtype, {}}) : call.input(index);
   };
   const Value x = operand(0);

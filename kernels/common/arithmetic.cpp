@@ -86,9 +86,7 @@ void set_bits(const Local& dst, std::int64_t index, std::uint64_t bits) {
 }
 
 void fill(const Local& dst, std::uint64_t bits, std::int64_t count) {
-  for (std::int64_t width = bits_of(dst.type); width < 64; width *= 2) {
-    bits = (bits & ((std::uint64_t{1} << width) - 1)) | bits << width;
-  }
+  bits = repeated_bits(bits, bits_of(dst.type));
   const auto word = static_cast<std::uint32_t>(bits);
   const std::int64_t words = elements_in(round_up(bytes_of(dst.type, count), block_bytes), DType::Uint32);
   if (bits >> 32 != word) return fill_pairs(dst.as(DType::Uint32), bits, words);

@@ -28,8 +28,8 @@ struct ConversionStep {
   std::int32_t shift = 0;
 };
 
-// Floating results round to nearest even. Floating to integer rounds towards zero and saturates, integer to integer
-// keeps the low bits, and anything but zero is true.
+// Floating results round to nearest even; an integer reaches bf16 through fp32. Floating to integer rounds towards zero
+// and saturates, integer to integer keeps the low bits, and anything but zero is true.
 class Conversion {
  public:
   Conversion() = default;

@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "kernel_operator.h"
+#include "sim/isa/cube_ops.h"
 
 namespace npusim::cube {
 
@@ -128,9 +129,7 @@ class Multiplier {
     params.kDirectionAlign = pads_k_to_16_;
     AscendC::WaitFlag<AscendC::HardEvent::MTE1_M>(half_, line);
     AscendC::Mmad(c, l0a_[half_], l0b_[half_], params, line);
-    // The hardware orders two Mmads into one tile only if the tile is large enough.
-    constexpr std::int64_t self_ordering_fractals = 10;
-    if ((params.m / fractal_side) * (params.n / fractal_side) < self_ordering_fractals)
+    if ((params.m / fractal_side) * (params.n / fractal_side) < isa::self_ordering_fractals)
       AscendC::PipeBarrier<PIPE_M>(line);
     AscendC::SetFlag<AscendC::HardEvent::M_MTE1>(half_, line);
     half_ ^= 1;

@@ -10,6 +10,7 @@
 
 namespace npusim {
 
+// Device code is written for Atlas A2's layout, whatever the config says.
 // Addresses this far apart lie in the same bank group.
 inline constexpr Bytes bank_period_bytes = 2 * repeat_bytes;
 // GM is moved fastest in whole, aligned lines of this size.

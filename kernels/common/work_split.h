@@ -9,6 +9,10 @@
 
 namespace npusim {
 
+// A mixed block, and the mode of the cross-core flags between its cube core and its vector cores.
+inline constexpr std::int64_t vectors_per_cube = 2;
+inline constexpr std::uint8_t within_block = 2;
+
 struct WorkRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;

@@ -42,7 +42,7 @@ class CubeProgram {
         multiply(walks[i].tile(), products_[product_offset(s_, first + i, step)]);
         walks[i].advance();
       }
-      CrossCoreSetFlag<2, PIPE_FIX>(flag_products_written);
+      CrossCoreSetFlag<within_block, PIPE_FIX>(flag_products_written);
     }
     for (std::int64_t i = 0; i < std::min(step, product_slots); ++i) CrossCoreWaitFlag(flag_products_read);
     for (int turn = 0; turn < 2; ++turn) WaitFlag<HardEvent::MTE1_MTE2>(turn);

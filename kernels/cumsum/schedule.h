@@ -11,7 +11,6 @@
 namespace npusim::cumsum {
 
 inline constexpr std::int64_t max_buffers = 4;
-inline constexpr std::int64_t vectors_per_cube = 2;
 
 // x seen as [m, r, n], to be summed along r.
 struct Scan {

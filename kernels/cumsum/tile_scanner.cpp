@@ -25,7 +25,7 @@ void scan_rows(const Rows& rows, std::int64_t count, std::int64_t width, bool re
 
 }  // namespace
 
-void fold_rows(const Rows& rows, std::int64_t count, std::int64_t width) {
+void add_up_rows(const Rows& rows, std::int64_t count, std::int64_t width) {
   for (; count > 1; count -= count / 2) {
     add_rows(rows, {rows.data[(count - count / 2) * rows.pitch], rows.pitch}, count / 2, width);
   }
@@ -91,10 +91,10 @@ void TileScanner::climb(const Ladder& ladder, std::int64_t rows, std::int64_t wi
 void TileScanner::add_to_carry(const Tile& tile, const Local& slot) const {
   const Rows rows = ladder_for(slot).input();
   spread_out(tile, slot, rows.data);
-  fold_rows(rows, tile.rows, width_of(tile));
+  add_up_rows(rows, tile.rows, width_of(tile));
   if (!s_.folds()) return add_rows({carry_}, rows, 1, width_of(tile));
   aiv::transpose_rows(across_.all, {rows.data, s_.line_pitch()}, s_.n, tile.lines);
-  fold_rows(across_.all, tile.lines, s_.n);
+  add_up_rows(across_.all, tile.lines, s_.n);
   add_rows({carry_}, across_.all, 1, s_.n);
 }
 

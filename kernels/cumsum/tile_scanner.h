@@ -9,7 +9,7 @@
 namespace npusim::cumsum {
 
 // Leaves the sum of the rows in the first.
-void fold_rows(const aiv::Rows& rows, std::int64_t count, std::int64_t width);
+void add_up_rows(const aiv::Rows& rows, std::int64_t count, std::int64_t width);
 
 class TileScanner {
  public:

@@ -90,13 +90,15 @@ class Chooser {
   Schedule choose() {
     for (const std::int64_t buffers : choices("buffers", {3, 2, 1})) {
       next_.buffers = buffers;
+      smallest_.reset();
       for (const Lanes lanes : {Lanes::Columns, Lanes::Slices, Lanes::Segments}) {
         if (is_open(lanes)) try_lanes(lanes);
       }
       if (best_) return *best_;
     }
     for (const MemoryNeed& need : needs_of(smallest_.value())) {
-      require_fit(machine_, need.space, {need.first, need.second}, "lower tile_r, tile_m or tile_n");
+      require_fit(machine_, need.space, {need.first, need.second},
+                  "lower tile_r, tile_m, tile_n or buffers, or take lanes=columns");
     }
     return *smallest_;
   }

@@ -78,7 +78,7 @@ class VectorProgram {
     if (is_product) {
       aiv::load(slot.as(DType::Fp32), products_[product_offset(s_, GetBlockIdx(), step)],
                 tile.lines * s_.product_pitch());
-      CrossCoreSetFlag<2, PIPE_MTE2>(flag_products_read);
+      CrossCoreSetFlag<within_block, PIPE_MTE2>(flag_products_read);
     } else {
       aiv::load(scanner_.input_in(slot), x_[tile.offset], box_of(tile, s_.run_pitch()));
     }
@@ -114,7 +114,7 @@ class VectorProgram {
       aiv::hand_over<HardEvent::V_MTE2>(totals_flag);
       aiv::load(rows, totals_[next * pitch], count * pitch);
       aiv::hand_over<HardEvent::MTE2_V>(totals_flag);
-      fold_rows({rows, pitch}, count, pitch);
+      add_up_rows({rows, pitch}, count, pitch);
       aiv::combine(Combine::Add, carry, carry, rows, pitch);
     }
   }
@@ -124,7 +124,7 @@ class VectorProgram {
     for (TileWalk sibling(s_, GetBlockIdx() ^ 1); !sibling.done(); sibling.advance()) {
       if (steps-- > 0) continue;
       CrossCoreWaitFlag(flag_products_written);
-      CrossCoreSetFlag<2, PIPE_MTE2>(flag_products_read);
+      CrossCoreSetFlag<within_block, PIPE_MTE2>(flag_products_read);
     }
   }
 

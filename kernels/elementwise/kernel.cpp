@@ -21,7 +21,7 @@ KernelInfo describe() {
           .dtypes = all_dtypes(DType::Fp16),
           .params = {choice_key("op", "the operation", ops, "add"),
                      shape_key("shape", "the shape of x", "4096x4096"),
-                     shape_key("shape2", "the shape of y, or the one that copy broadcasts x to; default shape"),
+                     shape_key("shape2", "the shape of y, or the one that copy broadcasts x with; default shape"),
                      choice_key("to", "the type that cast gives; default fp32, or fp16 from fp32", types),
                      {.name = "value", .type = KeySpec::Type::Real, .help = "what fill writes; default 0"}},
           .tiling_keys = {blocks_key(), integer_key("tile", "elements of z in a tile", 1, most_tile_elements),
@@ -29,21 +29,10 @@ KernelInfo describe() {
                           flag_key("ub_skew", "place the buffers so as to avoid bank conflicts; default 1")}};
 }
 
-Shape broadcast_shape(const Shape& first, const Shape& second) {
-  Shape shape = first.size() >= second.size() ? first : second;
-  const Shape& shorter = first.size() >= second.size() ? second : first;
-  for (std::size_t back = 1; back <= shorter.size(); ++back) {
-    std::int64_t& length = shape[shape.size() - back];
-    const std::int64_t other = shorter[shorter.size() - back];
-    if (length != other && length != 1 && other != 1) {
-      throw InputError(
-          fmt::format("shape {} and shape2 {} do not broadcast: on axis -{} their lengths differ and neither is 1",
-                      shape_text(first), shape_text(second), back));
-    }
-    if (length == 1) length = other;
-  }
-  element_count(shape);  // refuses one that is too large
-  return shape;
+double value_as(DType type, double value) {
+  std::vector<std::uint8_t> bytes(bytes_of(type));
+  encode_values(type, {&value, 1}, bytes);
+  return decode_values(type, bytes).front();
 }
 
 // Completes `params` too.
@@ -79,6 +68,11 @@ Spec spec_of(DType dtype, Settings& params) {
             .fill_value = op == Op::Fill ? params.real("value") : 0};
   spec.input_shapes.resize(operation.inputs);
   if (dtype == DType::Bool && spec.fill_value != 0) spec.fill_value = 1;
+  const double stored = value_as(dtype, spec.fill_value);
+  // A parameter is a double, which holds no larger integer exactly.
+  if (is_floating(dtype) ? !std::isfinite(stored) : stored != spec.fill_value || std::abs(stored) >= 0x1p53)
+    throw InputError(
+        fmt::format("parameter 'value' is {}, which fill cannot write as {}", spec.fill_value, name_of(dtype)));
   return spec;
 }
 

@@ -133,7 +133,8 @@ Schedule make_schedule(const Spec& spec, const TileChoice& choice, const Machine
   schedule.narrow =
       Conversion(schedule.work_type,
                  spec.input_type == DType::Bool && spec.output_type == DType::Bool ? DType::Uint8 : spec.output_type);
-  schedule.ub.input_slots = schedule.ub.output_slots = choice.buffers;
+  // A fill stores one tile again and again.
+  schedule.ub.input_slots = schedule.ub.output_slots = spec.op == Op::Fill ? 1 : choice.buffers;
   place_buffers(schedule, choice.skew);
   if (choice.skew && spec.input_shapes.size() == 2 && !schedule.narrows()) {
     move_outputs_to_next_bank(schedule.ub, machine);

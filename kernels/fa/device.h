@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "ascendc/kernel_operator.h"
+#include "kernels/common/cube_tiles.h"
 #include "kernels/fa/launches.h"
 
 namespace npusim::fa {
@@ -14,13 +14,11 @@ namespace npusim::fa {
 inline constexpr std::uint16_t scores_ready = 1;
 inline constexpr std::uint16_t probabilities_ready = 2;
 inline constexpr std::uint16_t product_ready = 3;
-inline constexpr std::uint8_t within_block = 2;
 
+// An optional tensor that is absent stays unbound.
 template <class T>
 AscendC::GlobalTensor<T> global(GM_ADDR address) {
-  AscendC::GlobalTensor<T> tensor;
-  if (address != nullptr) tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(address));
-  return tensor;
+  return address != nullptr ? cube::global_tensor<T>(address) : AscendC::GlobalTensor<T>();
 }
 
 inline Sequence read_sequence(const Program& p, const Pointers& gm, std::int64_t batch) {

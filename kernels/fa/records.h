@@ -10,7 +10,6 @@
 namespace npusim::fa {
 
 inline constexpr std::int64_t record_words = 16;
-inline constexpr std::int64_t vectors_per_cube = 2;
 
 // One cube core's blocks in one section.
 struct Share {

@@ -144,6 +144,7 @@ Sections schedule(const Grid& grid, std::int64_t cores, Splitting splitting, Byt
     return sections;
   };
   if (splitting == Splitting::Never) return plan(false);
+  // The vendor's scheduler weighs the gain only when there is one section.
   if (splitting == Splitting::Always || ranges.size() > 1) return plan(true);
 
   // The merge has to be paid for, with a gain of this many full blocks.

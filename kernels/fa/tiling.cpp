@@ -18,7 +18,7 @@ constexpr std::int64_t usual_tile = 128;
 constexpr std::int64_t least_keys_to_split = 2048;
 
 constexpr std::int64_t least_chunk = 256;
-// One flag id for each and one for Q make the six that a kernel may use.
+// One flag id for each and one for Q make the six that the vendor's docs leave to a kernel.
 constexpr std::int64_t max_l1_buffers = 5;
 // Beyond these, an instruction's fields are too narrow, however large the memories are.
 constexpr BlockSize widest_block{2048, 8192};
@@ -89,8 +89,9 @@ BlockSize fitting_size(const Batch& batch, const Settings& given, const Machine&
     const Program p = divide_memories(Grid(batch, size), given, machine);
     const bool cube_fits = fit(cube_needs(p), machine);
     if (cube_fits && fit(vector_needs(p), machine)) return size;
-    const bool rows_can_shrink = !given.has("block_q") && size.rows > fractal_rows;
     const bool keys_can_shrink = cube_fits && !given.has("block_kv") && size.keys > float_lanes;
+    const bool rows_can_shrink =
+        !given.has("block_q") && size.rows > (keys_can_shrink || !cube_fits ? fractal_rows : 1);
     if (!rows_can_shrink && !keys_can_shrink) return size;
     const bool shrinks_keys = keys_can_shrink && (!rows_can_shrink || size.keys > size.rows);
     (shrinks_keys ? size.keys : size.rows) /= 2;
@@ -163,14 +164,16 @@ Arrangement following(const Batch& batch, const Metadata& metadata, const Settin
 std::vector<KeySpec> tiling_keys() {
   KeySpec chunk = integer_key("chunk", "scores that a vector core takes at a time", least_chunk, 65536);
   chunk.step = least_chunk;
-  return {integer_key("block_q", "rows of a block; the query heads of a group count as rows too", 1, max_block_side),
-          integer_key("block_kv", "keys of a block, which is one step of the pipeline", 1, max_block_side),
-          integer_key("preload", "steps by which QK and softmax run ahead of PV and the rescale", 0, max_preload),
-          flag_key("chain", "run ahead into the next row block too, and do not drain the pipeline first"),
-          chunk,
-          integer_key("split_kv", "split a row's keys over cores: 0 never, 1 if the scheduler gains enough, 2 always",
-                      0, 2),
-          blocks_key()};
+  return {
+      integer_key("block_q", "rows of a block; the query heads of a group count as rows too", 1, max_block_side),
+      integer_key("block_kv", "keys of a block, which is one step of the pipeline", 1, max_block_side),
+      integer_key("preload", "steps by which QK and softmax run ahead of PV and the rescale", 0, max_preload),
+      flag_key("chain", "run ahead into the next row block too, and do not drain the pipeline first"),
+      chunk,
+      integer_key(
+          "split_kv",
+          "split a row's keys over cores: 0 never, 1 if it gains enough or there are several sections, 2 always", 0, 2),
+      blocks_key()};
 }
 
 Settings settings_of(const Tiling& tiling) {
@@ -217,7 +220,7 @@ TilingSpace tiling_space(const Batch& batch, const Machine& machine) {
   };
   std::int64_t small_blocks = 0;
   for (const Sequence& sequence : batch.sequences) {
-    small_blocks += std::min(machine.cube_cores, ceil_div(sequence.q_len * a.heads, fractal_rows) * a.kv_heads *
+    small_blocks += std::min(machine.cube_cores, ceil_div(sequence.q_len * a.group(), fractal_rows) * a.kv_heads *
                                                      ceil_div(sequence.kv_len, usual_tile));
   }
   return {integer_axis("block_q", up_to(a.sq * a.group(), {16, 32, 64, 96, 128, 192, 256})),

@@ -90,9 +90,12 @@ class Load final : public Kernel {
     Schedule schedule = problem_part(problem);
     choose_tiling(schedule, tiling, problem.machine);
     const std::int64_t blocks = tiling.integer("blocks");
-    const double tiles = static_cast<double>(ceil_div(schedule.rows, schedule.tile_rows)) *
-                         std::max(schedule.column_splits, ceil_div(schedule.columns, schedule.tile_columns));
-    require_few_tiles(tiles * schedule.passes * (schedule.is_shared ? blocks : 1), "tile_m or tile_n");
+    // Each block's slab is tiled on its own, and an empty one is visited too.
+    const double tiles =
+        static_cast<double>(blocks *
+                            std::max<std::int64_t>(1, ceil_div(ceil_div(schedule.rows, blocks), schedule.tile_rows))) *
+        std::max(schedule.column_splits, ceil_div(schedule.columns, schedule.tile_columns));
+    require_few_tiles(tiles * schedule.passes * (schedule.is_shared ? blocks : 1), "tile_m or tile_n, or lower blocks");
     Plan plan{.params = problem.params, .tiling = std::move(tiling)};
     plan.tensors = {{"x", problem.dtype, shape_of(problem.params, "shape")}};
     Launch& launch = plan.launches.emplace_back(Launch{.name = "load", .blocks = blocks});

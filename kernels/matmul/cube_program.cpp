@@ -226,7 +226,7 @@ class CubeProgram {
       if (ordinal >= tile_slots) CrossCoreWaitFlag(flag_slot_free);
       const std::int64_t slot = GetBlockIdx() * tile_slots + ordinal % tile_slots;
       store<Sum>(tile, pointers_.workspace, slot * s_.l1_m * s_.l1_n, s_.l1_n);
-      CrossCoreSetFlag<2, PIPE_FIX>(flag_sums_written);
+      CrossCoreSetFlag<within_block, PIPE_FIX>(flag_sums_written);
     } else if (s_.reduces()) {
       store<Sum>(tile, pointers_.workspace, tile.share * s_.batch * s_.m * s_.n + offset, s_.n);
     } else if (s_.out == s_.sum_type()) {
@@ -260,7 +260,7 @@ void multiply_tiles(const Schedule& schedule, const Pointers& pointers, bool sig
   if (schedule.in == DType::Bf16) CubeProgram<bfloat16_t>(schedule, pointers).run();
   if (schedule.in == DType::Fp32) CubeProgram<float>(schedule, pointers).run();
   if (schedule.in == DType::Int8) CubeProgram<std::int8_t>(schedule, pointers).run();
-  if (signals) CrossCoreSetFlag<2, PIPE_FIX>(flag_sums_written);
+  if (signals) CrossCoreSetFlag<within_block, PIPE_FIX>(flag_sums_written);
 }
 
 }  // namespace npusim::matmul

@@ -7,6 +7,7 @@
 #include "kernels/common/cube_rates.h"
 #include "kernels/common/planning.h"
 #include "sim/config/timing.h"
+#include "sim/isa/cube_ops.h"
 
 namespace npusim::matmul {
 namespace {
@@ -146,7 +147,7 @@ class Estimator {
 
   double part_cycles(std::int64_t m, std::int64_t n, std::int64_t k) const {
     const CubeTiming& cube = timing_.cube;
-    const bool is_small = (m / fractal_rows) * (n / fractal_rows) < 10;
+    const bool is_small = (m / fractal_rows) * (n / fractal_rows) < isa::self_ordering_fractals;
     const double multiply = cube_cycles(s_, machine_, m, n, k) + cube.issue_cycles;
     const auto feed = [&](Path which, std::int64_t side) {
       const PathConfig& path = machine_.path(which);

@@ -10,8 +10,8 @@
 
 namespace npusim::matmul {
 
-inline constexpr std::int64_t max_l1_buffers = 4;  // A, B and the bias share the eight ids of a flag
-inline constexpr std::int64_t vectors_per_cube = 2;
+inline constexpr std::int64_t max_l1_buffers =
+    4;  // A, B and the bias share a flag's eight ids, even the two that the vendor reserves
 
 // Bands of `width` task rows, or with `by_columns` of task columns.
 struct Swizzle {

@@ -66,7 +66,7 @@ bool fits(const Schedule& s, const Machine& machine) {
 void require_fits(const Schedule& s, const Machine& machine) {
   require_fit(machine, Space::L1,
               {{"A", s.l1_a_bytes(), s.l1_buffers}, {"B", s.l1_b_bytes(), s.l1_buffers}, {"bias", s.bias_bytes()}},
-              "lower l1_k, l1_m or l1_n");
+              "lower l1_k, l1_kb, l1_m, l1_n or l1_buffers");
   require_fit(machine, Space::L0c, {{"C", s.l0c_bytes()}}, "lower l1_m or l1_n");
   require_fit(machine, Space::L0a, {{"A", s.l0a_bytes(), 2}}, "lower l0_k or l1_m");
   require_fit(machine, Space::L0b, {{"B", s.l0b_bytes(), 2}}, "lower l0_k or l1_n");
@@ -173,6 +173,11 @@ class Chooser {
   void consider(const Schedule& s) {
     // A near tie goes to the later, larger tile, which asks less of L2 and is quicker to simulate.
     constexpr double near_tie = 1.003;
+    // A slice so deep that K has fewer parts would undo a split that was asked for.
+    if (best_ && given_.has("split_k") && s.shares() != best_->shares()) {
+      if (s.shares() < best_->shares()) return;
+      least_ = std::numeric_limits<double>::infinity();
+    }
     const double cycles = estimated_cycles(s, machine_);
     if (cycles > least_ * near_tie) return;
     least_ = std::min(least_, cycles);
@@ -218,14 +223,18 @@ std::vector<KeySpec> tiling_keys() {
       tile_key("l1_n", "columns of one tile of C", max_mmad_side),
       tile_key("l1_k", "the depth of a slice of A in L1", max_l1_depth),
       tile_key("l1_kb", "the depth of a slice of B in L1; by default l1_k", max_l1_depth),
-      tile_key("l0_k", "the depth of one Mmad; by default as much as L0A and L0B hold twice", max_mmad_side),
+      tile_key("l0_k",
+               "the depth of one Mmad, which also ends with a slice of B; by default as much as L0A and L0B hold twice",
+               max_mmad_side),
       integer_key("l1_buffers", "slices of each operand that L1 holds", 1, max_l1_buffers, "2"),
       integer_key("task_m", "rows of C that one task walks tile by tile; by default l1_m", 1, max_task_side),
       integer_key("task_n", "columns of C that one task walks; by default l1_n", 1, max_task_side),
       {.name = "swizzle",
        .type = KeySpec::Type::Dimensions,
        .help = "the order of tasks: 3x0 goes through bands of 3 task rows, 3x1 of 3 task columns"},
-      integer_key("split_k", "tasks that share each tile's K; the vector cores add up their results", 1, max_split),
+      integer_key("split_k",
+                  "tasks that share each tile's K, at most one for each slice; the vector cores add up their results",
+                  1, max_split),
       flag_key("preload", "load the next tile's first slice during this tile's last", "1"),
       flag_key("shuffle_k", "each block starts at another slice of K", "1"),
       flag_key("unit_flag", "overlap a tile's write-out with its last Mmad and the next tile's first", "1"),

@@ -185,7 +185,7 @@ void scale_tiles(const Schedule& s, const Pieces& pieces, const Pointers& pointe
       finisher.process(
           {rows, columns, slot + (rows.begin - all_rows.begin) * s.l1_n + columns.begin - tile.columns.begin, s.l1_n});
     }
-    CrossCoreSetFlag<2, PIPE_MTE2>(flag_slot_free);
+    CrossCoreSetFlag<within_block, PIPE_MTE2>(flag_slot_free);
   }
   finisher.finish();
 }

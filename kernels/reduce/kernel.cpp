@@ -38,12 +38,13 @@ Spec spec_of(DType dtype, Settings& params) {
     params.set("axes", list_text(all));
   }
   const std::vector<std::int64_t> axes = params.list("axes");
-  if (axes.size() > spec.shape.size()) {
-    throw InputError(fmt::format("parameter 'axes' names {} axes, but shape {} has {}", axes.size(),
-                                 params.word("shape"), spec.shape.size()));
-  }
+  if (spec.shape.empty() && !axes.empty()) throw InputError("parameter 'axes' names an axis, but the shape is scalar");
   spec.is_reduced.resize(spec.shape.size());
-  for (const std::int64_t axis : axes) spec.is_reduced[checked_axis(axis, spec.shape, "axes")] = true;
+  for (const std::int64_t axis : axes) {
+    const std::size_t index = checked_axis(axis, spec.shape, "axes");
+    if (spec.is_reduced[index]) throw InputError(fmt::format("parameter 'axes' names axis {} twice", index));
+    spec.is_reduced[index] = true;
+  }
   return spec;
 }
 

@@ -55,7 +55,8 @@ class RmsNorm final : public Kernel {
     const Shape shape = shape_of(problem.params, "shape");
     const AroundAxis view = view_of(problem);
     const double epsilon = problem.params.real("epsilon");
-    if (epsilon < 0) throw InputError(fmt::format("parameter 'epsilon' is {}, but must be 0 or more", epsilon));
+    if (epsilon < 0 || epsilon > std::numeric_limits<float>::max())
+      throw InputError(fmt::format("parameter 'epsilon' is {}; expected 0 to 3.4e38", epsilon));
 
     Plan plan{.params = problem.params, .tiling = std::move(tiling)};
     const LineSchedule schedule = plan_lines(plan, problem, view, {.second_tile = true, .weights = true});

@@ -42,7 +42,7 @@ void add_lines_atomically(const ScatterMeanTiling& t, const Tensors& gm, std::in
   const Local indices = ub.take(t.ubIndicesNum, DType::Int32);
   const Local piece = ub.take(t.ubTailNum);
   const Local one = ub.take(1);
-  const Scatter scatter{.dim_size = t.dimSize, .body = t.body, .out_size = t.outDimSize};
+  const Scatter scatter{.src_size = t.dimSize, .body = t.body, .out_size = t.outDimSize};
   const Tasks& tasks = core < t.bigCoreNum ? t.tasks : t.tasksLast;
   one.as<float>().SetValue(0, 1.0F);
   SetAtomicAdd<float>();

@@ -65,8 +65,8 @@ class Assembler {
     // The transposed indices must be computed for the scatter to follow them.
     plan_.needs_data = true;
     const std::size_t y = add({"y", DType::Fp32, operands_.out_shape, TensorRole::Output});
-    src = transposed(src, scatter_.dim_size);
-    index = transposed(index, scatter_.dim_size);
+    src = transposed(src, scatter_.src_size);
+    index = transposed(index, scatter_.src_size);
     const std::size_t sums = has_out ? transposed(out, scatter_.out_size)
                                      : add(prepared("sums", {scatter_.head, scatter_.body, scatter_.out_size}));
     add_operators(schedule, src, index, sums);

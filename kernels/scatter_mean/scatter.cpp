@@ -36,8 +36,8 @@ void generate_indices(const Scatter& scatter, const std::string& distribution, s
   for (std::int64_t line = 0; line < scatter.lines(); ++line) {
     const double draw = std::ldexp(static_cast<double>(random()), -32);
     const double share = is_skewed ? draw * draw * (draw * draw) : draw;
-    const auto index = static_cast<std::int32_t>(is_sorted ? line / scatter.body % scatter.dim_size * scatter.out_size /
-                                                                 scatter.dim_size
+    const auto index = static_cast<std::int32_t>(is_sorted ? line / scatter.body % scatter.src_size * scatter.out_size /
+                                                                 scatter.src_size
                                                            : static_cast<std::int64_t>(share * scatter.out_size));
     std::memcpy(&bytes[line * sizeof index], &index, sizeof index);
   }
@@ -63,7 +63,7 @@ std::int64_t out_size_of(const Scatter& scatter, const Problem& problem, const s
     throw InputError(fmt::format("input 'out' has {} B, but each position along dim takes {} B", bytes, step));
   }
   if (problem.params.has("dim_size")) return problem.params.integer("dim_size");
-  if (indices.empty()) return ceil_div(scatter.dim_size, usual_hits);
+  if (indices.empty()) return ceil_div(scatter.src_size, usual_hits);
   return std::int64_t{std::max(0, std::ranges::max(indices))} + 1;
 }
 

@@ -124,7 +124,7 @@ class Planner {
     t.ubTailNum = split.line_words;
     t.tail = scatter_.tail;
     t.body = scatter_.body;
-    t.dimSize = scatter_.dim_size;
+    t.dimSize = scatter_.src_size;
     t.outDimSize = scatter_.out_size;
   }
 
@@ -147,9 +147,9 @@ class Planner {
 
   // Sets the chunks in which a head's input streams past, and returns the outputs in a window.
   std::int64_t plan_windows(ScatterMeanTiling& t, std::int64_t outputs) {
-    t.ubIndicesNum = choose("ubIndicesNum", usual_buffer_words, scatter_.dim_size);
-    t.indicesLoop = scatter_.dim_size / t.ubIndicesNum;
-    t.indicesLastNum = scatter_.dim_size % t.ubIndicesNum;
+    t.ubIndicesNum = choose("ubIndicesNum", usual_buffer_words, scatter_.src_size);
+    t.indicesLoop = scatter_.src_size / t.ubIndicesNum;
+    t.indicesLastNum = scatter_.src_size % t.ubIndicesNum;
     return choose("taskEachLine", round_down(words_beside(2 * t.ubIndicesNum) / 2, block_words), outputs);
   }
 
@@ -177,7 +177,7 @@ class Planner {
     t.bacthSmallCore = t.head / cores_;
     t.bacthBigCore = t.bacthSmallCore + 1;
     t.bigCoreNum = t.head % cores_;
-    const std::int64_t fit = words_beside(0) / (scatter_.dim_size + outputs) / 2;
+    const std::int64_t fit = words_beside(0) / (scatter_.src_size + outputs) / 2;
     t.headNumEachTask =
         schedule_.keys.choose("headNumEachTask", std::min(given_.integer_or("headNumEachTask", fit), t.bacthBigCore));
     if (t.headNumEachTask == 0) {
@@ -190,7 +190,7 @@ class Planner {
     t.headNumSmallLast = small.last;
     t.tasks = {big.count, t.headNumEachTask * outputs, big.last * outputs};
     t.tasksLast = {small.count, t.headNumEachTask * outputs, small.last * outputs};
-    t.ubIndicesNum = t.headNumEachTask * scatter_.dim_size;
+    t.ubIndicesNum = t.headNumEachTask * scatter_.src_size;
   }
 
   void plan_value_division(DivideTiling& t) {
@@ -253,7 +253,7 @@ TilingSpace tiling_space(const Scatter& scatter, const Machine& machine) {
   }
   TilingSpace space = {blocks_axis(s.out_lines(), machine.vector_cores)};
   if (s.head <= machine.vector_cores) {
-    space.push_back(sizes("ubIndicesNum", s.dim_size, most_words / 2));
+    space.push_back(sizes("ubIndicesNum", s.src_size, most_words / 2));
   } else {
     std::vector<std::int64_t> heads = doublings(1, ceil_div(s.head, machine.vector_cores));
     heads.push_back(0);

@@ -127,8 +127,9 @@ std::vector<PassedValue> Binding::apply(Plan& plan) const {
     std::string bytes = argument.bytes;
     for (const Slot& slot : argument.slots) {
       if (!plan.tiling.has(slot.key)) plan.tiling.set(slot.key, slot.value);
-      const Settings::Value value = is_floating(slot.type.dtype) ? Settings::Value(plan.tiling.real(slot.key))
-                                                                 : Settings::Value(plan.tiling.integer(slot.key));
+      const Settings::Value value = is_floating(slot.type.dtype)
+                                        ? Settings::Value(checked_real(plan.tiling, slot.key, slot.type))
+                                        : Settings::Value(plan.tiling.integer(slot.key));
       bytes.replace(slot.offset, slot.type.bytes(), encoded(value, slot.type));
     }
     if (!argument.tensor) {

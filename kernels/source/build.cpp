@@ -216,7 +216,13 @@ class Builder {
     if (!has_cube && exists(built_.library(CoreKind::Vector))) return {};
     const bool has_vectors = calls(CoreKind::Vector, {"vector", "vector_unmasked", "reduce_all", "math_call",
                                                       "cross_core_wait", "cross_core_set"});
-    return {true, has_vectors ? 2 : 0};
+    // Both kinds of core copy, so a copy counts only if the cube's side lacks it.
+    const auto copies_alone = [&](std::string_view copy) {
+      return calls(CoreKind::Vector, {copy}) && !calls(CoreKind::Cube, {copy});
+    };
+    const bool moves_data = copies_alone("copy_bytes") || copies_alone("copy_blocks") ||
+                            calls(CoreKind::Vector, {"copy_padded", "fill_global", "transpose_blocks"});
+    return {true, has_vectors || moves_data ? 2 : 0};
   }
 
   void compile(const std::vector<CoreKind>& kinds) {

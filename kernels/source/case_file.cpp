@@ -106,6 +106,7 @@ CaseArgument argument_in(const YamlNode& node, const fs::path& folder) {
   if (const YamlNode* dtype = node.find("dtype")) argument.dtype = dtype_in(*dtype);
   if (const YamlNode* absent = node.find("absent"); absent != nullptr && absent->flag()) {
     argument.kind = CaseArgument::Kind::Absent;
+    if (const YamlNode* expect = node.find("expect")) expect->fail("an absent argument cannot have 'expect'");
   } else if (node.find("struct") != nullptr || node.find("fields") != nullptr) {
     argument.kind = CaseArgument::Kind::Struct;
     read_struct(argument, folder);

@@ -54,6 +54,7 @@ Shape shape_of(const CaseArgument& argument, DType dtype, const fs::path& folder
     if (size % bytes_of(dtype) != 0) bytes->fail(fmt::format("{} B are no whole {} elements", size, name_of(dtype)));
     return {size / bytes_of(dtype)};
   }
+  if (node.find("values") != nullptr) node.at("dtype");
   if (const YamlNode* values = node.find("values")) return {std::ssize(numbers_in(*values))};
   if (const YamlNode* file = node.find("file")) {
     return {static_cast<Bytes>(fs::file_size(existing_path(*file, folder, fs::file_type::regular))) / bytes_of(dtype)};

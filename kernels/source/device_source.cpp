@@ -89,7 +89,7 @@ void DeviceSource::require_entry() const {
   require_tiling_key();
 }
 
-// With the wrong key such a kernel does nothing, and seems very fast.
+// Without its key such a kernel does nothing, and seems very fast.
 void DeviceSource::require_tiling_key() const {
   std::set<std::uint64_t> tested;
   bool tests_any = false;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "kernels/tensor_values.h"
 
@@ -16,17 +17,18 @@ bool is_signed(DType type) {
   return type == DType::Int8 || type == DType::Int16 || type == DType::Int32 || type == DType::Int64;
 }
 
+// A little over the largest of each type, as people round it upwards.
+double largest_of(NumberType type) {
+  return type.is_double ? std::numeric_limits<double>::max() : type.dtype == DType::Fp16 ? 65519 : 3.41e38;
+}
+
 double real_in(const YamlNode& node, NumberType type) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const std::string word = lower_case(node.text());
   if (word == ".inf" || word == "inf") return infinity;
   if (word == "-.inf" || word == "-inf") return -infinity;
   if (word == ".nan" || word == "nan") return std::nan("");
-  // A little over the largest of each type, as people round it upwards.
-  const double largest = type.is_double              ? std::numeric_limits<double>::max()
-                         : type.dtype == DType::Fp16 ? 65519
-                                                     : 3.41e38;
-  return node.real(-largest, largest);
+  return node.real(-largest_of(type), largest_of(type));
 }
 
 }  // namespace
@@ -43,6 +45,13 @@ KeySpec key_of(std::string name, NumberType type) {
     key.min = is_signed(type.dtype) ? -key.max - 1 : 0;
   }
   return key;
+}
+
+double checked_real(const Settings& tiling, const std::string& key, NumberType type) {
+  const double value = tiling.real(key);
+  if (!std::isfinite(value) || std::abs(value) <= largest_of(type)) return value;
+  throw InputError(
+      fmt::format("tiling key '{}' is {}; expected {} to {}", key, value, -largest_of(type), largest_of(type)));
 }
 
 Settings::Value number_in(const YamlNode& node, NumberType type) {

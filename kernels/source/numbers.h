@@ -15,6 +15,8 @@ using api::NumberType;
 
 // Each throws InputError if a number does not fit the type.
 Settings::Value number_in(const YamlNode& node, NumberType type);
+// Throws InputError if the type cannot hold it.
+double checked_real(const Settings& tiling, const std::string& key, NumberType type);
 std::string encoded_number(const YamlNode& node, NumberType type);
 std::string encoded_numbers(const YamlNode& list, NumberType type);
 

@@ -32,7 +32,7 @@ def run(kernel: str | None = None, *, case: Path | None = None, params: Settings
     launch = Launch(kernel, case, params, dtype, tiling, config, overrides, l2)
     views = options(check=check, explain=explain, trace=absolute(trace), report=absolute(report), csv=absolute(csv))
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
-        tensors = TensorFiles(pathlib.Path(folder), launch, inputs, outputs)
+        tensors = TensorFiles(pathlib.Path(folder), launch, inputs, outputs, timeout)
         reply = call("run", [*launch.arguments(), *tensors.arguments, *views, *extra_args], timeout)
         return Result(reply.data, tensors.read(), reply.messages)
 
@@ -53,6 +53,6 @@ def tune(kernel: str | None = None, *, case: Path | None = None, params: Setting
         listed = values if isinstance(values, str) else ",".join(value_text(key, value) for value in values)
         words += ["--sweep", f"{key}={listed}"]
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
-        tensors = TensorFiles(pathlib.Path(folder), launch, inputs, outputs=())
+        tensors = TensorFiles(pathlib.Path(folder), launch, inputs, outputs=(), timeout=timeout)
         reply = call("tune", [*launch.arguments(), *tensors.arguments, *words], timeout)
     return Tuning(reply.data, Result(reply.data["best"], messages=reply.messages))

@@ -61,7 +61,7 @@ class Launch:
 
     def anchored(self) -> "Launch":
         """The same launch for a process with another working directory."""
-        is_file = self.config is not None and os.path.exists(self.config)
+        is_file = self.config is not None and os.path.isfile(self.config)
         return replace(self, case=absolute(self.case), config=absolute(self.config) if is_file else self.config)
 
     def arguments(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Starts the program, and turns its exit status into a result or an exception."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from ._errors import InputError, KernelError, ProgramError, ProgramNotFoundError
 NEWEST_SCHEMA = 1
 KERNEL_FAILED = 1
 BAD_INPUT = 2
+SECONDS_TO_STOP = 2
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,24 @@ class Reply:
     messages: str
 
 
+def finish(command: Sequence[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
+    """Like subprocess.run, whose SIGKILL would leave the program's unfinished files behind."""
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          encoding="utf-8", errors="replace") as process:
+        try:
+            output, messages = process.communicate(timeout=timeout)
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(SECONDS_TO_STOP)
+            process.kill()
+    return subprocess.CompletedProcess(command, process.returncode, output, messages)
+
+
 def call(command: str, arguments: Sequence[str], timeout: float | None = None) -> Reply:
     program = os.environ.get("NPUSIM") or "npusim"
     try:
-        done = subprocess.run([program, command, *arguments, "--json", "-"], stdin=subprocess.DEVNULL,
-                              capture_output=True, encoding="utf-8", errors="replace", timeout=timeout)
+        done = finish([program, command, *arguments, "--json", "-"], timeout)
     except (FileNotFoundError, PermissionError) as error:
         raise ProgramNotFoundError(f"cannot start {program!r}: {error.strerror}; "
                                    "put npusim on the PATH, or its path in $NPUSIM") from None

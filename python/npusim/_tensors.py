@@ -64,7 +64,8 @@ class TensorFiles:
     """The files of one call, in `folder`. With inputs and no list of outputs, every result is wanted."""
 
     def __init__(self, folder: Path, launch: Launch, inputs: Mapping[str, npt.ArrayLike] | None,
-                 outputs: Sequence[str] | None) -> None:
+                 outputs: Sequence[str] | None, timeout: float | None) -> None:
+        self._timeout = timeout
         self._launch = launch
         self._inputs: list[str] = []
         if inputs:
@@ -80,7 +81,7 @@ class TensorFiles:
             self.arguments += ["--output", f"{name}={path}"]
 
     def plan(self) -> dict[str, Any]:
-        return call("plan", [*self._launch.arguments(), *self._inputs]).data
+        return call("plan", [*self._launch.arguments(), *self._inputs], self._timeout).data
 
     def read(self) -> dict[str, Array]:
         specs = self.plan()["tensors"] if self._outputs else {}

@@ -63,7 +63,8 @@ class Loader {
     // A user's ascend.yaml may extend the shipped one of that name.
     const bool is_itself = extended_by != nullptr && fs::equivalent(path, reading_, unreadable);
     const auto text = shipped().find(lower_case(name) + (fs::path(name).has_extension() ? "" : ".yaml"));
-    if (folder && fs::exists(path, unreadable) && !(is_itself && text != shipped().end())) {
+    const bool means_shipped = text != shipped().end() && (is_itself || fs::is_directory(path, unreadable));
+    if (folder && fs::exists(path, unreadable) && !means_shipped) {
       reading_ = path;
       apply_file(YamlNode::load(path), path.parent_path(), depth);
       if (!named_) machine_.name = path.stem();
@@ -108,6 +109,7 @@ class Loader {
     } else if (folder) {
       read(default_config, std::nullopt, &root, 0);
     }
+    set_before_file_ = assignments_;
     named_ = root.find("name") != nullptr;
     for (const YamlNode& entry : root.entries()) {
       const std::string key = lower_case(entry.key());
@@ -125,6 +127,9 @@ class Loader {
       for (const YamlNode& entry : node.entries()) apply_entry(entry, key + "." + lower_case(entry.key()));
     } else {
       find_key(key, node.place());
+      // Once nested and once with dots, which YAML takes for two keys.
+      if (const auto& [order, place] = origins_[key]; order > set_before_file_)
+        node.fail(fmt::format("'{}' is given twice; the first is at {}", key, place));
       set(key, node.text(), node.place());
     }
   }
@@ -182,6 +187,7 @@ class Loader {
   std::vector<ConfigKey> keys_;
   std::map<std::string, std::pair<int, std::string>> origins_;
   int assignments_ = 0;
+  int set_before_file_ = 0;
   fs::path reading_;
   bool named_ = false;
 };

@@ -15,7 +15,7 @@ CrossCoreFlags::CrossCoreFlags(LaunchState& state, std::vector<std::vector<CoreI
     : state_(state),
       blocks_(std::move(blocks)),
       launched_blocks_(launched_blocks),
-      endpoints_(static_cast<std::size_t>(state.machine.cube_cores + state.machine.vector_cores)) {
+      endpoints_(core_count(state.machine)) {
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     for (const CoreId core : blocks_[block]) endpoint(core).block = block;
   }

@@ -25,12 +25,6 @@ Kind kind_of(const isa::Operation& operation, const isa::Footprint& footprint) {
   return std::ranges::any_of(footprint, is_global) ? Kind::GmTransfer : Kind::LocalTransfer;
 }
 
-isa::UnitFlag unit_flag_of(const isa::Operation& operation) {
-  if (const auto* op = std::get_if<isa::Mmad>(&operation)) return op->unit_flag;
-  if (const auto* op = std::get_if<isa::Fixpipe>(&operation)) return op->unit_flag;
-  return isa::UnitFlag::Off;
-}
-
 Cycles issue_cycles_of(const isa::Operation& operation, Kind kind, const ScalarTiming& timing) {
   if (kind < Kind::Nothing) return timing.sync_issue_cycles;
   if (kind == Kind::GmTransfer) return timing.transfer_issue_cycles;
@@ -54,7 +48,7 @@ void fill(Decoded& decoded, const isa::Instruction& instruction, const isa::Foot
   decoded.instruction = instruction;
   decoded.pipe = isa::pipe_of(operation);
   decoded.kind = kind_of(operation, footprint);
-  decoded.unit_flag = unit_flag_of(operation);
+  decoded.unit_flag = isa::unit_flag_of(operation);
   decoded.issue_cycles = issue_cycles_of(operation, decoded.kind, machine.timing->scalar);
   if (decoded.kind == Kind::Compute) {
     decoded.cost = compute_cost(operation, machine);

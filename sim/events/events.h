@@ -20,12 +20,16 @@
 
 namespace npusim {
 
+inline std::size_t core_count(const Machine& machine) {
+  return static_cast<std::size_t>(machine.cube_cores + machine.vector_cores);
+}
+
 struct CoreId {
   CoreKind kind = CoreKind::Vector;
   std::uint16_t index = 0;  // within its kind; cube core n sits with vector cores 2n and 2n + 1
 
   bool operator==(const CoreId&) const = default;
-  // Position in a table of machine.cube_cores + machine.vector_cores entries.
+  // Position in a table of core_count(machine) entries.
   std::size_t slot(const Machine& machine) const {
     return kind == CoreKind::Cube ? index : static_cast<std::size_t>(machine.cube_cores) + index;
   }
@@ -93,6 +97,14 @@ struct Losses {
   Cycles short_bursts = 0;  // short or misaligned
   Cycles padding = 0;       // masked lanes, partial fractals
   Cycles contention = 0;    // sharing L2 and HBM with other transfers
+
+  Losses& operator+=(const Losses& more) {
+    bank_conflicts += more.bank_conflicts;
+    short_bursts += more.short_bursts;
+    padding += more.padding;
+    contention += more.contention;
+    return *this;
+  }
 };
 
 // A pipe's step. It holds the pipe over [start, end) and is complete at `done`. A wait or barrier starts when it is

@@ -9,6 +9,9 @@ namespace npusim::isa {
 // Hands L0C between Mmad and Fixpipe in place of flags. `Last` flips the full bit afterwards and `Keep` leaves it.
 enum class UnitFlag : std::uint8_t { Off = 0, Keep = 2, Last = 3 };
 
+// Mmads into one tile overlap, and so need a barrier, unless the first covers at least this many fractals.
+inline constexpr std::int64_t self_ordering_fractals = 10;
+
 enum class MmadStart : std::uint8_t { Zero, Accumulate, Bias };
 
 // C (NZ in L0C) = A (ZZ in L0A) x B (ZN in L0B). With m = 1, A is a plain vector. Operands are byte offsets.

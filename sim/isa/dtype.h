@@ -35,6 +35,12 @@ constexpr std::int64_t bits_of(DType type) { return dtype_bits[index_of(type)]; 
 constexpr Bytes bytes_of(DType type, std::int64_t elements = 1) { return (bits_of(type) * elements + 7) / 8; }
 constexpr bool is_floating(DType type) { return type <= DType::Fp32; }
 
+// A word full of copies of the low `width` bits.
+constexpr std::uint64_t repeated_bits(std::uint64_t bits, std::int64_t width) {
+  for (; width < 64; width *= 2) bits = (bits & ((std::uint64_t{1} << width) - 1)) | bits << width;
+  return bits;
+}
+
 // Also takes the spellings of NumPy and Ascend C (float16, half, int32_t), in any letter case.
 std::optional<DType> parse_dtype(std::string_view text);
 

@@ -22,4 +22,10 @@ struct Instruction {
 // The Ascend C call that the operation stands for, such as "DataCopyPad" or "Exp".
 std::string_view name_of(const Operation& operation);
 
+inline UnitFlag unit_flag_of(const Operation& operation) {
+  if (const auto* op = std::get_if<Mmad>(&operation)) return op->unit_flag;
+  if (const auto* op = std::get_if<Fixpipe>(&operation)) return op->unit_flag;
+  return UnitFlag::Off;
+}
+
 }  // namespace npusim::isa

@@ -48,7 +48,8 @@ TEST(Yaml, AValueOutOfRangeNamesItsPlace) {
 }
 
 TEST(Yaml, SyntaxErrorsAndRepeatedKeysNameTheirLine) {
-  EXPECT_THAT(parse_error("a: 1\nb: [\n"), HasSubstr("f.yaml:"));
+  EXPECT_THAT(parse_error("a: 1\nb: [\n"), HasSubstr("f.yaml:3"));
+  EXPECT_THAT(parse_error("a: 1\n---\n---\na: 2\n"), HasSubstr("f.yaml:4"));
   EXPECT_THAT(parse_error("a: 1\nA: 2\n"), HasSubstr("f.yaml:2"));
 }
 

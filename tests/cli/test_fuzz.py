@@ -158,11 +158,11 @@ def test_damaged_parameters(npusim, kernel, params, tiling):
     ("--kernel fa --params heads=8,sq=1000000 --tiling block_q=1,block_kv=1", ""),
     ("--kernel elementwise --params shape=1000000x1000000x1000000", ""),
     ("--kernel elementwise --params shape=8000000000 --tiling tile=1", ""),
-    ("--kernel reduce --params shape=4000000000 --check", ""),
     ("--kernel reduce --params shape=8000000000 --tiling tile_r=1", ""),
     ("--kernel softmax --params shape=8000000000 --tiling tile_r=1", ""),
     ("--kernel transpose --params shape=80000x80000 --tiling tile_in=1,tile_out=1", ""),
     ("--kernel load --params shape=80000x80000,passes=1024,shared=1", ""),
+    ("--kernel load --params shape=65535x16,shared=1 --tiling blocks=65535,tile_m=4095", ""),
     ("--kernel cumsum --params shape=8000000000 --tiling tile_m=1,tile_r=1", ""),
     ("--kernel scatter_mean --params shape=1000000000000", ""),
     ("tune --kernel matmul --sweep task_m=1:2000000000:1", ""),
@@ -181,4 +181,6 @@ def test_absurd_input_is_refused_before_it_is_attempted(npusim, command, content
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     (npusim.folder / "input").write_text(contents)
-    assert "error" in npusim(*command.split(), status=2, preexec_fn=cap).stderr
+    message = npusim(*command.split(), status=2, preexec_fn=cap).stderr
+    assert "error" in message
+    assert "memory" not in message

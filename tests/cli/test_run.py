@@ -165,3 +165,38 @@ def test_a_long_run_shows_progress_and_stops_without_touching_its_outputs(npusim
             os.close(screen)
     assert [path.name for path in npusim.folder.iterdir()] == ["run.json"]
     assert (npusim.folder / "run.json").read_text() == "earlier"
+
+
+def test_an_output_never_replaces_an_input(npusim, tmp_path):
+    config = tmp_path / "my.yaml"
+    config.write_text("chip.clock_mhz: 1000\n")
+    assert "which this command reads" in npusim(*SMALL, "--config", config, "--json", "my.yaml", status=2).stderr
+    assert config.read_text() == "chip.clock_mhz: 1000\n"
+
+
+def test_a_log_that_takes_standard_output_is_not_replaced(npusim, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with open(log, "a") as stream:
+        assert subprocess.run([npusim.path, *SMALL, "--json", "/dev/stdout"], stdout=stream).returncode == 2
+    assert log.read_text() == "earlier\n"
+
+
+def test_files_are_written_though_nobody_reads_the_screen(npusim, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([npusim.path, "--kernel", "fa", "--explain", "--trials", "0", "--json", "o.json"], stdout=writer,
+                   cwd=tmp_path)
+    os.close(writer)
+    assert [path.name for path in tmp_path.iterdir()] == ["o.json"]
+
+
+def test_a_folder_does_not_hide_a_shipped_config(npusim, tmp_path):
+    cycles = npusim.json(*SMALL, "--config", "ascend910b4")["cycles"]
+    (tmp_path / "ascend910b4").mkdir()
+    assert npusim.json(*SMALL, "--config", "ascend910b4")["cycles"] == cycles
+
+
+def test_a_key_given_both_nested_and_dotted_is_refused(npusim, tmp_path):
+    (tmp_path / "my.yaml").write_text("chip: {clock_mhz: 1000}\nchip.clock_mhz: 2000\n")
+    assert "my.yaml:2: 'chip.clock_mhz' is given twice" in npusim(*SMALL, "--config", "my.yaml", status=2).stderr

@@ -245,3 +245,38 @@ def test_every_message_is_delivered_dropped_or_queued(flow, seed):
 def test_the_example_sweeps_batch_sizes(npusim, root):
     single, batched = npusim.json("flow", root / "examples" / "serving.yaml", "--sweep", "batch_size=1,16")["sweep"]
     assert batched["throughput_per_s"] > single["throughput_per_s"] and batched["device_use"] < single["device_use"]
+
+
+def test_a_sweep_of_replicas_keeps_the_listed_devices(npusim, flow):
+    nodes = [node("x", name="e", service_ms=1, device=1), node("e", service_ms=2, devices=[0, 2])]
+    base = flow([source(rate_per_s=10000, count=100)], nodes)
+    swept = npusim.json("flow", "graph.yaml", "--sweep", "f.replicas=2")["sweep"]
+    assert fields(swept, "throughput_per_s") == [base["throughput_per_s"]]
+
+
+def test_until_ms_cuts_a_run_short_but_never_lengthens_it(flow):
+    graph = [source(arrivals_ms=[0, 1, 2, 3])], [
+        node({"from": "x", "count_batch": {"batch_size": 2, "timeout": 1000}}, service_ms=1)]
+    assert flow(*graph, until_ms=500)["throughput_per_s"] == flow(*graph)["throughput_per_s"] == 1000
+    assert flow(*graph, until_ms=2.5)["messages"]["delivered"] == 2
+
+
+def test_collect_joins_the_calls_of_a_stream_and_warns_of_those_left(flow):
+    result = flow([source(arrivals_ms=list(range(10)))], [node("x", collect=4, stream_input=True)])
+    assert results(result, "at_ms") == [3, 7]
+    assert "'f' ends with 2 messages" in result["warnings"][0]
+
+
+def test_a_graph_that_stalls_says_so(flow):
+    result = flow([source(rate_per_s=1000, count=50), source("y", arrivals_ms=[0])], [node("x", "y")], queue_depth=2)
+    assert "stalled" in result["warnings"][0]
+
+
+def test_operands_of_a_product_must_fit(flow):
+    inputs = [source("a", (8, 64), arrivals_ms=[0]), source("b", (128, 32), arrivals_ms=[0])]
+    assert "cannot be multiplied" in flow(inputs, [node("a", "b", kernel="matmul")], status=2)
+
+
+def test_one_call_has_a_limit_on_its_results(flow):
+    scatter = node("x", emit=65536, balance_scatter=True, balance={"rows": 30})
+    assert "1966080 results" in flow([source(arrivals_ms=[0])], [scatter], status=2)

@@ -127,3 +127,50 @@ def test_the_example_block_runs_end_to_end(npusim, root, tmp_path):
     assert all((node["cycles"] == 0) == (node["op"] == "Reshape") for node in result["nodes"])
     slices = [event for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"] if event["ph"] == "X"]
     assert max(event["ts"] + event["dur"] for event in slices) == pytest.approx(result["time_us"], abs=0.01)
+
+
+def normal(*shape, scale=1):
+    return (np.random.RandomState(sum(shape)).randn(*shape) * scale).astype(np.float16)
+
+
+def test_a_result_that_fits_fp16_does_not_overflow_on_the_way(npusim, tmp_path):
+    a, b, long = normal(16, 512, scale=60), normal(512, 24, scale=60), normal(2, 70000, scale=0.01)
+    wide_a, wide_long = a.astype(np.float64), long.astype(np.float64)
+    nodes = [helper.make_node("Gemm", ["a", "b"], ["product"], alpha=0.01),
+             helper.make_node("ReduceL2", ["a"], ["norm"], axes=[1]), helper.make_node("LogSoftmax", ["long"], ["log"])]
+    outputs = {"product": 0.01 * wide_a @ b, "norm": np.linalg.norm(wide_a, axis=1, keepdims=True),
+               "log": wide_long - np.log(np.exp(wide_long).sum(1, keepdims=True))}
+    npusim(*save(tmp_path, nodes, {"a": a, "b": b, "long": long},
+                 {name: value.astype(np.float16) for name, value in outputs.items()}))
+
+
+def test_attention_and_rms_normalization_compute_their_definitions(npusim, tmp_path):
+    q, k, scale = normal(1, 2, 16, 64), normal(1, 2, 32, 64), normal(64).astype(np.float32)
+    weights = np.exp(q.astype(np.float32) @ k.transpose(0, 1, 3, 2) / 8)
+    o = weights / weights.sum(-1, keepdims=True) @ k
+    y = o / np.sqrt((o ** 2).mean(-1, keepdims=True) + 1e-5) * scale
+    nodes = [helper.make_node("Attention", ["q", "k", "k"], ["o"]),
+             helper.make_node("RMSNormalization", ["o", "scale"], ["y"])]
+    npusim(*save(tmp_path, nodes, {"q": q, "k": k}, {"y": y}, {"scale": scale}, 23))
+
+
+def test_shapes_are_worked_out_exactly_and_at_no_cost(npusim, tmp_path):
+    make = helper.make_node
+    nodes = [make("Shape", ["x"], ["shape"]), make("Gather", ["shape", "one"], ["columns"]),
+             make("Cast", ["columns"], ["real"], to=TensorProto.FLOAT), make("Floor", ["real"], ["whole"]),
+             make("Cast", ["whole"], ["again"], to=TensorProto.INT64),
+             make("Concat", ["again", "huge"], ["all"], axis=0), make("Slice", ["all", "zero", "two"], ["y"])]
+    constants = {"zero": [0], "one": [1], "two": [2], "huge": [2**53 + 1, 7]}
+    assert npusim.json(*save(tmp_path, nodes, {"x": X}, {"y": np.array([3, 2**53 + 1])}, constants))["cycles"] == 0
+
+
+def test_a_misspelt_attribute_is_refused(npusim, tmp_path):
+    node = helper.make_node("Softmax", ["x"], ["y"], axes=0)
+    assert "axes" in npusim(*save(tmp_path, [node], {"x": X}, {"y": X}), status=2).stderr
+
+
+@pytest.mark.parametrize("values, words", [(["axis=0", "axis=1"], "twice"), (["axis=4294967296"], "cannot hold")])
+def test_a_value_is_given_once_and_fits_its_input(npusim, tmp_path, values, words):
+    save(tmp_path, [helper.make_node("CumSum", ["x", "axis"], ["y"])], {"x": X, "axis": np.array(0, np.int32)}, {"y": X})
+    npusim("onnx", "model.onnx", "--value", "axis=1")
+    assert words in npusim("onnx", "model.onnx", *[f"--value={value}" for value in values], status=2).stderr

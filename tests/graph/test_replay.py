@@ -72,11 +72,34 @@ def test_bad_profiles_are_refused(npusim, tmp_path, rows, words):
     assert words in npusim("replay", write(tmp_path / "bad.csv", rows), status=2).stderr
 
 
-@pytest.mark.parametrize("name, launches", [("kernel_details_cnn.csv", 191), ("op_summary_memoryl0.csv", 21)])
-def test_real_profiles_are_read_whole(npusim, root, name, launches):
-    path = root.parent / "shared" / "samples" / name
-    if not path.exists():
-        pytest.skip("the vendor's sample profiles are not beside the checkout")
-    result = npusim.json("replay", path)
-    assert result["launch_count"] == launches and result["covered"]["share_of_ai_cores"] > 0.5
-    assert result["covered"]["launch_count"] + sum(gap["count"] for gap in result["not_covered"]) == launches
+F16 = "FLOAT16"
+QKV = ";".join(["1,4,128,64"] * 3)
+
+
+def one_launch(npusim, tmp_path, kind, shapes, dtypes, output_shapes, output_dtypes):
+    row = [1, "it", kind, "AI_CORE", 0, 10, f'"{shapes}"', dtypes, "ND", f'"{output_shapes}"', output_dtypes, "ND"]
+    return npusim.json("replay", write(tmp_path / "one.csv", [HEADER, row]), "--l2", "cold")
+
+
+@pytest.mark.parametrize("row, kernel, params", [
+    (("Muls", "64,1024;", f"{F16};DOUBLE", "64,1024", F16), "elementwise", "op=mul,shape=64x1024,shape2=scalar"),
+    (("Exp", "64,1024", F16, "64,1024", F16), "elementwise", "op=exp,shape=65536"),
+    (("Cast", "64,1024", F16, "64,1024", "FLOAT"), "elementwise", "op=cast,shape=65536,to=fp32"),
+    (("ZerosLike", "64,1024", F16, "64,1024", F16), "elementwise", "op=fill,shape=65536"),
+    (("ForeachAddList", "8;24;8;24", ";".join([F16] * 4), "8;24", f"{F16};{F16}"), "elementwise", "op=add,shape=32"),
+    (("ReduceMax", "64,1024;1", f"{F16};INT32", "1024", F16), "reduce", "op=max,shape=64x1024,axes=0"),
+    (("Transpose", "8,32,64;3", f"{F16};INT32", "64,8,32", F16), "transpose", "shape=8x32x64,perm=2+0+1"),
+    (("SoftmaxV2", "64,1024", F16, "64,1024", F16), "softmax", "shape=64x1024"),
+    (("RmsNorm", "4,16,1024;1024", f"{F16};{F16}", "4,16,1024", F16), "rmsnorm", "shape=64x1024"),
+    (("Cumsum", "64,1024;", f"{F16};INT32", "64,1024", F16), "cumsum", "shape=64x1024,axis=1"),
+    (("BatchMatMul", "3,64,32;3,32,48", f"{F16};{F16}", "3,64,48", F16), "matmul", "batch=3,m=64,n=48,k=32"),
+    (("PromptFlashAttention", QKV, ";".join([F16] * 3), "1,4,128,64", F16), "fa", "heads=4,sq=128,head_dim=64"),
+])
+def test_each_kind_of_operator_runs_as_its_kernel(npusim, tmp_path, row, kernel, params):
+    alone = npusim.json("--kernel", kernel, "--dtype", "fp16", "--params", params)["time_us"]
+    assert times(one_launch(npusim, tmp_path, *row)) == [("it", 10, alone)]
+
+
+def test_a_whole_tensor_of_a_type_that_no_kernel_takes_is_not_run_as_a_scalar(npusim, tmp_path):
+    result = one_launch(npusim, tmp_path, "Mul", "64,64;64,64", "FLOAT;DOUBLE", "64,64", "FLOAT")
+    assert result["covered"]["launch_count"] == 0

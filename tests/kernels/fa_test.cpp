@@ -80,7 +80,9 @@ std::string ragged_problem(std::mt19937& random) {
   params += ",q_lens=" + lengths(batch, 150);
   params += ",kv_lens=" + lengths(batch, 600);
   params += one_of(std::array{"", ",mask=causal", ",mask=window,win_left=70,win_right=5", ",mask=window,win_left=0"});
-  return params + one_of(std::array{"", "", ",page_size=16", ",page_size=128,page_layout=bbnd"});
+  params += one_of(std::array{"", "", ",head_dim_v=48", ",lse=0"});
+  return params +
+         one_of(std::array{"", "", ",page_size=32,page_layout=nz", ",page_size=16", ",page_size=128,page_layout=bbnd"});
 }
 
 TEST(Attention, MatchesTheReferenceOnRaggedShapesAndAnyTiling) {
@@ -89,6 +91,10 @@ TEST(Attention, MatchesTheReferenceOnRaggedShapesAndAnyTiling) {
     const DType dtype = i % 2 == 0 ? DType::Fp16 : DType::Bf16;
     EXPECT_TRUE(passes_check_with_random_tilings(attention(ragged_problem(random), "", dtype), 2, random));
   }
+}
+
+TEST(Attention, RowsShrinkToMakeRoomForAWideBlockOfKeys) {
+  EXPECT_TRUE(passes_check(attention("heads=1,sq=20,skv=5000,head_dim=16", "block_kv=4096")));
 }
 
 TEST(Attention, TakesEmptySequencesAndMoreBlocksThanCores) {
@@ -189,13 +195,13 @@ TEST(AttentionMetadata, IsCheckedBeforeItIsUsed) {
   expect_error(following({good.begin(), good.end() - 1}), "need 1744");
 
   // A gap, an overlap, an early end, and a row that no core merges.
-  for (const auto& [word, value] : {std::pair{record_words + 5, 15},
-                                    {record_words + 5, 17},
-                                    {4 * record_words + 3, 0},
-                                    {first_merge_record * record_words + 4, 1}}) {
+  for (const auto& [word, value, words] : {std::tuple{record_words + 5, 15, "to no core"},
+                                           {record_words + 5, 17, "both to"},
+                                           {4 * record_words + 3, 0, "run backwards"},
+                                           {first_merge_record * record_words + 4, 1, "merge"}}) {
     Words bad = good;
     bad[word] = value;
-    expect_error(following(bad), "metadata");
+    expect_error(following(bad), words);
   }
 }
 

@@ -190,13 +190,18 @@ TEST(MatmulSplitK, MoreBlocksThanCoresAddInASecondLaunch) {
   EXPECT_EQ(launches(25), 2);
 }
 
+TEST(MatmulTiling, TheKeysLeftOutSuitAGivenSplit) {
+  EXPECT_LE(plan_of(default_machine(), gemm("m=128,n=128,k=512", "split_k=4")).tiling.integer("l1_k"), 128);
+}
+
 TEST(MatmulTiming, EachOverlapSavesTime) {
   const auto cycles = [](const char* tiling) {
     return statistics_of(gemm("m=1024,n=1024,k=512", fmt::format("{},blocks=2,{}", standard_tile, tiling))).cycles;
   };
   const Cycles all = cycles("preload=1");
   EXPECT_LT(all, cycles("unit_flag=0"));
-  EXPECT_LE(all, cycles("preload=0"));
+  EXPECT_LT(statistics_of(gemm("m=1024,n=1024,k=512", "l1_m=128,l1_n=256,l1_k=256,l0_k=16,blocks=2")).cycles,
+            statistics_of(gemm("m=1024,n=1024,k=512", "l1_m=128,l1_n=256,l1_k=256,l0_k=16,blocks=2,preload=0")).cycles);
   EXPECT_LT(all * 1.3, cycles("l1_buffers=1"));
 }
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "kernels/common/combine.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/elementwise/operations.h"
 #include "kernels/reduce/problem.h"
@@ -38,10 +39,17 @@ class VectorKernel : public ::testing::Test {
     try {
       plan_of(default_machine(), request);
     } catch (const TilingError&) {
+      ++refused_;
       return;
     }
+    ++accepted_;
     EXPECT_TRUE(passes_check(request));
   }
+
+  void TearDown() override { EXPECT_LE(refused_, accepted_); }
+
+  int refused_ = 0;
+  int accepted_ = 0;
 
   // Infinities, NaN and zeros among ordinary values.
   std::string special_values(DType type, std::int64_t count, std::int64_t one_in) {
@@ -251,6 +259,28 @@ TEST_F(VectorKernel, AllTakeScalarsAndEmptyTensors) {
     for (const std::string_view op : reduce::op_names) {
       for (const DType type : {Fp32, Int8}) check("reduce", type, fmt::format("op={},shape={},axes=-1", op, shape), {});
     }
+  }
+}
+
+// The scalar paths and the references share this function, so it is held to literals.
+TEST(IntegerArithmetic, DivisionTruncatesAndNeverTrapsAndOrderFollowsTheSign) {
+  const auto result = [](Combine op, DType type, std::int64_t a, std::int64_t b) {
+    return static_cast<std::int64_t>(combine_integers(op, type, a, b));
+  };
+  EXPECT_EQ(result(Combine::Div, Int64, -7, 2), -3);
+  EXPECT_EQ(result(Combine::Div, Int64, 5, 0), 0);
+  EXPECT_EQ(result(Combine::Div, Int64, INT64_MIN, -1), INT64_MIN);
+  EXPECT_EQ(result(Combine::Div, Uint64, -1, 2), INT64_MAX);
+  EXPECT_EQ(result(Combine::Max, Uint64, -1, 1), -1);
+  EXPECT_EQ(result(Combine::Max, Int64, -1, 1), 1);
+}
+
+TEST(VectorParameters, AValueBeyondItsTypeOrARepeatedAxisIsRefused) {
+  for (const RunRequest& request :
+       {request_for("elementwise", Uint8, "op=fill,value=300"), request_for("elementwise", Int32, "op=fill,value=2.7"),
+        request_for("elementwise", Fp16, "op=fill,value=1e6"), request_for("rmsnorm", Fp32, "epsilon=1e39"),
+        request_for("reduce", Fp32, "shape=4x5,axes=1+-1")}) {
+    EXPECT_THROW(plan_of(default_machine(), request), InputError);
   }
 }
 

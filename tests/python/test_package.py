@@ -72,7 +72,9 @@ def test_bad_input_is_an_exception(arguments, message):
 
 def test_a_missing_or_slow_program_is_an_exception(monkeypatch, tmp_path):
     with pytest.raises(sim.ProgramError, match="timeout"):
-        sim.run("elementwise", params={"shape": 1 << 30}, tiling={"tile": 512}, timeout=0.05)
+        sim.run("elementwise", params={"shape": 1 << 30}, tiling={"tile": 512}, timeout=0.5,
+                trace=tmp_path / "trace.json")
+    assert not list(tmp_path.iterdir())
     monkeypatch.setenv("NPUSIM", str(tmp_path / "absent"))
     with pytest.raises(sim.ProgramNotFoundError, match="absent"):
         sim.sweep([{"kernel": "load"}])

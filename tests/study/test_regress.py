@@ -1,5 +1,7 @@
 import difflib
 import re
+import subprocess
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -161,3 +163,22 @@ def test_any_number_of_jobs_gives_one_answer(npusim, baseline):
 def test_bad_input_is_named(npusim, baseline, old, new, message):
     edit(baseline, old, new)
     assert message in npusim("regress", baseline, status=2).stderr
+
+
+def test_a_first_case_keeps_its_tolerance_and_the_comments(npusim, tmp_path):
+    path = tmp_path / "b.yaml"
+    path.write_text("cases:  # small ones\nrecorded:  # not by hand\n")
+    npusim("regress", path, "--add", "one", "--kernel", "elementwise", "--tolerance", "5")
+    for text in ("# small ones", "# not by hand", "    tolerance_percent: 5\n"):
+        assert text in path.read_text()
+
+
+def test_an_edit_made_while_the_cases_run_is_not_lost(npusim, baseline, tmp_path):
+    command = [npusim.path, "regress", baseline, "--add", "slow", "--kernel", "matmul", "--params",
+               "m=8192,n=16384,k=16384", "--json", tmp_path / "out.json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(tmp_path.glob("out.json*")):
+            time.sleep(0.005)
+        edit(baseline, "Our kernels", "Edited")
+    assert process.returncode == 2
+    assert "Edited" in baseline.read_text()

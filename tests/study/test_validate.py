@@ -180,3 +180,21 @@ def test_a_fit_for_several_chips_writes_a_config_for_each(npusim, table, tmp_pat
 def test_a_bad_fit_is_named_and_writes_nothing(npusim, table, tmp_path, args, message):
     assert message in npusim("calibrate", table, *args, status=2).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["table.csv", "unmeasured.csv"]
+
+
+def test_a_limit_on_the_error_cannot_pass_on_nothing(npusim, tmp_path):
+    table = write_table(tmp_path / "t.csv", [{**KNOWN, "schedule": "rank", "group": "g", "time_us": 1}])
+    assert "nothing to judge" in npusim("validate", table, "--max-error", 1, status=2).stderr
+
+
+def test_a_misspelt_schedule_column_is_refused(npusim, tmp_path):
+    table = write_table(tmp_path / "t.csv", [{"kernel": "load", "shedule": "rank", "time_us": 1}])
+    assert "no 'schedule'" in npusim("validate", table, status=2).stderr
+
+
+def test_a_key_is_fitted_within_narrow_bounds(npusim, tmp_path):
+    key = "memory.hbm.efficiency"
+    rows = measured(npusim, [{**KNOWN, "params": f"shape={n}x65536"} for n in (64, 96)], "--set", f"{key}=0.76")
+    npusim("calibrate", write_table(tmp_path / "t.csv", rows), "--holdout", 0, "--set", f"{key}=0.75", "--fit",
+           f"{key}=0.75:0.77")
+    assert npusim.json("validate", "t.csv", "--config", "calibrated.yaml")["overall"]["mean_error"] < 0.002

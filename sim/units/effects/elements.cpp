@@ -196,9 +196,7 @@ IntegerRange range_of(DType type) {
 }
 
 void fill_elements(Byte* to, Bytes bytes, std::uint64_t bits, Bytes element_bytes) {
-  for (Bytes width = element_bytes * 8; width < 64; width *= 2) {
-    bits = (bits & ((std::uint64_t{1} << width) - 1)) | bits << width;
-  }
+  bits = repeated_bits(bits, element_bytes * 8);
   const std::int64_t words = bytes / 8;
   for (std::int64_t i = 0; i < words; ++i) store(to, i, bits);
   std::memcpy(to + words * 8, &bits, bytes % 8);

@@ -132,28 +132,28 @@ std::vector<Sites> pairs_of(const RunRequest& request) {
   return groups;
 }
 
-// A pair may be idle in one problem, such as one with a single tile, so each must be missed in at least one.
+// A pair may be idle in one problem, such as one with a single tile, so each must be reported in at least one.
 void expect_every_drop_reported(const std::vector<RunRequest>& requests, std::size_t least_pairs) {
   Sites all;
-  Sites missed;
+  Sites needed;
   std::size_t reported = 0;
   for (const RunRequest& request : requests) {
     for (const Sites& pair : pairs_of(request)) {
       all.insert(pair.begin(), pair.end());
-      if (std::ranges::includes(missed, pair)) continue;
+      if (std::ranges::includes(needed, pair)) continue;
       Mutation mutation{pair};
       const std::vector<Diagnostic> report = check_mutant(request, mutation);
       if (std::ranges::count(report, FaultKind::Race, &Diagnostic::kind) == 0) continue;
-      missed.insert(pair.begin(), pair.end());
+      needed.insert(pair.begin(), pair.end());
       ++reported;
     }
   }
-  for (const std::string& site : all) EXPECT_TRUE(missed.contains(site)) << "nothing misses " << site;
+  for (const std::string& site : all) EXPECT_TRUE(needed.contains(site)) << "no report without " << site;
   EXPECT_GE(reported, least_pairs);
   ::testing::Test::RecordProperty("pairs", static_cast<int>(reported));
 }
 
-TEST(Mutation, EveryFlagPairOfMatmulIsMissed) {
+TEST(Mutation, EveryFlagPairOfMatmulIsReportedWhenDropped) {
   const std::string tiles = "blocks=2,l1_m=64,l1_n=64,l1_k=64,l0_k=32";
   expect_every_drop_reported({request_for("matmul", DType::Fp16, "m=128,n=128,k=256", tiles + ",unit_flag=0"),
                               request_for("matmul", DType::Fp16, "m=128,n=256,k=32,bias=1", tiles),
@@ -162,7 +162,7 @@ TEST(Mutation, EveryFlagPairOfMatmulIsMissed) {
                              12);
 }
 
-TEST(Mutation, EveryFlagPairOfAttentionIsMissed) {
+TEST(Mutation, EveryFlagPairOfAttentionIsReportedWhenDropped) {
   const std::string blocks = "blocks=2,block_q=32,block_kv=64,chunk=256";
   expect_every_drop_reported(
       {request_for("fa", DType::Fp16, "heads=2,sq=64,skv=512,head_dim=64", blocks),

@@ -27,7 +27,7 @@ Report doubling_without(std::optional<HardEvent> dropped) {
   });
 }
 
-TEST(PipeRaces, EachOfALoopsFourFlagsIsMissedByName) {
+TEST(PipeRaces, EachOfALoopsFourFlagsIsNamedWhenDropped) {
   EXPECT_TRUE(is_clean(doubling_without(std::nullopt)));
   EXPECT_TRUE(finds(doubling_without(MTE2_V), "race", {"Add on pipe V reads", "SetFlag<HardEvent::MTE2_V>"}));
   EXPECT_TRUE(finds(doubling_without(V_MTE2), "race", {"may still be reading", "SetFlag<HardEvent::V_MTE2>"}));
@@ -433,6 +433,38 @@ TEST(ScalarCache, ALineCachedBeforeAnotherCoresStoreIsStale) {
   };
   EXPECT_TRUE(is_clean(with_flush(true)));
   EXPECT_TRUE(finds(with_flush(false), "race", {"may have cached"}));
+}
+
+TEST(CoreRaces, LaterStoresOfOneCoreDoNotHideAnothersStore) {
+  const Report report = check_vector(
+      [](Core& core) {
+        const Local row = core.buffer();
+        for (int i = 0; i <= 100 * GetBlockIdx(); ++i) Duplicate(row, 1.0F, 64);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(core.z, row, 64);
+        if (GetBlockIdx() == 0) return;
+        DataCopy(core.z, row, 64);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(core.z, row, 64);
+      },
+      2);
+  EXPECT_TRUE(finds(report, "race", {"vector core 0", "vector core 1"}));
+}
+
+TEST(CoreRaces, OnlyAtomicsOfOneKindCommute) {
+  const auto second_core = [](bool adds) {
+    return check_vector(
+        [=](Core& core) {
+          const Local row = core.buffer();
+          Duplicate(row, 1.0F, 64);
+          sync<V_MTE3>();
+          GetBlockIdx() == 0 || adds ? SetAtomicAdd<float>() : SetAtomicMax<float>();
+          DataCopy(core.x, row, 64);
+        },
+        2);
+  };
+  EXPECT_TRUE(is_clean(second_core(true)));
+  EXPECT_TRUE(finds(second_core(false), "race", {"atomically updates"}));
 }
 
 }  // namespace

@@ -120,7 +120,7 @@ def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel
            " FixpipeParams<int32_t> old(1, 2, 0, 16); old.nz2ndParams = {true, 1, 0, 0, 16}; Fixpipe(to, from, old); }")
     kernel("Duplicate(t, 1, 64);", before=old)
     assert "use FixpipeParamsV220" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
-    to_ub = "DataCopy(t.ReinterpretCast<half>(), t, DataCopyParams(1, 1, 0, 0), DataCopyEnhancedParams());"
+    to_ub = "DataCopy(t, LocalTensor<float>(TPosition::CO1, 0, 256), DataCopyParams(), DataCopyEnhancedParams());"
     assert "no path from L0C to UB" in kernel(to_ub, keys="core: cube", status=1).stderr
 
 
@@ -134,3 +134,48 @@ def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel
 def test_a_bad_case_file_is_named(kernel, keys, more_args, words):
     message = kernel("", keys=keys, more_args=more_args, status=2).stderr
     assert message.startswith("error: k.yaml:") and words in message
+
+
+def test_a_library_call_never_works_in_its_own_operands(kernel):
+    top = "LocalTensor<float> b(TPosition::VECCALC, 98304, 24576); Sigmoid(b, b, 64);"
+    assert "working space" in kernel(top, status=1).stderr
+    view = "LocalTensor<float> all(TPosition::VECCALC, 0, 49152); Tanh(all[512], all[1024], 64);"
+    assert "give it a tmp tensor" in kernel(view, status=1).stderr
+
+
+def test_a_vector_side_that_only_copies_makes_a_kernel_mixed(kernel, tmp_path):
+    kernel("if ASCEND_IS_AIC { DataCopy(LocalTensor<int32_t>(TPosition::A1, 0, 1024), x,"
+           " Nd2NzParams{1, 8, 8, 0, 8, 16, 1, 0}); }"
+           "if ASCEND_IS_AIV { DataCopy(t, x, 64); PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64); }", "--output", "z=z")
+    assert np.fromfile(tmp_path / "z", np.int32).tolist() == [3] * 64
+
+
+@pytest.mark.parametrize("body, expected", [
+    ("InitOutput(z, 64, 7);", [7] * 64),
+    ("Duplicate(t, 2, 64); InitOutput(z, 64, 5); PipeBarrier<PIPE_ALL>(); SetAtomicMin<int32_t>(); DataCopy(z, t, 8);",
+     [2] * 8 + [5] * 56),
+    ("SetPadValue(9); DataCopyPad(t, x, {1, 8, 0, 0, 0}, {false, 1, 5, 0}); DataCopy(t[8], x, 56);"
+     "PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64);", [9, 3, 3] + [9] * 5 + [3] * 56),
+    ("Duplicate(t, 1, 32); DataCopy(t[32], t, DataCopyParams{1, 4, 0, 0}, DataCopyEnhancedParams{});"
+     "PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64);", [1] * 64),
+])
+def test_fills_atomics_and_padding_store_what_they_should(kernel, tmp_path, body, expected):
+    kernel(body, "--check", "--output", "z=z")
+    assert np.fromfile(tmp_path / "z", np.int32).tolist() == expected
+
+
+@pytest.mark.parametrize("body, words", [
+    ("TPipe p; TQue<TPosition::VECIN, 1> q; p.InitBuffer(q, 1, 256); p.Reset(); q.AllocTensor<float>();", "was reset"),
+    ("InitOutput(z, -64, 0);", "the count is"),
+    ("DataCopy(t, x, -8);", "is -32"),
+])
+def test_a_misused_call_is_named(kernel, body, words):
+    assert words in kernel(body, status=1).stderr
+
+
+def test_a_kernel_that_its_key_leaves_idle_draws_a_warning(kernel):
+    assert "no instruction" in kernel("if (TILING_KEY_IS(1)) Duplicate(t, 1, 64);", keys="tiling_key: 7").stderr
+
+
+def test_a_store_through_a_raw_pointer_counts_as_defined(kernel):
+    kernel("((__gm__ int32_t*)out)[0] = 3; z.GetValue(0);", "--check")

@@ -171,6 +171,7 @@ def test_a_misspelt_attribute_is_refused(npusim, tmp_path):
 
 @pytest.mark.parametrize("values, words", [(["axis=0", "axis=1"], "twice"), (["axis=4294967296"], "cannot hold")])
 def test_a_value_is_given_once_and_fits_its_input(npusim, tmp_path, values, words):
-    save(tmp_path, [helper.make_node("CumSum", ["x", "axis"], ["y"])], {"x": X, "axis": np.array(0, np.int32)}, {"y": X})
+    node = helper.make_node("CumSum", ["x", "axis"], ["y"])
+    save(tmp_path, [node], {"x": X, "axis": np.array(0, np.int32)}, {"y": X})
     npusim("onnx", "model.onnx", "--value", "axis=1")
     assert words in npusim("onnx", "model.onnx", *[f"--value={value}" for value in values], status=2).stderr

@@ -179,3 +179,13 @@ def test_a_kernel_that_its_key_leaves_idle_draws_a_warning(kernel):
 
 def test_a_store_through_a_raw_pointer_counts_as_defined(kernel):
     kernel("((__gm__ int32_t*)out)[0] = 3; z.GetValue(0);", "--check")
+
+
+def test_the_explanation_keeps_the_calls_of_one_line_apart(kernel):
+    text = kernel("Duplicate(t, 1, 64); for (int i = 0; i < 50; ++i) t.SetValue(i + 1, t.GetValue(i));", "--explain")
+    assert "GetValue" in text.stdout and "SetValue" in text.stdout
+
+
+def test_hundreds_of_tensors_all_count_towards_the_buffers(kernel):
+    body = "for (int i = 1; i < 512; ++i) Duplicate(LocalTensor<int32_t>(TPosition::VECCALC, 256 * i, 64), 1, 64);"
+    assert "UB 128/192" in kernel(body).stdout

@@ -27,7 +27,8 @@ bool choose_lanes(CoreState& core, const Lanes& lanes, isa::VectorOp& op, Line l
     core.mask = isa::VectorMask::counter(mask.low);
   } else if (op.sets_mask) {
     if (!core.fits("the mask", static_cast<int64_t>(mask.low), max_lanes, line)) return false;
-    op.mask = core.mask = isa::VectorMask::leading(mask.low);
+    op.mask = isa::VectorMask::leading(mask.low);
+    core.mask = isa::VectorMask::leading(mask.low);
     return true;
   }
   op.mask = core.mask;

@@ -6,7 +6,7 @@
 
 namespace npusim {
 
-// A queue that costs nothing until it is used, unlike std::deque: a core has hundreds, nearly all idle.
+// A queue that costs nothing until it is used, unlike std::deque: a chip has thousands, nearly all idle.
 template <class T>
 class Fifo {
  public:

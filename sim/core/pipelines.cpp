@@ -72,9 +72,9 @@ bool Pipelines::step(PipeUnit& unit) {
     return true;
   }
   const auto& wait = *std::get_if<isa::WaitFlag>(&next.decoded->instruction.operation);
-  Fifo<Signal>& sets = flag(wait.from, wait.to, wait.id);
-  if (sets.empty()) return false;
-  const Signal signal = sets.pop();
+  Flag& awaited = flag(wait.from, wait.to, wait.id);
+  if (!awaited.is_set()) return false;
+  const Flag::Signal signal = awaited.take();
   const StepId set{core_, wait.from, signal.sequence};
   start.not_before(signal.time, Cause::Flag, set);
   step_sync(unit, next, &set, start);
@@ -99,7 +99,7 @@ void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const S
   }
   unit.start(start.time);
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction.operation)) {
-    flag(set->from, set->to, set->id).push({done, next.sequence});
+    flag(set->from, set->to, set->id).set({done, next.sequence});
     wake(set->to);
   } else if (const auto* cross = std::get_if<isa::CrossCoreSet>(&instruction.operation)) {
     cross_core_.set(*cross, unit.step(next.sequence), start.time, instruction.source);

@@ -6,6 +6,7 @@
 
 #include "sim/core/cross_core_flags.h"
 #include "sim/core/data_path.h"
+#include "sim/core/flag.h"
 #include "sim/core/pipe_unit.h"
 #include "sim/core/unit_flags.h"
 
@@ -15,11 +16,6 @@ namespace npusim {
 // their inputs are known: until a wait whose set has no time yet, or a transfer that the memory system has yet to time.
 class Pipelines : public sc_core::sc_module {
  public:
-  struct Signal {
-    Cycles time;
-    std::int64_t sequence;
-  };
-
   // `moved` is called when pipes have moved on for a reason outside the core.
   Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchState& state, DataPath& data, MemorySystem& memory,
             CrossCoreFlags& cross_core, std::function<void()> moved);
@@ -30,7 +26,7 @@ class Pipelines : public sc_core::sc_module {
   // Call after pushing to the pipe.
   void advance(Pipe pipe);
 
-  Fifo<Signal>& flag(Pipe from, Pipe to, int id) {
+  Flag& flag(Pipe from, Pipe to, int id) {
     return flags_[(index_of(from) * pipe_count + index_of(to)) * isa::event_ids + static_cast<std::size_t>(id)];
   }
 
@@ -52,10 +48,10 @@ class Pipelines : public sc_core::sc_module {
   CrossCoreFlags& cross_core_;
   std::function<void()> moved_;
   std::array<std::unique_ptr<PipeUnit>, pipe_count> units_;
-  std::array<Fifo<Signal>, pipe_count * pipe_count * isa::event_ids> flags_;
   UnitFlags unit_flags_;
   Cycles flag_cycles_;
   unsigned awake_ = 0;  // pipes that may be able to move
+  std::array<Flag, pipe_count * pipe_count * isa::event_ids> flags_;
 };
 
 }  // namespace npusim

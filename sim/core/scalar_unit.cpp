@@ -187,15 +187,15 @@ void ScalarUnit::dispatch(Decoded& next) {
 void ScalarUnit::set_flag(const isa::Instruction& instruction, const isa::SetFlag& op) {
   if (op.from != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
   const std::int64_t sequence = take_step(instruction, next_moment(), timing_.sync_issue_cycles);
-  pipes_.flag(op.from, op.to, op.id).push({now_, sequence});
+  pipes_.flag(op.from, op.to, op.id).set({now_, sequence});
   pipes_.advance(op.to);
 }
 
 void ScalarUnit::wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op) {
   if (op.to != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
-  Fifo<Pipelines::Signal>& sets = pipes_.flag(op.from, op.to, op.id);
-  stall_until(&instruction, [&] { return !sets.empty(); });
-  const Pipelines::Signal signal = sets.pop();
+  Flag& awaited = pipes_.flag(op.from, op.to, op.id);
+  stall_until(&instruction, [&] { return awaited.is_set(); });
+  const Flag::Signal signal = awaited.take();
   const StepId set{core_, op.from, signal.sequence};
   Moment start = next_moment();
   start.not_before(signal.time, Cause::Flag, set);

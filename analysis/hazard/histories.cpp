@@ -29,14 +29,16 @@ void HistoryMap::clear(HistoryPool& pool) {
   pages_.clear();
 }
 
+HistoryId HistoryMap::at(Bytes offset) const {
+  if (offset >= std::ssize(pages_) * page_bytes) return untouched;
+  const Page& page = pages_[offset >> page_shift];
+  return page.cells()[offset % page_bytes >> page.shift];
+}
+
 Bytes HistoryMap::stretch_at(Bytes begin, Bytes end) const {
-  const auto history_at = [&](Bytes offset) {
-    const Page& page = pages_[offset >> page_shift];
-    return page.cells()[offset % page_bytes >> page.shift];
-  };
   end = std::min(end, std::ssize(pages_) * page_bytes);
   Bytes offset = begin;
-  while (offset < end && history_at(offset) == history_at(begin)) {
+  while (offset < end && at(offset) == at(begin)) {
     offset = (offset | ((Bytes{1} << pages_[offset >> page_shift].shift) - 1)) + 1;
   }
   return std::min(offset, end) - begin;

@@ -88,6 +88,7 @@ class HistoryMap {
     }
   }
 
+  HistoryId at(Bytes offset) const;
   // How many of the bytes [begin, end) have the history of the first, up to the first that has not.
   Bytes stretch_at(Bytes begin, Bytes end) const;
 
@@ -96,7 +97,7 @@ class HistoryMap {
   void for_each(Visitor visit) const {
     for (Bytes base = 0; const Page& page : pages_) {
       const Bytes bytes = Bytes{1} << page.shift;
-      for (Bytes at = 0; at < page_bytes; at += bytes) visit(page.cells()[at >> page.shift], base + at, bytes);
+      for (Bytes i = 0; i < page_bytes; i += bytes) visit(page.cells()[i >> page.shift], base + i, bytes);
       base += page_bytes;
     }
   }

@@ -68,6 +68,9 @@ void Races::enter_in_gm(const StepRef& step, const Touch& touch) {
   }
   for (const Read& read : std::exchange(tensor.early_reads, {})) enter(read.step, read.touch, tensor.histories);
   enter(step, touch, tensor.histories);
+  if (!touch.writes) return;
+  if (step->id.pipe == Pipe::Scalar) return caches_.check_write_back(touch.pattern.base, tensor.histories, pool_);
+  caches_.check_copy(*step, touch.pattern);
 }
 
 void Races::enter(const StepRef& step, const Touch& touch, HistoryMap& histories) {

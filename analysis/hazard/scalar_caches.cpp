@@ -29,11 +29,13 @@ void ScalarCaches::access(const StepRef& step, const Address& address, bool is_w
   if (!is_write) return;
   step->visible_at = std::numeric_limits<std::int64_t>::max();
   caches_[step->id.core].dirty[line].push_back(step);
-  check_sharing(step, address);
+  check_sharing({step, address, fill.step});
 }
 
-void ScalarCaches::check_sharing(const StepRef& step, const Address& address) {
-  const Store last = std::exchange(last_stores_[line_of(address)], {step, address});
+void ScalarCaches::check_sharing(const Store& store) {
+  const StepRef& step = store.step;
+  const Address& address = store.address;
+  const Store last = std::exchange(last_stores_[line_of(address)], store);
   if (!last.step || (last.step->id.core == step->id.core && last.step->block == step->block)) return;
   if (last.address.offset == address.offset || order_.precedes(*last.step, *step, Space::Gm)) return;
   findings_.add({FaultKind::Race, Space::Gm, step->source, last.step->source}, [&] {
@@ -43,6 +45,49 @@ void ScalarCaches::check_sharing(const StepRef& step, const Address& address) {
         "store through UB with DataCopyPad",
         name_of(step->id.core), address.offset, buffers_.name_of(step->id, address), line_bytes_, last.address.offset,
         line_text(last.step->source), name_of(last.step->id.core));
+  });
+}
+
+void ScalarCaches::check_copy(const Step& copy, const isa::Pattern& written) const {
+  if (last_stores_.empty()) return;
+  const TensorId tensor = written.base.tensor;
+  written.for_each_run([&](Bytes begin) {
+    const auto end = last_stores_.lower_bound({tensor, ceil_div(begin + written.run_bytes, line_bytes_)});
+    for (auto line = last_stores_.lower_bound({tensor, begin / line_bytes_}); line != end; ++line) {
+      require_apart(copy, line->second);
+    }
+  });
+}
+
+void ScalarCaches::check_write_back(const Address& stored, const HistoryMap& histories, const HistoryPool& pool) const {
+  const Store& store = last_stores_.at(line_of(stored));
+  const Bytes begin = round_down(stored.offset, line_bytes_);
+  for (Bytes offset = begin; offset < begin + line_bytes_; ++offset) {
+    if (offset > begin && histories.at(offset) == histories.at(offset - 1)) continue;
+    const History& history = pool[histories.at(offset)];
+    if (history.write) require_apart(*history.write, store);
+    for (const Visit& visit : history.readers) {
+      if (visit.use != Use::Read) require_apart(*visit.step, store);
+    }
+  }
+}
+
+// The copy must land before the line is fetched, or start after it is flushed.
+void ScalarCaches::require_apart(const Step& copy, const Store& store) const {
+  const Step& fill = *store.fill;
+  const Step& set = *store.step;
+  if (copy.id.pipe == Pipe::Scalar) return;
+  if (order_.precedes(copy, fill, Space::Gm) || order_.precedes(set, copy, Space::Gm)) return;
+  // A vector core's compiler may well make the scalar unit await its own copies into the same tensor.
+  const bool is_own = copy.id.core == fill.id.core && copy.block == fill.block;
+  if (is_own && fill.id.core.kind == CoreKind::Vector && copy.id.sequence < fill.id.sequence) return;
+  findings_.add({FaultKind::Race, Space::Gm, set.source, copy.source}, [&] {
+    return fmt::format(
+        "SetValue on {} writes byte {} of {}, in a {} B cache line that the {} at {} on {} also writes; the whole "
+        "line is written back, which may undo that store; give each lines of its own, or store through UB with "
+        "DataCopyPad",
+        name_of(set.id.core), store.address.offset, buffers_.name_of(set.id, store.address), line_bytes_, copy.name,
+        line_text(copy.source), name_of(copy.id.core));
   });
 }
 

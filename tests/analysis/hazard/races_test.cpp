@@ -419,6 +419,47 @@ TEST(ScalarCache, CoresMayNotShareALine) {
   EXPECT_TRUE(finds(apart(15), "race", {"same 64 B cache line"}));
 }
 
+// Core 0 stores one element, and core 1 copies the first half of z's first line. The late one is met second.
+Report store_beside_copy(int element, int late_core, bool has_barrier) {
+  const Code code = [=](Core& core) {
+    const bool is_late = GetBlockIdx() == late_core;
+    for (int i = 0; is_late && i < 50; ++i) {
+      DataCopy(core.buffer(), core.x, 64);
+      PipeBarrier<PIPE_ALL>();
+    }
+    if (has_barrier && is_late) SyncAll();
+    if (GetBlockIdx() == 1) {
+      store_ones(core, core.z, 8);
+    } else {
+      core.z.SetValue(element, 2.0F);
+      flush(core.z[element]);
+    }
+    if (has_barrier && !is_late) SyncAll();
+  };
+  return check_vector(code, 2);
+}
+
+TEST(ScalarCache, AWriteBackMayUndoACopyIntoTheSameLine) {
+  for (const int late_core : {0, 1}) {
+    EXPECT_TRUE(finds(store_beside_copy(15, late_core, false), "race", {"byte 60 of tensor 'z'", "may undo"}));
+    EXPECT_TRUE(is_clean(store_beside_copy(16, late_core, false)));
+    EXPECT_TRUE(is_clean(store_beside_copy(15, late_core, true)));
+  }
+}
+
+TEST(ScalarCache, ACoresOwnCopyIsUndoneIfTheLineWasFetchedBeforeIt) {
+  const auto fetching_first = [](bool fetches) {
+    return check_vector([=](Core& core) {
+      if (fetches) core.x.GetValue(8);
+      store_ones(core, core.x, 8);
+      core.x.SetValue(8, 2.0F);
+      flush(core.x);
+    });
+  };
+  EXPECT_TRUE(is_clean(fetching_first(false)));
+  EXPECT_TRUE(finds(fetching_first(true), "race", {"may undo"}));
+}
+
 TEST(ScalarCache, ALineCachedBeforeAnotherCoresStoreIsStale) {
   const auto with_flush = [](bool flushes) {
     const Code code = [=](Core& core) {

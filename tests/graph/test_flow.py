@@ -3,7 +3,9 @@
 import json
 import random
 
+import onnx
 import pytest
+from onnx import TensorProto, helper
 
 
 @pytest.fixture
@@ -165,6 +167,18 @@ def test_a_case_file_and_an_invoked_subgraph_serve_too(flow, npusim, root):
     result = flow([source(arrivals_ms=[0])], [node("x", service_ms=1, invoke_keys=["sum"])],
                   subgraphs={"sum": {"case": case}})
     assert launches(result, "end_ms") == [pytest.approx(1 + npusim.json("--case", case)["time_us"] / 1e3, abs=1e-6)]
+
+
+@pytest.mark.parametrize("rows, runs, dims", [("batch", 1, ["--dim", "batch=6"]), (2, 3, [])])
+def test_a_model_runs_at_the_batchs_size_or_as_often_as_its_own_needs(flow, npusim, tmp_path, rows, runs, dims):
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT16, [rows, 65536]) for name in "xy")
+    graph = helper.make_graph([helper.make_node("Softmax", ["x"], ["y"])], "test", [x], [y])
+    onnx.save(helper.make_model(graph), tmp_path / "model.onnx")
+    result = flow([source(shape=[65536], arrivals_ms=[0] * 6)],
+                  [node({"from": "x", "count_batch": {"batch_size": 6}}, onnx="model.onnx")])
+    alone = npusim.json("onnx", "model.onnx", *dims)["time_us"]
+    assert launches(result, "end_ms") == [pytest.approx(runs * alone / 1e3, abs=1e-6)]
+    assert results(result, "shape") == [[6, 65536]]
 
 
 def test_functions_of_a_node_take_their_own_ports(flow):

@@ -100,6 +100,18 @@ def test_each_kind_of_operator_runs_as_its_kernel(npusim, tmp_path, row, kernel,
     assert times(one_launch(npusim, tmp_path, *row)) == [("it", 10, alone)]
 
 
+def test_an_inferred_l2_holds_an_input_only_if_an_earlier_launch_made_its_like(npusim, tmp_path):
+    def last_us(earlier_shape, l2):
+        rows = [[1, name, kind, "AI_VECTOR_CORE", start, 10, f'"{shape}"', F16, "ND", f'"{shape}"', F16, "ND"]
+                for start, name, kind, shape in ((0, "first", "Exp", earlier_shape), (10, "last", "Abs", "4096,4096"))]
+        result = npusim.json("replay", write(tmp_path / "two.csv", [HEADER, *rows]), "--l2", l2)
+        return next(simulated for name, _, simulated in times(result) if name == "last")
+
+    cold = last_us("4096,4096", "cold")
+    assert last_us("4096,4096", "inferred") < 0.8 * cold
+    assert last_us("64,64", "inferred") == pytest.approx(cold, rel=0.01)
+
+
 def test_a_whole_tensor_of_a_type_that_no_kernel_takes_is_not_run_as_a_scalar(npusim, tmp_path):
     result = one_launch(npusim, tmp_path, "Mul", "64,64;64,64", "FLOAT;DOUBLE", "64,64", "FLOAT")
     assert result["covered"]["launch_count"] == 0

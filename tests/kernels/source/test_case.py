@@ -173,6 +173,19 @@ def test_a_misused_call_is_named(kernel, body, words):
     assert words in kernel(body, status=1).stderr
 
 
+def test_a_dump_prints_each_element_in_its_type(kernel):
+    text = kernel("Duplicate(t, -2, 64); DumpTensor(t, 5, 2); DumpTensor(t.ReinterpretCast<uint16_t>(), 6, 2);"
+                  "DumpTensor(x, 7, 3);").stderr
+    assert all(words in text for words in ("2 int32 in UB: -2 -2\n", "2 uint16 in UB: 65534 65535\n", "GM: 3 3 3\n"))
+
+
+def test_a_constant_fills_its_blocks_and_skips_the_gaps(kernel, tmp_path):
+    kernel("LocalTensor<int32_t> a(TPosition::A1, 0, 64); DataCopy(a, x, 64); PipeBarrier<PIPE_ALL>();"
+           "InitConstValue(a, InitConstValueParams<int32_t>{2, 2, 1, 9}); PipeBarrier<PIPE_ALL>(); DataCopy(z, a, 64);",
+           "--check", "--output", "z=z", keys="core: cube")
+    assert np.fromfile(tmp_path / "z", np.int32).tolist() == np.repeat([9, 9, 3, 9, 9, 3, 3, 3], 8).tolist()
+
+
 def test_a_kernel_that_its_key_leaves_idle_draws_a_warning(kernel):
     assert "no instruction" in kernel("if (TILING_KEY_IS(1)) Duplicate(t, 1, 64);", keys="tiling_key: 7").stderr
 

@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(npusim VERSION 0.1.0 DESCRIPTION "A cycle-approximate simulator of the Ascend AI Core" LANGUAGES CXX)
+# The built-in kernels go through npusim's own LLVM pass, and what it counts depends on LLVM's major version.
+set(NPUSIM_LLVM_VERSION 22)
+find_program(CMAKE_CXX_COMPILER clang++-${NPUSIM_LLVM_VERSION} REQUIRED)
+project(npusim VERSION 0.2.0 DESCRIPTION "A cycle-approximate simulator of the Ascend AI Core" LANGUAGES CXX)
 
 option(NPUSIM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(NPUSIM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
@@ -9,9 +12,9 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
-# A folder may include only from those before it.
-foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core analysis ascendc tiling kernels study
-               graph report cli)
+# Each folder's CMakeLists.txt lists the folders that it may use.
+foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core analysis ascendc tiling kernels compiler
+               cases study graph flow report cli)
   add_subdirectory(${folder})
 endforeach()
 

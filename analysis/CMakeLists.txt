@@ -1,4 +1,4 @@
-npusim_layer(analysis)
+npusim_layer(analysis USES base sim/config sim/isa sim/events sim/memory sim/units)
 target_link_libraries(npusim_analysis PRIVATE nlohmann_json::nlohmann_json)
 
 # The hazard checker's loops over tags are written for the vectoriser.

@@ -1,4 +1,4 @@
-npusim_layer(ascendc)
+npusim_layer(ascendc USES sim/isa)
 target_include_directories(npusim_ascendc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 # Users' kernels are loaded at run time and call into the program. As one object, the API is linked whole even where

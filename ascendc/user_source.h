@@ -4,11 +4,11 @@
 // Either __DAV_C220_CUBE__ or __DAV_C220_VEC__ is defined.
 
 #include "ascendc/api/debug.h"
-#include "ascendc/api/library_math.h"
-#include "ascendc/api/library_shapes.h"
 #include "ascendc/api/tensor_operators.h"
 #include "ascendc/case_exports.h"
 #include "ascendc/kernel_operator.h"
+#include "ascendc/lib/library_math.h"
+#include "ascendc/lib/library_shapes.h"
 #include "ascendc/source/aliases.h"
 #include "ascendc/source/builtins.h"
 #include "ascendc/source/debug_macros.h"

@@ -1,4 +1,4 @@
-npusim_layer(cli)
+npusim_layer(cli USES base sim/config analysis cases study graph flow report)
 target_link_libraries(npusim_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 npusim_list(npusim_cli commands NPUSIM_COMMAND *_command.cpp "^(.*)_command\\.cpp$")
 

@@ -1,6 +1,6 @@
 #include "cli/graph_options.h"
-#include "graph/flow/graph_file.h"
-#include "graph/flow/services.h"
+#include "flow/graph_file.h"
+#include "flow/services.h"
 
 namespace npusim::cli {
 namespace {

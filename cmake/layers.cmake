@@ -7,15 +7,29 @@ add_library(npusim_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cp
 target_link_libraries(npusim_common_headers PRIVATE fmt::fmt)
 target_precompile_headers(npusim_common_headers PRIVATE ${common_headers})
 
-# Makes the calling folder a static library, npusim_<name>, on top of the layers declared before it.
+# Makes the calling folder a static library, npusim_<name>. It may include only from itself and from the folders after
+# USES, which are declared before it. Subfolders after EXCEPT are built apart.
 function(npusim_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(npusim_${name} STATIC ${sources})
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCEPT")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
+  set(sources ${files})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|\\.h$")
+  foreach(apart ${layer_EXCEPT})
+    file(GLOB_RECURSE others ${apart}/*.cpp)
+    list(REMOVE_ITEM sources ${others})
+  endforeach()
+
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
+  add_custom_command(OUTPUT includes_checked DEPENDS ${files} ${check} VERBATIM COMMENT "Checking what ${folder}/ uses"
+                     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${folder} "-DUSES=${layer_USES}" -P ${check}
+                     COMMAND ${CMAKE_COMMAND} -E touch includes_checked)
+
+  add_library(npusim_${name} STATIC ${sources} includes_checked)
   target_compile_features(npusim_${name} PUBLIC cxx_std_20)
   target_include_directories(npusim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-  get_property(earlier GLOBAL PROPERTY NPUSIM_LAYERS)
-  target_link_libraries(npusim_${name} PUBLIC ${earlier} PRIVATE fmt::fmt)
+  list(TRANSFORM layer_USES REPLACE "^(.*/)?(.+)$" "npusim_\\2")
+  target_link_libraries(npusim_${name} PUBLIC ${layer_USES} PRIVATE fmt::fmt)
   target_precompile_headers(npusim_${name} REUSE_FROM npusim_common_headers)
   set_property(GLOBAL APPEND PROPERTY NPUSIM_LAYERS npusim_${name})
 endfunction()

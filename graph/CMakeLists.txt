@@ -1,2 +1,2 @@
-npusim_layer(graph)
-target_link_libraries(npusim_graph PRIVATE npusim_systemc onnx)
+npusim_layer(graph USES base sim/isa tiling study)
+target_link_libraries(npusim_graph PRIVATE onnx)

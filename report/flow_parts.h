@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "graph/flow/sweep.h"
+#include "flow/sweep.h"
 
 namespace npusim {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/flow/sweep.h"
+#include "flow/sweep.h"
 #include "graph/onnx/run.h"
 #include "graph/replay/replay.h"
 #include "report/json.h"

@@ -1,11 +1,10 @@
 #!/bin/bash
-# Checks the format, layering and lint of all code.
+# Checks the format and lint of all code.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/packages.sh build test lint
 git ls-files -z '*.h' '*.cpp' | xargs -0 clang-format-22 --dry-run --Werror
-/usr/bin/python3 scripts/check_layers.py
 git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
 git ls-files -z '*.py' ':!tests' | xargs -0 /usr/bin/python3 -m mypy --cache-dir build/mypy
 # Clang cannot read GCC's precompiled headers.

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/source/case.h"
+#include "cases/case.h"
 #include "sim/config/config.h"
 
 namespace npusim {

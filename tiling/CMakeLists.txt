@@ -1,2 +1,2 @@
-npusim_layer(tiling)
+npusim_layer(tiling USES base)
 target_link_libraries(npusim_tiling PRIVATE Eigen3::Eigen)

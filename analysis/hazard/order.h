@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/hazard/per_core.h"
-#include "sim/core/fifo.h"
+#include "base/fifo.h"
 
 namespace npusim::hazard {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/units/effects/repeat.h"
+#include "sim/units/vector/repeat.h"
 
 namespace npusim::hazard {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analysis/hazard/tag_flow.h"
-#include "sim/units/effects/repeat.h"
+#include "sim/units/vector/repeat.h"
 
 namespace npusim::hazard {
 namespace {

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "sim/config/timing.h"
-#include "sim/memory/gm_transfer.h"
 
 namespace npusim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/common/reduction.h"
+#include "kernels/common/device/reduction.h"
 #include "kernels/common/work_split.h"
 
 namespace npusim {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/common/conversion.h"
+#include "kernels/common/device/conversion.h"
 #include "kernels/common/tiles.h"
 #include "kernels/common/vector_planning.h"
 

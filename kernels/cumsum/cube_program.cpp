@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/common/cube_tiles.h"
+#include "kernels/common/device/cube_tiles.h"
 #include "kernels/cumsum/device.h"
 
 namespace npusim::cumsum {

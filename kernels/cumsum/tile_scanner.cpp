@@ -1,6 +1,6 @@
 #include "kernels/cumsum/tile_scanner.h"
 
-#include "kernels/common/rearrange.h"
+#include "kernels/common/device/rearrange.h"
 #include "kernels/cumsum/sklansky.h"
 
 namespace npusim::cumsum {

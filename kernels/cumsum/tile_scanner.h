@@ -2,8 +2,8 @@
 
 // What a vector core does with a tile in UB. A running total, the carry, passes from each tile of a task to the next.
 
-#include "kernels/common/arithmetic.h"
-#include "kernels/common/conversion.h"
+#include "kernels/common/device/arithmetic.h"
+#include "kernels/common/device/conversion.h"
 #include "kernels/cumsum/schedule.h"
 
 namespace npusim::cumsum {

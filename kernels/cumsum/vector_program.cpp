@@ -1,6 +1,6 @@
 // A vector core's program: tiles through a ring of slots in UB, and the totals that pass between cores.
 
-#include "kernels/common/transfers.h"
+#include "kernels/common/device/transfers.h"
 #include "kernels/cumsum/device.h"
 #include "kernels/cumsum/tile_scanner.h"
 

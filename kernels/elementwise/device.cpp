@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/common/fill.h"
-#include "kernels/common/rearrange.h"
-#include "kernels/common/transfers.h"
+#include "kernels/common/device/fill.h"
+#include "kernels/common/device/rearrange.h"
+#include "kernels/common/device/transfers.h"
 #include "kernels/common/work_split.h"
 #include "kernels/elementwise/formulas.h"
 #include "kernels/elementwise/schedule.h"

@@ -3,7 +3,7 @@
 #include <array>
 #include <limits>
 
-#include "kernels/common/arithmetic.h"
+#include "kernels/common/device/arithmetic.h"
 #include "kernels/common/vector_planning.h"
 
 namespace npusim::elementwise {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/tensors.h"
+#include "kernels/common/device/tensors.h"
 #include "kernels/elementwise/operations.h"
 
 namespace npusim::elementwise {

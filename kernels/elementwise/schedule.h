@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/common/conversion.h"
+#include "kernels/common/device/conversion.h"
 #include "kernels/common/ub_layout.h"
 #include "kernels/elementwise/problem.h"
 #include "sim/config/machine.h"

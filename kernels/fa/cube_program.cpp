@@ -1,6 +1,6 @@
 // The cube core's program: scores = Q K^T, and later product = P V, each written to its ring in GM.
 
-#include "kernels/common/cube_tiles.h"
+#include "kernels/common/device/cube_tiles.h"
 #include "kernels/fa/device.h"
 
 namespace npusim::fa {

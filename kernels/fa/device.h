@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "kernels/common/cube_tiles.h"
+#include "kernels/common/device/cube_tiles.h"
 #include "kernels/fa/launches.h"
 
 namespace npusim::fa {

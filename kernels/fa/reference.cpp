@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/common/host_matrix.h"
+#include "kernels/common/reference/host_matrix.h"
 #include "kernels/fa/tensors.h"
 #include "kernels/tensor_values.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/common/tensors.h"
+#include "kernels/common/device/tensors.h"
 #include "kernels/common/work_split.h"
 #include "kernels/load/schedule.h"
 

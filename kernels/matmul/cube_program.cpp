@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "kernels/common/cube_tiles.h"
+#include "kernels/common/device/cube_tiles.h"
 #include "kernels/matmul/device.h"
 
 namespace npusim::matmul {

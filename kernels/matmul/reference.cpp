@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kernels/common/host_matrix.h"
+#include "kernels/common/reference/host_matrix.h"
 #include "kernels/matmul/gemm.h"
 #include "kernels/tensor_values.h"
 

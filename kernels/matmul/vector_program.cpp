@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "kernels/common/cube_tiles.h"
+#include "kernels/common/device/cube_tiles.h"
 #include "kernels/matmul/device.h"
 
 namespace npusim::matmul {

@@ -1,8 +1,8 @@
 #include <optional>
 
-#include "kernels/common/arithmetic.h"
-#include "kernels/common/reduction.h"
-#include "kernels/common/transfers.h"
+#include "kernels/common/device/arithmetic.h"
+#include "kernels/common/device/reduction.h"
+#include "kernels/common/device/transfers.h"
 #include "kernels/common/work_split.h"
 #include "kernels/reduce/dichotomy.h"
 #include "kernels/reduce/pattern.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "kernels/common/fill.h"
+#include "kernels/common/device/fill.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/reduce/dichotomy.h"
 #include "kernels/reduce/pattern.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/common/reduction.h"
+#include "kernels/common/device/reduction.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/reduce/dichotomy.h"
 

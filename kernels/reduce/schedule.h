@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/common/conversion.h"
+#include "kernels/common/device/conversion.h"
 #include "kernels/common/tiles.h"
 #include "kernels/common/ub_layout.h"
 #include "kernels/reduce/problem.h"

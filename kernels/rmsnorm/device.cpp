@@ -1,7 +1,7 @@
 #include "kernels/rmsnorm/device.h"
 
-#include "kernels/common/arithmetic.h"
-#include "kernels/common/line_block.h"
+#include "kernels/common/device/arithmetic.h"
+#include "kernels/common/device/line_block.h"
 
 namespace npusim::rmsnorm {
 namespace {

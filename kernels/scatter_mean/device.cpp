@@ -2,7 +2,7 @@
 
 #include "kernels/scatter_mean/device.h"
 
-#include "kernels/common/transfers.h"
+#include "kernels/common/device/transfers.h"
 #include "kernels/scatter_mean/scatter.h"
 
 namespace npusim::scatter_mean {

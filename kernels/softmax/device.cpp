@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/common/arithmetic.h"
-#include "kernels/common/line_block.h"
+#include "kernels/common/device/arithmetic.h"
+#include "kernels/common/device/line_block.h"
 
 namespace npusim::softmax {
 namespace {

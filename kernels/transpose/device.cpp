@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/common/conversion.h"
-#include "kernels/common/rearrange.h"
-#include "kernels/common/transfers.h"
+#include "kernels/common/device/conversion.h"
+#include "kernels/common/device/rearrange.h"
+#include "kernels/common/device/transfers.h"
 #include "kernels/common/work_split.h"
 #include "kernels/transpose/schedule.h"
 

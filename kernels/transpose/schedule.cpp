@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/common/rearrange.h"
+#include "kernels/common/device/rearrange.h"
 
 namespace npusim::transpose {
 namespace {

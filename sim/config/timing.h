@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/units.h"
+#include "sim/config/machine.h"
 
 namespace npusim {
 
@@ -139,5 +139,12 @@ struct Timing {
   Load3dTiming load3d;
   VectorTiming vector;
 };
+
+// L2's rate is stated for reads of whole lines. This is how many such bytes take it as long as these requests do.
+inline double l2_claim(double bytes, double requests, const Machine& machine) {
+  const double overhead = machine.timing->memory.l2_request_overhead_bytes;
+  const auto line_bytes = static_cast<double>(machine.l2_line_bytes);
+  return (bytes + overhead * requests) * line_bytes / (line_bytes + overhead);
+}
 
 }  // namespace npusim

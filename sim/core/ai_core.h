@@ -35,6 +35,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
   void release_allocations() override;
   void report(FaultKind kind, const char* message, SourceLine source) override;
   [[noreturn]] void abort(FaultKind kind, const char* message, SourceLine source) override;
+  using sc_module::print;
   void print(const char* text) override;
 
  private:

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "sim/core/fifo.h"
+#include "base/fifo.h"
 #include "sim/core/launch_state.h"
 
 namespace npusim {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "base/fifo.h"
 #include "base/units.h"
-#include "sim/core/fifo.h"
 
 namespace npusim {
 

@@ -5,7 +5,7 @@
 
 #include "sim/core/decoder.h"
 #include "sim/core/moment.h"
-#include "sim/units/dma_engine.h"
+#include "sim/units/transfer/dma_engine.h"
 
 namespace npusim {
 

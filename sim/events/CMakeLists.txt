@@ -1,1 +1,1 @@
-npusim_layer(events)
+npusim_layer(events USES sim/config sim/isa)

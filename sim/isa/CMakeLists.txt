@@ -1,1 +1,1 @@
-npusim_layer(isa)
+npusim_layer(isa USES base sim/config)

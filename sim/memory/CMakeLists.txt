@@ -1,4 +1,4 @@
-npusim_layer(memory)
+npusim_layer(memory USES base sim/config sim/isa sim/events)
 
 # Debian builds SystemC as C++17, and its headers refuse to link with another standard unless told so.
 add_library(npusim_systemc INTERFACE)

@@ -12,12 +12,6 @@ std::int64_t l2_group_of(CoreId core, const Machine& machine) {
   return core.index * machine.timing->memory.l2_core_groups / cores;
 }
 
-double l2_claim(double bytes, double requests, const Machine& machine) {
-  const double overhead = machine.timing->memory.l2_request_overhead_bytes;
-  const auto line_bytes = static_cast<double>(machine.l2_line_bytes);
-  return (bytes + overhead * requests) * line_bytes / (line_bytes + overhead);
-}
-
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine) {
   const MemoryTiming& memory = machine.timing->memory;
   const DmaTiming& dma = machine.timing->dma;

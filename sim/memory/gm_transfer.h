@@ -35,9 +35,6 @@ struct GmTiming {
 // The group of neighbouring cores whose part of L2's rate this core draws on.
 std::int64_t l2_group_of(CoreId core, const Machine& machine);
 
-// L2's rate is stated for reads of whole lines. This is how many such bytes take it as long as these requests do.
-double l2_claim(double bytes, double requests, const Machine& machine);
-
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine);
 
 // `shared_cycles` is how long L2 and HBM took to serve it.

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "sim/units/effects/host.h"
+#include "sim/units/numbers/host.h"
 #include "tests/support/kernel_check.h"
 
 namespace npusim::testing {

@@ -1,0 +1,2 @@
+npusim_layer(cases USES base sim/isa ascendc tiling kernels compiler)
+target_link_libraries(npusim_cases PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,11 @@
+npusim_layer(compiler USES base)
+# The program carries the headers that users' sources are compiled against, so they always match it and move with it.
+file(GLOB_RECURSE api_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/ascendc/*.h)
+list(APPEND api_headers base/units.h sim/isa/dtype.h sim/isa/places.h sim/isa/transfer_ops.h sim/isa/vector_ops.h)
+set(entries "")
+foreach(header ${api_headers})
+  file(READ ${PROJECT_SOURCE_DIR}/${header} text)
+  string(APPEND entries "{\"${header}\", R\"npusim_text(${text})npusim_text\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${header})
+endforeach()
+npusim_generate(npusim_compiler api_headers "${entries}")

@@ -1,0 +1,105 @@
+#include "compiler/compile_errors.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "compiler/tokens.h"
+
+namespace npusim::source {
+namespace {
+
+constexpr std::size_t errors_shown = 3;
+constexpr std::size_t lines_shown = 40;
+constexpr std::size_t causes_shown = 8;
+constexpr std::size_t longest_line = 400;
+
+struct Family {
+  std::string_view name;
+  std::string_view prefixes;  // of its calls and types
+};
+
+constexpr Family unsupported_families[] = {
+    {"the Matmul class", "Matmul REGIST_MATMUL CubeFormat CFG_NORM CFG_MDL GetNormalConfig GetMDLConfig GetMMConfig"},
+    {"sorting", "Sort MrgSort RpSort Extract Concat Proposal TopK GetSort"},
+    {"the softmax and normalisation library", "SoftMax Softmax SimpleSoftMax LogSoftMax LayerNorm RmsNorm BatchNorm"},
+    {"the quantisation library", "AscendQuant AscendDequant AscendAntiQuant"},
+    {"communication between chips", "Hccl GetHccl Mc2"},
+    {"convolution", "Conv2D Conv3D Conv2d Conv3d"},
+    {"lists of tensors", "ListTensorDesc TensorDesc"},
+    {"later chips", "MicroAPI Reg Simt LoadData2DParamsV2 fp8_ hifloat8 fp4x2"},
+    {"raw CCE data intrinsics",
+     "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ vadd vmul vsub vconv vector_dup"},
+};
+
+bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// The name that an error of GCC or Clang says is unknown, or nothing.
+std::string_view unknown_name(std::string_view message) {
+  const auto quoted_after = [&](std::string_view words) {
+    const std::string_view rest =
+        message.substr(std::min(message.find('\'', message.find(words)), message.size() - 1) + 1);
+    return rest.substr(0, rest.find('\''));
+  };
+  for (const char* words : {"member named", "undeclared identifier", "unknown type name", "template named",
+                            "no type named", "no arguments to"}) {
+    if (has(message, words)) return quoted_after(words);
+  }
+  for (const char* words : {"was not declared", "has not been declared", "is not a member of", "does not name a",
+                            "is not a namespace-name"}) {
+    if (has(message, words)) return quoted_after("");
+  }
+  return "";
+}
+
+// Empty if the compiler's own words say it best.
+std::string cause_of(std::string_view message) {
+  if (has(message, "No such file or directory") || has(message, "file not found")) {
+    return "a header is missing; name its folder under 'include' in the case file";
+  }
+  const std::string_view qualified = unknown_name(message);
+  const std::string_view name = qualified.substr(qualified.rfind(':') + 1);
+  if (name.empty()) return "";
+  if (name == "NpusimTiling") return "GET_TILING_DATA needs a type; give the tiling argument 'struct' in the case file";
+  if (name.starts_with("DTYPE_")) {
+    return fmt::format("{} comes from the argument of that name; rename one, or set it under 'defines'", name);
+  }
+  for (const Family& family : unsupported_families) {
+    const auto starts_name = [&](std::string_view prefix) { return name.starts_with(prefix); };
+    if (std::ranges::any_of(tokenize(family.prefixes), starts_name)) {
+      return fmt::format("'{}' is not supported: npusim leaves out {}", name, family.name);
+    }
+  }
+  if (has(name, "Tiling")) {
+    return fmt::format("'{}' is unknown; if the host code declares it, name that header as 'tiling_header'", name);
+  }
+  if (has(message, "AscendC")) return fmt::format("'{}' is not supported: npusim's Ascend C has no such name", name);
+  return fmt::format("'{}' is neither declared in the source nor supported by npusim's Ascend C", name);
+}
+
+}  // namespace
+
+std::string explain_errors(std::string_view compiler_output) {
+  std::string causes;
+  std::string shown;
+  std::set<std::string> known_causes = {""};
+  std::size_t errors = 0;
+  std::size_t lines = 0;
+  std::istringstream output{std::string(compiler_output)};
+  for (std::string line; std::getline(output, line);) {
+    constexpr std::string_view label = " error: ";
+    if (const std::size_t at = line.find(label); at != std::string::npos && !line.starts_with(' ')) {
+      ++errors;
+      const std::string cause = cause_of(std::string_view(line).substr(at + label.size()));
+      if (known_causes.size() <= causes_shown && known_causes.insert(cause).second) {
+        causes += fmt::format("\n  {}: {}", line.substr(0, line.rfind(':', line.rfind(':', at) - 1)), cause);
+      }
+    }
+    if (errors <= errors_shown && lines++ < lines_shown) shown += "\n  " + line.substr(0, longest_line);
+  }
+  return causes + "\nThe compiler says:" + shown;
+}
+
+}  // namespace npusim::source

@@ -1,0 +1,2 @@
+npusim_layer(flow USES base sim/core cases study graph)
+target_link_libraries(npusim_flow PRIVATE npusim_systemc)

@@ -1,0 +1,134 @@
+// Every type is multiplied as fp32, which holds the inputs exactly.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "sim/isa/footprint.h"
+#include "sim/units/cube/strip_product.h"
+#include "sim/units/unit_effects.h"
+
+namespace npusim::effects {
+namespace {
+
+constexpr std::int64_t strip_width = fractal_rows;
+constexpr Bytes result_row_bytes = strip_width * sizeof(float);
+// This many int8 products sum to at most 2^24, which fp32 still holds exactly.
+constexpr std::int64_t exact_integer_terms = 1024;
+
+void round_to_hf32(float* values, std::int64_t count) {
+  constexpr int dropped_bits = 12;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto bits = std::bit_cast<std::uint32_t>(values[i]);
+    const std::uint32_t rounded = bits + (1U << (dropped_bits - 1)) - 1 + (bits >> dropped_bits & 1);
+    if (!std::isnan(values[i])) values[i] = std::bit_cast<float>(rounded >> dropped_bits << dropped_bits);
+  }
+}
+
+class Multiplication {
+ public:
+  Multiplication(const isa::Mmad& op, CoreMemory& memory)
+      : op_(op),
+        memory_(memory),
+        c0_(isa::block_elements(op.type)),
+        k_fractals_(ceil_div(op.k, c0_)),
+        depth_(k_fractals_ * c0_),
+        strips_(ceil_div(op.n, strip_width)) {
+    // Kept between instructions, which never overlap on the host, to spare an allocation for each.
+    static thread_local std::vector<float> scratch;
+    scratch.resize(std::max<std::size_t>(scratch.size(), op.m * depth_ + (depth_ + op.m) * strip_width));
+    b_ = scratch.data();
+    c_ = b_ + depth_ * strip_width;
+    a_ = c_ + op.m * strip_width;
+  }
+
+  void run() {
+    unpack_a();
+    for (std::int64_t strip = 0; strip < strips_; ++strip) {
+      Byte* result = memory_.at(Space::L0c, op_.c + strip * round_up(op_.m, fractal_rows) * result_row_bytes);
+      unpack_b(strip);
+      start(strip, result);
+      if (is_floating(op_.type)) {
+        add_floats(result);
+      } else {
+        add_integers(result);
+      }
+    }
+  }
+
+ private:
+  bool rounds_inputs() const { return op_.hf32 && op_.type == DType::Fp32; }
+
+  void unpack_a() {
+    const Byte* a = memory_.at(Space::L0a, op_.a);
+    const bool has_even_pitch = op_.k_aligned_to_16 && op_.type == DType::Fp32;
+    const Bytes band_bytes = round_up(k_fractals_, has_even_pitch ? 2 : 1) * fractal_bytes;
+    const Bytes block_pitch = op_.m == 1 ? block_bytes : fractal_bytes;
+    row_.resize(k_fractals_ * block_bytes);
+    for (std::int64_t row = 0; row < op_.m; ++row) {
+      const Byte* first = a + row / fractal_rows * band_bytes + row % fractal_rows * block_bytes;
+      for (std::int64_t i = 0; i < k_fractals_; ++i) {
+        std::memcpy(&row_[i * block_bytes], first + i * block_pitch, block_bytes);
+      }
+      read_floats(op_.type, row_.data(), a_ + row * depth_, depth_);
+    }
+    if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_);
+  }
+
+  void unpack_b(std::int64_t strip) {
+    const Byte* b = memory_.at(Space::L0b, op_.b + strip * fractal_bytes);
+    std::array<Byte, fractal_bytes> rows{};
+    for (std::int64_t i = 0; i < k_fractals_; ++i) {
+      transpose_elements(op_.type, b + i * strips_ * fractal_bytes, block_bytes, rows.data(),
+                         bytes_of(op_.type, strip_width), strip_width, c0_);
+      read_floats(op_.type, rows.data(), b_ + i * c0_ * strip_width, c0_ * strip_width);
+    }
+    if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width);
+  }
+
+  void start(std::int64_t strip, Byte* result) {
+    if (op_.start == isa::MmadStart::Zero) std::memset(result, 0, op_.m * result_row_bytes);
+    if (op_.start != isa::MmadStart::Bias) return;
+    const Byte* bias = memory_.at(Space::Bt, op_.bias + strip * result_row_bytes);
+    for (std::int64_t row = 0; row < op_.m; ++row) std::memcpy(result + row * result_row_bytes, bias, result_row_bytes);
+  }
+
+  void add_floats(Byte* result) {
+    std::memcpy(c_, result, op_.m * result_row_bytes);
+    accumulate({c_, a_, b_, depth_, op_.m, op_.k, op_.type == DType::Fp16});
+    std::memcpy(result, c_, op_.m * result_row_bytes);
+  }
+
+  void add_integers(Byte* result) {
+    const std::int64_t count = op_.m * strip_width;
+    const float* sums = c_;
+    for (std::int64_t k = 0; k < op_.k; k += exact_integer_terms) {
+      std::fill_n(c_, count, 0.0F);
+      accumulate({c_, a_ + k, b_ + k * strip_width, depth_, op_.m, std::min(exact_integer_terms, op_.k - k), true});
+      for (std::int64_t i = 0; i < count; ++i) {
+        store<std::uint32_t>(result, i, load<std::uint32_t>(result, i) + static_cast<std::int32_t>(sums[i]));
+      }
+    }
+  }
+
+  const isa::Mmad& op_;
+  CoreMemory& memory_;
+  std::int64_t c0_;
+  std::int64_t k_fractals_;
+  std::int64_t depth_;  // k up to whole fractals
+  std::int64_t strips_;
+  std::vector<Byte> row_;
+  float* a_ = nullptr;
+  float* b_ = nullptr;  // one strip
+  float* c_ = nullptr;
+};
+
+}  // namespace
+
+void apply(const isa::Mmad& op, CoreMemory& memory) {
+  if (op.m != 0 && op.n != 0 && op.k != 0) Multiplication(op, memory).run();
+}
+
+}  // namespace npusim::effects

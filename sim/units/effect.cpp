@@ -1,0 +1,39 @@
+#include "sim/units/effect.h"
+
+#include "sim/isa/vector_lanes.h"
+#include "sim/units/unit_effects.h"
+
+namespace npusim {
+namespace {
+
+std::optional<Diagnostic> apply_vector(const isa::VectorOp& op, CoreMemory& memory) {
+  using enum isa::VectorCode;
+  using namespace effects;
+  Byte* ub = memory.at(Space::Ub, 0);
+  if (op.code == Gather) return apply_gather(op, memory);
+  if (op.code == GatherMask) return apply_gather_mask(op, memory);
+  if (op.code < Copy) apply_arithmetic(op, ub);
+  if (op.code == Copy) apply_copy(op, ub);
+  if (op.code == Cast) apply_cast(op, ub);
+  if (op.code == Duplicate) apply_duplicate(op, ub);
+  if (op.code == Compare || op.code == CompareScalar) apply_compare(op, ub);
+  if (op.code == Select || op.code == SelectScalar) apply_select(op, ub);
+  if (isa::is_reduction(op.code)) apply_reduction(op, memory);
+  if (op.code == Brcb) apply_brcb(op, ub);
+  if (op.code == Transpose) apply_transpose(op, ub);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Diagnostic> apply_effect(const isa::Operation& operation, CoreMemory& memory) {
+  if (const auto* vector = std::get_if<isa::VectorOp>(&operation)) return apply_vector(*vector, memory);
+  std::visit(
+      [&](const auto& op) {
+        if constexpr (requires { effects::apply(op, memory); }) effects::apply(op, memory);
+      },
+      operation);
+  return std::nullopt;
+}
+
+}  // namespace npusim

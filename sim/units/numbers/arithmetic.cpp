@@ -1,0 +1,102 @@
+#include "sim/units/numbers/arithmetic.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "sim/units/numbers/host.h"
+
+namespace npusim::effects {
+namespace {
+
+using isa::Rounding;
+
+struct FloatFormat {
+  int fraction_bits;
+  int lowest_exponent;
+  double largest;
+};
+
+constexpr FloatFormat format_of(DType type) {
+  if (type == DType::Fp16) return {10, -14, 65504};
+  if (type == DType::Bf16) return {7, -126, 0x1.FEp127};
+  return {23, -126, std::numeric_limits<float>::max()};
+}
+
+double power_of_two(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
+
+// e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its Taylor series.
+[[gnu::always_inline]] inline void exponentiate_each(float* values, std::int64_t count) {
+  constexpr float to_whole = 0x1.8p23F;
+  constexpr float ln2_high = 0x1.62E4p-1F;  // short enough for its product with n to be exact
+  constexpr float ln2_low = 0x1.7F7D1Cp-20F;
+  const auto two_to = [](std::int32_t n) { return std::bit_cast<float>(static_cast<std::uint32_t>(n + 127) << 23); };
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float given = values[i];
+    const bool vanishes = given < -104.0F;  // kept from the products, where an underflow is slow on some hosts
+    const float x = vanishes ? 0.0F : (given < 89.0F ? given : 89.0F);
+    const float n = (x * 0x1.715476p0F + to_whole) - to_whole;
+    const float r = (x - n * ln2_high) - n * ln2_low;
+    const float tail =
+        1.0F / 2 + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040)))));
+    const auto whole = static_cast<std::int32_t>(n);
+    const float result = (1.0F + (r + r * r * tail)) * two_to(whole >> 1) * two_to(whole - (whole >> 1));
+    values[i] = given != given ? given : (vanishes ? 0.0F : result);
+  }
+}
+
+#ifdef NPUSIM_AVX2
+NPUSIM_AVX2 void exponentiate_with_avx2(float* values, std::int64_t count) { exponentiate_each(values, count); }
+#endif
+
+}  // namespace
+
+double round_to_whole(double value, Rounding rounding) {
+  const double magnitude = std::abs(value);
+  if (!(magnitude < 0x1p52)) return value;
+  const double nearest = (magnitude + 0x1p52) - 0x1p52;
+  const double down = nearest > magnitude ? nearest - 1 : nearest;
+  const double up = nearest < magnitude ? nearest + 1 : nearest;
+  switch (rounding) {
+    case Rounding::Floor:
+      return std::copysign(value < 0 ? up : down, value);
+    case Rounding::Ceil:
+      return std::copysign(value < 0 ? down : up, value);
+    case Rounding::NearestAway:
+      return std::copysign(magnitude - down >= 0.5 ? up : down, value);
+    case Rounding::Truncate:
+      return std::copysign(down, value);
+    case Rounding::Odd:
+      return std::copysign(static_cast<std::int64_t>(down) % 2 == 1 ? down : up, value);
+    default:
+      return std::copysign(nearest, value);
+  }
+}
+
+float round_to_type(double value, DType type, Rounding rounding) {
+  if (!std::isfinite(value)) return static_cast<float>(value);
+  const FloatFormat format = format_of(type);
+  const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7FF) - 1023;
+  const int last_place = std::max(exponent, format.lowest_exponent) - format.fraction_bits;
+  const double rounded = round_to_whole(value * power_of_two(-last_place), rounding) * power_of_two(last_place);
+  if (std::abs(rounded) <= format.largest) return static_cast<float>(rounded);
+  const bool towards_zero = rounding == Rounding::Truncate || rounding == Rounding::Odd ||
+                            rounding == (value < 0 ? Rounding::Ceil : Rounding::Floor);
+  return static_cast<float>(std::copysign(towards_zero ? format.largest : HUGE_VAL, value));
+}
+
+std::int64_t saturate(double value, std::int64_t lowest, std::int64_t highest) {
+  if (value >= static_cast<double>(highest)) return highest;
+  if (value <= static_cast<double>(lowest)) return lowest;
+  return std::isnan(value) ? 0 : static_cast<std::int64_t>(value);
+}
+
+void exponentiate(float* values, std::int64_t count) {
+#ifdef NPUSIM_AVX2
+  if (use_avx2) return exponentiate_with_avx2(values, count);
+#endif
+  exponentiate_each(values, count);
+}
+
+}  // namespace npusim::effects

@@ -1,0 +1,64 @@
+#include "sim/units/transfer/dma_engine.h"
+
+#include "sim/config/timing.h"
+
+namespace npusim {
+namespace {
+
+Bytes local_bytes_of(const isa::Operation& operation, const isa::Pattern& local) {
+  if (const auto* op = std::get_if<isa::Nd2NzCopy>(&operation)) {
+    return round_up(bytes_of(op->type, op->columns), block_bytes) * op->rows * op->matrices;
+  }
+  // The fixpipe reads L0C no faster than it would for 16-bit results.
+  if (std::holds_alternative<isa::Fixpipe>(operation)) return local.bytes() / 2;
+  return round_up(local.run_bytes, block_bytes) * local.runs();
+}
+
+Bytes request_bytes_of(const isa::Operation& operation, const Machine& machine) {
+  if (std::holds_alternative<isa::Nd2NzCopy>(operation)) return machine.timing->dma.nd2nz_request_bytes;
+  if (std::holds_alternative<isa::Fixpipe>(operation)) return machine.timing->dma.fixpipe_request_bytes;
+  return machine.l2_line_bytes;
+}
+
+}  // namespace
+
+DmaEngine::DmaEngine(const sc_core::sc_module_name& name, CoreId core, const Machine& machine,
+                     const GlobalMemory& memory, Finished finished)
+    : sc_module(name), socket("socket"), machine_(machine), memory_(memory), finished_(std::move(finished)) {
+  socket.bind(*this);
+  burst_.transfer.core = core;
+  payload_.set_extension(&burst_);
+}
+
+DmaEngine::~DmaEngine() { payload_.clear_extension(&burst_); }
+
+void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& footprint, Cycles start) {
+  const bool stores = footprint[0].pattern.base.space == Space::Gm;
+  const isa::Access& global = footprint[stores ? 0 : 1];
+  const bool is_nd2nz = std::holds_alternative<isa::Nd2NzCopy>(operation);
+
+  GmTransfer& transfer = burst_.transfer;
+  transfer.path = isa::path_between(footprint[1].pattern.base.space, footprint[0].pattern.base.space).value();
+  transfer.local_bytes = local_bytes_of(operation, footprint[stores ? 1 : 0].pattern);
+  transfer.request = {.pattern = global.pattern,
+                      .writes = global.writes,
+                      .reads = global.reads,
+                      .request_bytes = request_bytes_of(operation, machine_)};
+  if (is_nd2nz) transfer.request.unaligned_request_bytes = machine_.timing->memory.sector_bytes;
+  transfer.request.pattern.base.offset = memory_.physical(global.pattern.base);
+
+  payload_.set_command(stores ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload_.set_address(static_cast<sc_dt::uint64>(transfer.request.pattern.begin()));
+  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay = as_time(start - current_cycle());
+  socket->nb_transport_fw(payload_, phase, delay);
+}
+
+tlm::tlm_sync_enum DmaEngine::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                              sc_core::sc_time& /*delay*/) {
+  finished_(burst_.timing);
+  return tlm::TLM_COMPLETED;
+}
+
+}  // namespace npusim

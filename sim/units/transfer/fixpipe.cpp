@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "sim/isa/footprint.h"
+#include "sim/units/numbers/arithmetic.h"
+#include "sim/units/unit_effects.h"
+
+namespace npusim::effects {
+namespace {
+
+constexpr Bytes source_row_bytes = fractal_rows * sizeof(float);
+
+// The fields of a deqScalar word: an fp32 scale cut to 10 fraction bits, and a signed 9-bit offset for 8-bit results.
+struct Quantization {
+  float scale = 1;
+  std::int64_t offset = 0;
+
+  static Quantization of(std::uint64_t word) {
+    return {std::bit_cast<float>(static_cast<std::uint32_t>(word) & 0xFFFFE000),
+            static_cast<std::int64_t>((word >> 37 & 0x1FF) ^ 0x100) - 0x100};
+  }
+};
+
+// Turns one row of L0C at a time into elements of the destination's type.
+class RowConverter {
+ public:
+  RowConverter(const isa::Fixpipe& op, CoreMemory& memory)
+      : op_(op), source_(memory.at(Space::L0c, op.src)), raw_(round_up(op.n, fractal_rows) * sizeof(float)) {
+    if (op.src_type == op.dst_type && !op.relu) return;
+    values_.resize(op.n);
+    if (op.scaling == isa::FixpipeScale::None && is_floating(op.dst_type)) return;
+    quantizations_.resize(op.n, op.scaling == isa::FixpipeScale::Scalar ? Quantization::of(op.scale) : Quantization{});
+    integers_.resize(op.n);
+    if (op.scaling != isa::FixpipeScale::PerChannel) return;
+    const Byte* words = memory.at(Space::Fb, static_cast<Bytes>(op.scale));
+    for (std::int64_t i = 0; i < op.n; ++i) quantizations_[i] = Quantization::of(load<std::uint64_t>(words, i));
+  }
+
+  const Byte* convert(std::int64_t matrix, std::int64_t row) {
+    const Byte* first = source_ + (matrix * op_.src_matrix_pitch * fractal_rows + row) * source_row_bytes;
+    Byte* raw = raw_.data();
+    const std::int64_t n = op_.n;
+    for (std::int64_t strip = 0; strip < ceil_div(n, fractal_rows); ++strip) {
+      std::memcpy(raw + strip * source_row_bytes, first + strip * op_.src_strip_pitch * source_row_bytes,
+                  source_row_bytes);
+    }
+    if (op_.src_type == DType::Int32 && op_.relu) {
+      for (std::int64_t i = 0; i < n; ++i) store(raw, i, std::max(load<std::int32_t>(raw, i), 0));
+    }
+    if (!values_.empty() && op_.dst_type != DType::Int32) convert_as_floats(raw, n);
+    return raw;
+  }
+
+ private:
+  void convert_as_floats(Byte* raw, std::int64_t n) {
+    float* values = values_.data();
+    if (op_.src_type == DType::Fp32) {
+      read_floats(DType::Fp32, raw, values, n);
+    } else {
+      for (std::int64_t i = 0; i < n; ++i) values[i] = static_cast<float>(load<std::int32_t>(raw, i));
+    }
+    if (op_.relu) {
+      for (std::int64_t i = 0; i < n; ++i) values[i] = larger(values[i], 0.0F);
+    }
+    for (std::size_t i = 0; i < quantizations_.size(); ++i) values[i] *= quantizations_[i].scale;
+    if (is_floating(op_.dst_type)) return write_floats(op_.dst_type, values, raw, n);
+    const IntegerRange range = range_of(op_.dst_type);
+    for (std::int64_t i = 0; i < n; ++i) {
+      const std::int64_t nine_bits = saturate(round_to_whole(values[i], isa::Rounding::NearestEven), -256, 255);
+      integers_[i] = std::clamp(nine_bits + quantizations_[i].offset, range.lowest, range.highest);
+    }
+    write_integers(op_.dst_type, integers_.data(), raw, n);
+  }
+
+  const isa::Fixpipe& op_;
+  const Byte* source_;
+  std::vector<Byte> raw_;
+  std::vector<float> values_;                // empty if the bits pass unchanged
+  std::vector<Quantization> quantizations_;  // one for each column, or none
+  std::vector<std::int64_t> integers_;
+};
+
+}  // namespace
+
+void apply(const isa::Fixpipe& op, CoreMemory& memory) {
+  RowConverter converter(op, memory);
+  Byte* destination = memory.at(op.dst);
+  const Bytes row_bytes = bytes_of(op.dst_type, op.n);
+  const Bytes strip_row_bytes = bytes_of(op.dst_type, isa::strip_columns(op));
+  for (std::int64_t matrix = 0; matrix < (op.row_major ? op.matrices : 1); ++matrix) {
+    for (std::int64_t row = 0; row < op.m; ++row) {
+      const Byte* converted = converter.convert(matrix, row);
+      if (op.row_major) {
+        Byte* to = destination + bytes_of(op.dst_type, matrix * op.dst_matrix_pitch + row * op.dst_pitch);
+        store_run(to, converted, row_bytes, op.dst.space, op.atomic);
+        continue;
+      }
+      for (std::int64_t strip = 0; strip * strip_row_bytes < row_bytes; ++strip) {
+        const Bytes done = strip * strip_row_bytes;
+        store_run(destination + strip * op.dst_pitch * block_bytes + row * strip_row_bytes, converted + done,
+                  std::min(strip_row_bytes, row_bytes - done), op.dst.space, op.atomic);
+      }
+    }
+  }
+}
+
+}  // namespace npusim::effects

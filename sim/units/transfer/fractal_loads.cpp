@@ -1,0 +1,131 @@
+// Transfers that feed the cube: LoadData in two and three dimensions, and LoadDataWithTranspose.
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "sim/isa/footprint.h"
+#include "sim/units/unit_effects.h"
+
+namespace npusim::effects {
+namespace {
+
+// The image-to-column matrix of a feature map. A row is one position of the filter. Its blocks run over the strips of
+// channels, then the filter's rows, then its columns.
+class ImageColumns {
+ public:
+  ImageColumns(const isa::Load3d& op, const Byte* image)
+      : op_(op),
+        image_(image),
+        strips_(ceil_div(op.channels, isa::block_elements(op.type))),
+        positions_across_(
+            positions(op.width + op.padding[0] + op.padding[1], op.filter_width, op.dilation_width, op.stride_width)) {
+    const std::uint32_t bits = op.type == DType::Int4 ? (op.padding_bits & 0xF) * 0x11 : op.padding_bits;
+    fill_elements(padding_.data(), block_bytes, bits, bytes_of(op.type));
+  }
+
+  // Copies the instruction's rows of one column of blocks, then zeros up to `rows`. `place(row)` is where one goes.
+  template <class Place>
+  void copy_column(std::int64_t column, std::int64_t rows, Place place) const {
+    const std::int64_t tap = column + op_.k_start / isa::block_elements(op_.type);
+    const std::int64_t strip = tap / op_.filter_width / op_.filter_height;
+    const std::int64_t top = tap / op_.filter_width % op_.filter_height * op_.dilation_height - op_.padding[2];
+    const std::int64_t left = tap % op_.filter_width * op_.dilation_width - op_.padding[0];
+    std::int64_t down = op_.m_start / positions_across_;
+    std::int64_t across = op_.m_start % positions_across_;
+    for (std::int64_t row = 0; row < op_.m; ++row) {
+      const std::int64_t y = top + down * op_.stride_height;
+      const std::int64_t x = left + across * op_.stride_width;
+      const bool is_inside = strip < strips_ && y >= 0 && y < op_.height && x >= 0 && x < op_.width;
+      const std::int64_t block = (strip * op_.height + y) * op_.width + x;
+      std::memcpy(place(row), is_inside ? image_ + block * block_bytes : padding_.data(), block_bytes);
+      if (++across == positions_across_) {
+        across = 0;
+        ++down;
+      }
+    }
+    for (std::int64_t row = op_.m; row < rows; ++row) std::memset(place(row), 0, block_bytes);
+  }
+
+ private:
+  static std::int64_t positions(std::int64_t extent, std::int64_t filter, std::int64_t dilation, std::int64_t stride) {
+    return (extent - dilation * (filter - 1) - 1) / stride + 1;
+  }
+
+  const isa::Load3d& op_;
+  const Byte* image_;
+  std::int64_t strips_;
+  std::int64_t positions_across_;
+  std::array<Byte, block_bytes> padding_{};
+};
+
+// Each fractal holds 16 of the matrix's columns as its rows. L0A orders fractals by those first, and L0B last.
+void load_transposed(const isa::Load3d& op, const ImageColumns& image, Byte* to) {
+  const std::int64_t c0 = isa::block_elements(op.type);
+  const std::int64_t row_groups = ceil_div(op.m, c0);
+  const std::int64_t column_groups = ceil_div(op.k, fractal_rows);
+  const Bytes pitch = round_up(bytes_of(op.type, column_groups * fractal_rows), block_bytes);
+  std::vector<Byte> matrix(row_groups * c0 * pitch);
+  for (std::int64_t column = 0; column < ceil_div(op.k, c0); ++column) {
+    image.copy_column(column, op.m, [&](std::int64_t row) { return &matrix[row * pitch + column * block_bytes]; });
+  }
+  for (std::int64_t i = 0; i < row_groups; ++i) {
+    for (std::int64_t j = 0; j < column_groups; ++j) {
+      const std::int64_t fractal = op.dst.space == Space::L0b ? i * column_groups + j : j * row_groups + i;
+      transpose_elements(op.type, &matrix[i * c0 * pitch + bytes_of(op.type, j * fractal_rows)], pitch,
+                         to + fractal * fractal_bytes, block_bytes, c0, fractal_rows);
+    }
+  }
+}
+
+}  // namespace
+
+void apply(const isa::Load2d& op, CoreMemory& memory) {
+  Byte* destination = memory.at(op.dst);
+  const std::int64_t step = op.backwards ? -std::int64_t{op.src_pitch} : std::int64_t{op.src_pitch};
+  const Byte* source = memory.at(op.src + op.start * fractal_bytes);
+  for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
+    const Byte* from = source + repeat * step * fractal_bytes;
+    Byte* to = destination + repeat * (op.dst_gap + 1) * fractal_bytes;
+    if (op.transpose) {
+      transpose_elements(op.type, from, block_bytes, to, block_bytes, fractal_rows, fractal_rows);
+    } else {
+      std::memcpy(to, from, fractal_bytes);
+    }
+  }
+}
+
+void apply(const isa::LoadTransposed& op, CoreMemory& memory) {
+  const std::int64_t fractals = isa::square_fractals(op.type);
+  const std::int64_t c0 = isa::block_elements(op.type);
+  for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
+    const Byte* square = memory.at(op.src + (op.start + repeat * op.src_pitch) * fractals * fractal_bytes);
+    for (std::int64_t f = 0; f < fractals; ++f) {
+      Byte* to = memory.at(op.dst + (repeat * (op.dst_gap + 1) + f * (op.dst_fractal_gap + 1)) * fractal_bytes);
+      if (bits_of(op.type) < 32) {  // the square's fractals lie above one another
+        transpose_elements(op.type, square + bytes_of(op.type, f * fractal_rows), block_bytes, to, block_bytes, c0,
+                           fractal_rows);
+        continue;
+      }
+      for (std::int64_t side = 0; side < fractals; ++side) {
+        transpose_elements(op.type, square + side * fractal_bytes + f * c0 * block_bytes, block_bytes,
+                           to + side * c0 * block_bytes, block_bytes, c0, c0);
+      }
+    }
+  }
+}
+
+void apply(const isa::Load3d& op, CoreMemory& memory) {
+  if (op.m == 0 || op.k == 0) return;
+  const ImageColumns image(op, memory.at(op.src));
+  Byte* to = memory.at(op.dst);
+  if (op.transpose || op.dst.space == Space::L0b) return load_transposed(op, image, to);
+  const std::int64_t columns = ceil_div(op.k, isa::block_elements(op.type));
+  for (std::int64_t column = 0; column < columns; ++column) {
+    image.copy_column(column, round_up(op.m, fractal_rows), [&](std::int64_t row) {
+      return to + (row / fractal_rows * columns + column) * fractal_bytes + row % fractal_rows * block_bytes;
+    });
+  }
+}
+
+}  // namespace npusim::effects

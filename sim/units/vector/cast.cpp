@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "sim/units/numbers/arithmetic.h"
+#include "sim/units/unit_effects.h"
+#include "sim/units/vector/repeat.h"
+
+namespace npusim::effects {
+namespace {
+
+using isa::Rounding;
+
+// Beyond 53 bits the lost ones are folded into the last that is kept, so that rounding to fp32 still sees them.
+double to_double(std::int64_t value) {
+  constexpr std::int64_t exact = std::int64_t{1} << 53;
+  constexpr std::int64_t lost = 0x7FF;
+  if (value > -exact && value < exact) return static_cast<double>(value);
+  return static_cast<double>((value & lost) == 0 ? value : (value & ~lost) | (lost + 1));
+}
+
+void read_doubles(const isa::VectorOp& op, const Repeat& repeat, Lanes<double>& values) {
+  if (is_floating(op.src_type)) {
+    Lanes<float> floats;
+    repeat.read(op.src0, op.src_type, floats.data());
+    std::copy_n(floats.begin(), repeat.span(), values.begin());
+  } else {
+    Lanes<std::int64_t> integers;
+    repeat.read(op.src0, op.src_type, integers.data());
+    std::transform(integers.begin(), integers.begin() + repeat.span(), values.begin(), to_double);
+  }
+}
+
+void cast_to_integers(const isa::VectorOp& op, const Repeat& repeat, Rounding rounding) {
+  Lanes<double> values;
+  Lanes<std::int64_t> results;
+  read_doubles(op, repeat, values);
+  const IntegerRange range = range_of(op.dst_type);
+  for (std::int64_t i = 0; i < repeat.span(); ++i) {
+    results[i] = saturate(round_to_whole(values[i], rounding), range.lowest, range.highest);
+  }
+  repeat.write(op.dst, op.dst_type, results.data());
+}
+
+void cast_to_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding rounding) {
+  const bool is_scaled = op.src_type == DType::Int32 && op.dst_type == DType::Fp16;
+  const bool is_to_whole = op.src_type == op.dst_type;
+  const bool is_nearest = rounding == Rounding::None || rounding == Rounding::NearestEven;
+  Lanes<float> results;
+  if (is_nearest && !is_scaled && !is_to_whole) {
+    repeat.read(op.src0, op.src_type, results.data());
+  } else {
+    Lanes<double> values;
+    read_doubles(op, repeat, values);
+    const double scale = is_scaled ? scalar_of<float>(op, DType::Fp16) : 1;
+    for (std::int64_t i = 0; i < repeat.span(); ++i) {
+      results[i] = is_to_whole ? static_cast<float>(round_to_whole(values[i], rounding))
+                               : round_to_type(values[i] * scale, op.dst_type, is_scaled ? Rounding::None : rounding);
+    }
+  }
+  repeat.write(op.dst, op.dst_type, results.data());
+}
+
+}  // namespace
+
+void apply_cast(const isa::VectorOp& op, Byte* ub) {
+  const auto cast = is_floating(op.dst_type) ? cast_to_floats : cast_to_integers;
+  Repeats(op, ub).for_each([&](const Repeat& repeat) { cast(op, repeat, static_cast<Rounding>(op.mode)); });
+}
+
+}  // namespace npusim::effects

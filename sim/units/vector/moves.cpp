@@ -1,0 +1,147 @@
+// Vector instructions that move elements without looking at their values.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/units/unit_effects.h"
+#include "sim/units/vector/repeat.h"
+
+namespace npusim::effects {
+namespace {
+
+// Elements here have 16 or 32 bits.
+void copy_element(Byte* to, const Byte* from, Bytes element) {
+  if (element == 2) {
+    store(to, 0, load<std::uint16_t>(from));
+  } else {
+    store(to, 0, load<std::uint32_t>(from));
+  }
+}
+
+Diagnostic gather_fault(std::int64_t lane, Bytes offset, Bytes address, Bytes element, Bytes capacity) {
+  if (offset % element != 0) {
+    return {FaultKind::Alignment,
+            fmt::format("Gather: offset {} of element {} is not a multiple of {} B; offsets count bytes, not elements",
+                        offset, lane, element)};
+  }
+  return {FaultKind::Bounds, fmt::format("Gather: offset {} of element {} reaches byte {} of UB, which has {} B",
+                                         offset, lane, address, capacity)};
+}
+
+}  // namespace
+
+void apply_copy(const isa::VectorOp& op, Byte* ub) {
+  RepeatBytes spare;
+  RepeatBytes lanes;
+  Repeats(op, ub).for_each([&](const Repeat& repeat) {
+    std::memcpy(lanes.data(), repeat.read(op.src0, op.src_type, spare), repeat_bytes);
+    repeat.write(op.dst, op.dst_type, lanes.data());
+  });
+}
+
+void apply_duplicate(const isa::VectorOp& op, Byte* ub) {
+  RepeatBytes lanes;
+  fill_elements(lanes.data(), repeat_bytes, op.scalar, bytes_of(op.dst_type));
+  Repeats(op, ub).for_each([&](const Repeat& repeat) { repeat.write(op.dst, op.dst_type, lanes.data()); });
+}
+
+void apply_select(const isa::VectorOp& op, Byte* ub) {
+  const Bytes element = bytes_of(op.src_type);
+  const Bytes bits_pitch = op.mode == 1 ? 0 : isa::lanes_per_repeat(op) / 8;
+  RepeatBytes first;
+  RepeatBytes second;
+  RepeatBytes chosen;
+  fill_elements(second.data(), repeat_bytes, op.scalar, element);
+  Repeats(op, ub).for_each([&](const Repeat& repeat) {
+    const Byte* bits = ub + op.bits + repeat.index() * bits_pitch;
+    const std::array<const Byte*, 2> sources = {
+        op.code == isa::VectorCode::Select ? repeat.read(op.src1, op.src_type, second) : second.data(),
+        repeat.read(op.src0, op.src_type, first)};
+    for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
+      copy_element(&chosen[lane * element], sources[load_bit(bits, lane) ? 1 : 0] + lane * element, element);
+    }
+    repeat.write(op.dst, op.dst_type, chosen.data());
+  });
+}
+
+void apply_brcb(const isa::VectorOp& op, Byte* ub) {
+  const Bytes element = bytes_of(op.src_type);
+  for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
+    RepeatBytes given;
+    std::memcpy(given.data(), ub + op.src0.offset + repeat * blocks_per_repeat * element, block_bytes);
+    for (std::int64_t block = 0; block < blocks_per_repeat; ++block) {
+      const std::uint64_t bits =
+          element == 2 ? load<std::uint16_t>(given.data(), block) * 0x10001U : load<std::uint32_t>(given.data(), block);
+      Byte* to = ub + isa::operand_offset(op.dst, repeat, block * block_bytes);
+      for (std::int64_t word = 0; word < block_bytes / 8; ++word) store(to, word, bits << 32 | bits);
+    }
+  }
+}
+
+void apply_transpose(const isa::VectorOp& op, Byte* ub) {
+  std::array<Byte, fractal_bytes> tile;
+  transpose_elements(op.src_type, ub + op.src0.offset, block_bytes, tile.data(), block_bytes, fractal_rows,
+                     fractal_rows);
+  std::memcpy(ub + op.dst.offset, tile.data(), fractal_bytes);
+}
+
+void apply(const isa::TransposeBlocks& op, CoreMemory& memory) {
+  Byte* ub = memory.at(Space::Ub, 0);
+  const Bytes element = bytes_of(op.type);
+  // An 8-bit transpose takes half of each source block and fills half of each destination block.
+  const Bytes part = element == 1 ? block_bytes / 2 : block_bytes;
+  const Bytes src_skip = op.src_high_half ? block_bytes - part : 0;
+  const Bytes dst_skip = op.dst_high_half ? block_bytes - part : 0;
+  std::array<Byte, fractal_bytes> given;
+  std::array<Byte, fractal_bytes> turned;
+  for (std::int64_t step = op.first_step(); step < op.first_step() + op.repeats; ++step) {
+    for (std::int64_t i = 0; i < fractal_rows; ++i) {
+      std::memcpy(&given[i * block_bytes], ub + (op.src[i] + step * op.src_repeat_stride) * block_bytes, block_bytes);
+    }
+    transpose_elements(op.type, &given[src_skip], block_bytes, turned.data(), fractal_rows * element, fractal_rows,
+                       part / element);
+    for (std::int64_t i = 0; i < fractal_rows; ++i) {
+      std::memcpy(ub + (op.dst[i] + step * op.dst_repeat_stride) * block_bytes + dst_skip, &turned[i * part], part);
+    }
+  }
+}
+
+std::optional<Diagnostic> apply_gather(const isa::VectorOp& op, CoreMemory& memory) {
+  Byte* ub = memory.at(Space::Ub, 0);
+  const Bytes capacity = memory.capacity(Space::Ub);
+  const Bytes element = bytes_of(op.src_type);
+  std::optional<Diagnostic> fault;
+  Repeats(op, ub).for_each([&](const Repeat& repeat) {
+    RepeatBytes gathered{};
+    for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
+      if (!repeat.is_active(lane)) continue;
+      const std::int64_t position = (repeat.index() << isa::lane_shift(op)) + lane;
+      const Bytes offset = load<std::uint32_t>(ub + op.src1.offset, position);
+      const Bytes address = op.src0.offset + offset;
+      if ((offset & (element - 1)) == 0 && address + element <= capacity) {
+        copy_element(&gathered[lane * element], ub + address, element);
+      } else if (!fault) {
+        fault = gather_fault(position, offset, address, element, capacity);
+      }
+    }
+    repeat.write(op.dst, op.dst_type, gathered.data());
+  });
+  return fault;
+}
+
+std::optional<Diagnostic> apply_gather_mask(const isa::VectorOp& op, CoreMemory& memory) {
+  Byte* ub = memory.at(Space::Ub, 0);
+  const Bytes capacity = memory.capacity(Space::Ub);
+  const Bytes element = bytes_of(op.src_type);
+  const std::int64_t room = (capacity - op.dst.offset) / element;
+  const std::int64_t kept = for_each_kept_lane(op, ub, [&](std::int64_t place, Bytes from) {
+    if (place < room) copy_element(ub + op.dst.offset + place * element, ub + from, element);
+  });
+  memory.result(isa::ResultRegister::KeptLanes) = kept;
+  if (kept <= room) return std::nullopt;
+  return Diagnostic{FaultKind::Bounds, fmt::format("GatherMask writes bytes {} to {} of UB, which has {} B",
+                                                   op.dst.offset, op.dst.offset + kept * element - 1, capacity)};
+}
+
+}  // namespace npusim::effects

@@ -1,0 +1,117 @@
+// Reductions work as a tree over neighbouring lanes, and round to the element type at each level.
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/units/numbers/arithmetic.h"
+#include "sim/units/unit_effects.h"
+#include "sim/units/vector/repeat.h"
+
+namespace npusim::effects {
+namespace {
+
+using enum isa::VectorCode;
+
+class Reduction {
+ public:
+  Reduction(const isa::VectorOp& op, Byte* ub)
+      : op_(op),
+        ub_(ub),
+        lanes_(isa::lanes_per_repeat(op)),
+        is_whole_(op.code <= WholeMin),
+        is_max_(op.code == WholeMax || op.code == BlockMax),
+        is_sum_(!is_max_ && op.code != WholeMin && op.code != BlockMin),
+        results_(result_layout(op)) {}
+
+  void reduce(const Repeat& repeat) {
+    repeat.read(op_.src0, op_.src_type, given_.data());
+    const float neutral = is_sum_ ? 0 : (is_max_ ? -HUGE_VALF : HUGE_VALF);
+    std::fill(given_.begin() + repeat.span(), given_.begin() + lanes_, neutral);
+    for (std::int64_t lane = 0; repeat.has_holes() && lane < repeat.span(); ++lane) {
+      if (!repeat.is_active(lane)) given_[lane] = neutral;
+    }
+    const float* level = given_.data();
+    float* next = tree_.data();
+    for (std::int64_t count = lanes_ / 2; count * results_.lanes >= lanes_; count /= 2) {
+      join_pairs(level, next, count);
+      level = next;
+      next += count;
+    }
+    if (is_whole_) {
+      total_ += *level;
+      store_whole(repeat, *level);
+    } else {
+      store_groups(repeat, level);
+    }
+  }
+
+  // The sum over all repeats, as the bits of the element type.
+  std::uint64_t total_bits() const {
+    std::array<Byte, sizeof(std::uint64_t)> bits{};
+    write_floats(op_.dst_type, &total_, bits.data(), 1);
+    return load<std::uint64_t>(bits.data());
+  }
+
+ private:
+  void join_pairs(const float* __restrict from, float* __restrict to, std::int64_t count) const {
+    if (is_sum_) {
+      for (std::int64_t i = 0; i < count; ++i) to[i] = from[2 * i] + from[2 * i + 1];
+      round_floats(op_.dst_type, to, count);
+    } else if (is_max_) {
+      for (std::int64_t i = 0; i < count; ++i) to[i] = larger(from[2 * i], from[2 * i + 1]);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) to[i] = smaller(from[2 * i], from[2 * i + 1]);
+    }
+  }
+
+  std::uint32_t first_lane_with(const Repeat& repeat, float value) const {
+    std::uint32_t lane = 0;
+    while (!repeat.is_active(lane) || (given_[lane] != value && !std::isnan(given_[lane]))) ++lane;
+    return lane;
+  }
+
+  void store_whole(const Repeat& repeat, float value) const {
+    using enum isa::ReduceOrder;
+    const auto order = is_sum_ ? OnlyValue : static_cast<isa::ReduceOrder>(op_.mode);
+    const Bytes element = bytes_of(op_.dst_type);
+    Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
+    if (order != OnlyIndex) write_floats(op_.dst_type, &value, to + (order == IndexValue ? element : 0), 1);
+    if (order == OnlyValue) return;
+    const std::uint32_t lane = first_lane_with(repeat, value);
+    std::memcpy(to + (order == ValueIndex ? element : 0), &lane, order == OnlyIndex ? sizeof(lane) : element);
+  }
+
+  // A group without an active lane leaves its result as it was.
+  void store_groups(const Repeat& repeat, const float* results) const {
+    const Bytes element = bytes_of(op_.dst_type);
+    const std::int64_t groups = ceil_div(repeat.span(), results_.lanes);
+    Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
+    if (!repeat.has_holes()) return write_floats(op_.dst_type, results, to, groups);
+    for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
+      const std::int64_t group = lane / results_.lanes;
+      if (repeat.is_active(lane)) write_floats(op_.dst_type, results + group, to + group * element, 1);
+    }
+  }
+
+  const isa::VectorOp& op_;
+  Byte* ub_;
+  std::int64_t lanes_;
+  bool is_whole_;
+  bool is_max_;
+  bool is_sum_;
+  ResultLayout results_;
+  Lanes<float> given_;
+  Lanes<float> tree_;  // its levels, one after another
+  float total_ = 0;
+};
+
+}  // namespace
+
+void apply_reduction(const isa::VectorOp& op, CoreMemory& memory) {
+  Byte* ub = memory.at(Space::Ub, 0);
+  Reduction reduction(op, ub);
+  Repeats(op, ub).for_each([&](const Repeat& repeat) { reduction.reduce(repeat); });
+  if (op.code == WholeSum) memory.result(isa::ResultRegister::Accumulator) = reduction.total_bits();
+}
+
+}  // namespace npusim::effects

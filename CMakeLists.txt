@@ -8,13 +8,18 @@ option(NPUSIM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(NPUSIM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(NPUSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
+# Projects link these of the vendor's libraries. Ours, ascendcl, stands for all.
+set(NPUSIM_TOOLKIT_LIBRARIES ascendcl ascendcl_impl acl_rt runtime runtime_common tiling_api register platform graph_base
+    graph gert c_sec ascendalog unified_dlog ascend_protobuf ge_common ge_common_base ge_executor davinci_executor
+    hybrid_executor error_manager profapi mmpa nnopbase ascendc_runtime ascend_dump)
+
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 # Each folder's CMakeLists.txt lists the folders that it may use.
-foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core analysis ascendc tiling kernels compiler
-               cases study graph flow report cli)
+foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core analysis ascendc compiler/pass
+               host/client compiler runtime host tiling kernels cases study graph flow report cli)
   add_subdirectory(${folder})
 endforeach()
 

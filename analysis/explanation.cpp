@@ -25,13 +25,6 @@ Loss loss_of(LossKind kind, Cycles Losses::* field, const std::vector<SiteEviden
   return loss;
 }
 
-Loss imbalance_of(const Machine& machine, const std::vector<Statistics>& launches) {
-  Loss loss{LossKind::Imbalance};
-  for (const Statistics& launch : launches) loss.cycles += imbalance_cycles(machine, launch);
-  loss.critical_cycles = loss.cycles;
-  return loss;
-}
-
 }  // namespace
 
 void Explainer::launch_began(const LaunchBegan& event) {
@@ -39,8 +32,7 @@ void Explainer::launch_began(const LaunchBegan& event) {
   for (const TensorInfo& tensor : event.tensors) tensor_bytes_ += tensor.bytes;
 }
 
-Explanation Explainer::explain(const Machine& machine, const Statistics& total,
-                               const std::vector<Statistics>& launches) const {
+Explanation Explainer::explain(const Machine& machine, const Statistics& total, double imbalance) const {
   std::vector<SiteEvidence> sites;
   for (const SiteTally& tally : profile_.totals()) sites.push_back({sites_[sites.size()], tally});
 
@@ -59,7 +51,7 @@ Explanation Explainer::explain(const Machine& machine, const Statistics& total,
                         loss_of(LossKind::ShortBursts, &Losses::short_bursts, sites, total),
                         loss_of(LossKind::Padding, &Losses::padding, sites, total),
                         loss_of(LossKind::Contention, &Losses::contention, sites, total),
-                        imbalance_of(machine, launches)};
+                        {LossKind::Imbalance, imbalance, imbalance}};
   explanation.findings = findings_of({machine, total, explanation, sites, tensor_bytes_});
   return explanation;
 }

@@ -80,8 +80,8 @@ class Explainer : public Observer {
   explicit Explainer(SiteTable& sites) : sites_(sites), path_(sites), idle_(sites), profile_(sites) {}
 
   std::vector<Observer*> observers() { return {this, &path_, &idle_, &profile_}; }
-  // After a run that completed. `total` is the sum of `launches`.
-  Explanation explain(const Machine& machine, const Statistics& total, const std::vector<Statistics>& launches) const;
+  // After a run that completed. `imbalance` is the sum of its launches' imbalance_cycles.
+  Explanation explain(const Machine& machine, const Statistics& total, double imbalance) const;
 
   bool wants_every_step() const override { return false; }
   void launch_began(const LaunchBegan& event) override;

@@ -10,7 +10,8 @@ namespace {
 std::size_t flavour_of(const isa::Operation& operation) {
   const auto flavour = []<class Op>(const Op& op) -> std::size_t {
     if constexpr (std::is_same_v<Op, isa::VectorOp>) return index_of(op.code);
-    if constexpr (std::is_same_v<Op, isa::ScalarAccess>) return op.is_write ? 1 : 0;
+    if constexpr (std::is_same_v<Op, isa::ScalarAccess>) return (op.is_raw ? 2 : 0) + (op.is_write ? 1 : 0);
+    if constexpr (std::is_same_v<Op, isa::ScalarWork>) return index_of(isa::named_like(op.costliest));
     if constexpr (requires { op.src.space; }) return index_of(op.src.space) * space_count + index_of(op.dst.space);
     return 0;
   };

@@ -123,7 +123,7 @@ void StatisticsObserver::launch_began(const LaunchBegan& event) {
   first_block_start_ = std::numeric_limits<Cycles>::max();
   last_block_end_ = 0;
   tallies_.assign(core_count(*machine_), {});
-  launches_.emplace_back();
+  launch_ = {};
 }
 
 void StatisticsObserver::block_began(const BlockBegan& event) {
@@ -152,7 +152,7 @@ void StatisticsObserver::allocated(CoreId core, const isa::Allocation& allocatio
 
 void StatisticsObserver::allocations_released(CoreId core) {
   std::vector<isa::Allocation>& allocations = tallies_[core.slot(*machine_)].allocations;
-  keep_fuller(launches_.back().buffers, allocations);
+  keep_fuller(launch_.buffers, allocations);
   allocations.clear();
 }
 
@@ -186,7 +186,7 @@ void StatisticsObserver::block_ended(const BlockEnded& event) {
 }
 
 void StatisticsObserver::launch_ended(const LaunchEnded& event) {
-  Statistics& statistics = launches_.back();
+  Statistics& statistics = launch_;
   statistics.cycles = event.time - launch_start_;
   statistics.overhead_cycles = statistics.cycles - std::max<Cycles>(0, last_block_end_ - first_block_start_);
   for (const Tally& tally : tallies_) {

@@ -11,6 +11,8 @@ namespace npusim {
 struct PathTotals {
   Bytes bytes = 0;
   Bytes padded_bytes = 0;
+
+  bool operator==(const PathTotals&) const = default;
 };
 
 // What one core did, or several together.
@@ -35,11 +37,14 @@ struct Activity {
 
   Activity& operator+=(const Activity& other);
   double l2_hit_rate() const;  // of the bytes read
+  bool operator==(const Activity&) const = default;
 };
 
 struct CoreActivity {
   CoreId core;
   Activity activity;
+
+  bool operator==(const CoreActivity&) const = default;
 };
 
 struct BufferUse {
@@ -48,6 +53,8 @@ struct BufferUse {
   Bytes bytes = 0;
   std::string label;
   Location location;
+
+  bool operator==(const BufferUse&) const = default;
 };
 
 // Of one launch, or of several in a row.
@@ -63,11 +70,12 @@ struct Statistics {
   Bytes allocated_bytes(Space space) const;
   // Adds a launch that ran after this one.
   void append(const Statistics& later);
+  bool operator==(const Statistics&) const = default;
 };
 
 class StatisticsObserver : public Observer {
  public:
-  const std::vector<Statistics>& launches() const { return launches_; }
+  const Statistics& last_launch() const { return launch_; }
 
   bool wants_every_step() const override { return false; }
   void launch_began(const LaunchBegan& event) override;
@@ -92,7 +100,7 @@ class StatisticsObserver : public Observer {
   Cycles first_block_start_ = 0;
   Cycles last_block_end_ = 0;
   std::vector<Tally> tallies_;
-  std::vector<Statistics> launches_;
+  Statistics launch_;
 };
 
 }  // namespace npusim

@@ -31,6 +31,13 @@ inline std::optional<Pipe> executing_pipe(const Issued& event) {
   return pipe == Pipe::Scalar || pipe == Pipe::All ? std::nullopt : std::optional(pipe);
 }
 
+// Nearly every instruction follows a little address arithmetic, which would double the slices of a timeline.
+inline bool is_worth_drawing(const Issued& event) {
+  constexpr Cycles shortest_work = 32;
+  return !executing_pipe(event) && (!std::holds_alternative<isa::ScalarWork>(event.instruction.operation) ||
+                                    event.end - event.start >= shortest_work);
+}
+
 // An instruction as a timeline draws it: a wait or barrier as its stall, a set as one cycle, and the rest for as long
 // as they hold the pipe. So the spans of one pipe never cross.
 struct Span {

@@ -22,7 +22,7 @@ void Timeline::block_began(const BlockBegan& event) {
 
 void Timeline::issued(const Issued& event) {
   mark_busy(event.id, event.start, event.end);
-  if (!executing_pipe(event)) record(span_of(event));
+  if (is_worth_drawing(event)) record(span_of(event));
 }
 
 void Timeline::executed(const Executed& event) {

@@ -58,7 +58,7 @@ const TraceWriter::Lane& Trace::lane_of(const StepId& step) {
 void Trace::launch_began(const LaunchBegan& /*event*/) { set_times_.reset(machine_); }
 
 void Trace::issued(const Issued& event) {
-  if (!executing_pipe(event)) write(span_of(event), nullptr, event.signals);
+  if (is_worth_drawing(event)) write(span_of(event), nullptr, event.signals);
 }
 
 void Trace::executed(const Executed& event) {

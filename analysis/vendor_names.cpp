@@ -46,6 +46,7 @@ std::string detail(const Barrier& op) { return fmt::format("PIPE:{},", flag_side
 std::string detail(const CrossCoreWait& op) { return fmt::format("FLAGID:{},", op.id); }
 std::string detail(const CacheFlush& op) { return fmt::format("entire_cache:{:d},", op.entire_cache); }
 std::string detail(const SetRegisters& op) { return fmt::format("registers:{},", op.count); }
+std::string detail(const ScalarWork& /*op*/) { return ""; }
 std::string detail(const ReadRegister& /*op*/) { return ""; }
 
 std::string detail(const CrossCoreSet& op) {
@@ -135,6 +136,7 @@ std::string mnemonic_of(const Operation& operation) {
       [](const CrossCoreSet&) -> Text { return "SET_CROSS_CORE"; },
       [](const CrossCoreWait&) -> Text { return "WAIT_FLAG_DEV"; },
       [](const ScalarAccess& op) -> Text { return op.is_write ? "ST" : "LD"; },
+      [](const ScalarWork&) -> Text { return "SCALAR"; },
       [](const CacheFlush&) -> Text { return "DCCI"; },
       [](const SetRegisters&) -> Text { return "MOV_SPR_XN"; },
       [](const ReadRegister&) -> Text { return "MOV_XD_SPR"; },

@@ -25,6 +25,8 @@ std::set<fs::path>& files_read() {
 
 }  // namespace
 
+void protect_input(const fs::path& path) { files_read().insert(fs::canonical(path)); }
+
 bool has_been_read(const fs::path& path) {
   return fs::is_regular_file(path) && files_read().contains(fs::canonical(path));
 }
@@ -38,7 +40,7 @@ std::string read_file(const fs::path& path, Bytes limit) {
   };
   if (fs::is_regular_file(path)) {
     refuse_past_limit(fs::file_size(path));
-    files_read().insert(fs::canonical(path));
+    protect_input(path);
   }
   // A pipe has no size, so the limit is also applied as it arrives.
   std::string contents;

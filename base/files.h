@@ -11,7 +11,9 @@ namespace npusim {
 
 // Throws InputError if the file cannot be read or is larger than `limit`.
 std::string read_file(const std::filesystem::path& path, Bytes limit);
-// By read_file in this process, under any name.
+// For a file that another process reads for this one.
+void protect_input(const std::filesystem::path& path);
+// By read_file in this process, or protected, under any name.
 bool has_been_read(const std::filesystem::path& path);
 
 // A file that appears whole on commit(), or not at all. Opening it early finds a bad path before a long run.

@@ -3,15 +3,21 @@
 // A case's arguments, matched with the parameters of its entry point.
 
 #include "cases/case_file.h"
-#include "cases/library.h"
 #include "cases/numbers.h"
+#include "runtime/compiled_kernel.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 
-// What one parameter receives in a launch.
-struct PassedValue {
-  std::optional<std::size_t> tensor;  // a pointer to this one of the plan's
-  std::string bytes;                  // otherwise
+struct StructLayout {
+  compiler::TypeLayout type;
+  std::string initial_bytes;
+};
+
+// What the compiler found out about the case's entry point.
+struct EntryLayout {
+  std::vector<compiler::TypeLayout> parameters;
+  std::vector<StructLayout> structs;  // one for each struct argument, in order
+  bool splits_workspace = false;      // the kernel itself finds the user's part behind the system's
 };
 
 class Binding {
@@ -22,8 +28,8 @@ class Binding {
   // One for each number in a struct, and each that is passed by value.
   const std::vector<KeySpec>& keys() const { return keys_; }
 
-  // Completes `plan.tiling` with the case's values, adds the tensors, and returns a value for each parameter.
-  std::vector<PassedValue> apply(Plan& plan) const;
+  // Completes `plan.tiling` with the case's values, adds the tensors, and returns what the launch passes.
+  LaunchArguments apply(Plan& plan) const;
 
  private:
   struct Slot {
@@ -39,12 +45,15 @@ class Binding {
     std::vector<Slot> slots;
   };
 
-  void bind_value(const CaseArgument& given, const api::Layout& parameter, Argument& bound);
+  void bind_value(const CaseArgument& given, const compiler::TypeOutline& parameter, Argument& bound);
   void bind_struct(const CaseArgument& given, const StructLayout& layout, Argument& bound);
+  void bind_workspace(bool splits_workspace);
   void add_slot(Slot slot, const std::string& fallback_prefix, Argument& bound);
 
   std::vector<Argument> arguments_;
   std::vector<KeySpec> keys_;
+  std::optional<std::size_t> workspace_;  // which argument
+  bool passes_system_part_ = false;
 };
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -3,180 +3,112 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <list>
-#include <map>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "cases/device_source.h"
+#include "cases/host_code.h"
+#include "cases/prelude.h"
 #include "cases/tiling_header.h"
-#include "compiler/cache.h"
 #include "compiler/compile_errors.h"
-#include "compiler/headers.h"
-#include "compiler/process.h"
+#include "compiler/device_build.h"
+#include "compiler/tokens.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace fs = std::filesystem;
 namespace {
 
-using Words = std::vector<std::string>;
+using namespace compiler;
 
-constexpr Bytes largest_output = 256 * mebibyte;
-constexpr const char* vectors_file = "vectors";  // holds how many a block has
+constexpr std::string_view added_file = "<the case's entry and structs>";
+// Erasing a host function makes its callers fail in turn.
+constexpr int most_erasures = 8;
 
-// In the order of DType: the C++ type, and its number in the vendor's graph engine.
-constexpr std::array<std::pair<const char*, const char*>, 12> type_spellings = {{
-    {"half", "DT_FLOAT16"},
-    {"bfloat16_t", "DT_BF16"},
-    {"float", "DT_FLOAT"},
-    {"bool", "DT_BOOL"},
-    {"int8_t", "DT_INT8"},
-    {"uint8_t", "DT_UINT8"},
-    {"int16_t", "DT_INT16"},
-    {"uint16_t", "DT_UINT16"},
-    {"int32_t", "DT_INT32"},
-    {"uint32_t", "DT_UINT32"},
-    {"int64_t", "DT_INT64"},
-    {"uint64_t", "DT_UINT64"},
-}};
-
-std::string compiler() {
-  const char* chosen = std::getenv("NPUSIM_CXX");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "g++";
+// Every name that the text declares outside the standard library, qualified. The compiler lists them despite errors.
+Words declared_names(const std::string& text) {
+  const Words options =
+      compiling(DeviceOptions().standard) + Words{"-fsyntax-only", "-ferror-limit=0", "-Xclang", "-ast-list"};
+  const auto list = [&] {
+    std::set<std::string> names;
+    for (const std::string& line : split(Clang(options, text).output(), '\n')) {
+      if (!line.starts_with("std::") && !line.starts_with("__") && line.find(": ") == std::string::npos)
+        names.insert(line);
+    }
+    // Whatever else failed, the compiler has not run to the end.
+    if (!names.contains("AscendC")) throw CompileError(joined({names.begin(), names.end()}, "\n"));
+    return joined({names.begin(), names.end()}, "\n");
+  };
+  return split(cached(build_key(options, {text}), "names", list).bytes, '\n');
 }
 
-Words compile_flags() {
-  // Kernels are written for a lenient compiler, and a slip in one must give the same message every time.
-  Words flags = split(
-      "-Og -g1 -shared -fPIC -fvisibility=hidden -pipe -fno-strict-aliasing -fwrapv -ffp-contract=off "
-      "-ftrivial-auto-var-init=zero -fstack-protector-strong -fstack-clash-protection -fsanitize=return "
-      "-fsanitize-undefined-trap-on-error -ffunction-sections -Wl,--gc-sections -Wl,--wrap=exit -Wno-narrowing",
-      ' ');
-  if (fs::path(compiler()).filename().string().find("clang") == std::string::npos) {
-    flags.insert(flags.end(), {"-fpermissive", "-fwhole-program", "-fno-lifetime-dse", "-fmax-errors=50"});
+// The least qualified of the names that end in `name`, which need not give its namespace. Empty if there is none.
+std::string qualified(const Words& names, const std::string& name) {
+  std::string best;
+  for (std::string known : names) {
+    constexpr std::string_view anonymous = "(anonymous namespace)::";
+    for (std::size_t at = 0; (at = known.find(anonymous)) != std::string::npos;) known.erase(at, anonymous.size());
+    const bool matches = (known == name || known.ends_with("::" + name)) && !known.starts_with("npusim::");
+    if (matches && (best.empty() || known.size() < best.size())) best = known;
   }
-  return flags;
-}
-
-// What the vendor's build would define for this case.
-std::string definitions(const CaseFile& file) {
-  std::string text = fmt::format("#define TILING_KEY_VAR {}\n", file.tiling_key ? fmt::format("{}UL", *file.tiling_key)
-                                                                                : std::string(absent_tiling_key));
-  if (const CaseArgument* tiling = file.tiling_argument()) {
-    text += fmt::format("#define NPUSIM_CASE_TILING {}\n", tiling->struct_name);
-  }
-  text += "#include \"ascendc/user_source.h\"\n";
-  std::map<std::string, std::string> macros(file.defines.begin(), file.defines.end());
-  for (const CaseArgument& argument : file.arguments) {
-    if (!argument.dtype) continue;
-    std::string name = argument.name;
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
-    const auto [type, number] = type_spellings.at(index_of(*argument.dtype));
-    // An alias rather than a macro, as some kernels name their template parameters so.
-    if (macros.emplace("DTYPE_" + name, "DTYPE_" + name).second)
-      text += fmt::format("using DTYPE_{} = {};\n", name, type);
-    macros.emplace("ORIG_DTYPE_" + name, number);
-    macros.emplace("FORMAT_" + name, "FORMAT_ND");
-  }
-  for (const auto& [name, value] : macros) text += fmt::format("#define {} {}\n", name, value);
-  return text;
-}
-
-// Everything that decides the result, apart from the contents of the user's files.
-std::string recipe_of(const CaseFile& file) {
-  Words parts = {std::string(version()),
-                 headers_digest(),
-                 compiler(),
-                 joined(compile_flags(), " "),
-                 file.folder,
-                 file.source,
-                 definitions(file),
-                 file.entry,
-                 file.core ? file.core->name() : ""};
-  parts.insert(parts.end(), file.include_folders.begin(), file.include_folders.end());
-  parts.insert(parts.end(), file.tiling_headers.begin(), file.tiling_headers.end());
-  for (const CaseArgument& argument : file.arguments) {
-    if (argument.kind == CaseArgument::Kind::Struct) parts.push_back(argument.struct_name);
-    for (const FieldValue& field : argument.fields) parts.push_back(field.path);
-  }
-  return joined(parts, "\n");
+  return best;
 }
 
 class Builder {
  public:
   explicit Builder(const CaseFile& file) : file_(file), tiling_headers_(file.tiling_headers) {}
 
-  fs::path build(const std::string& recipe) {
-    if (find_missing_structs()) sources_.clear();
-    const std::optional<BlockShape> declared = declared_shape();
-    const BlockShape tried = declared.value_or(BlockShape{may_use_cube()});
-    std::vector<CoreKind> kinds;
-    if (tried.has_cube && (declared || source(CoreKind::Cube).has_entry())) kinds.push_back(CoreKind::Cube);
-    if (tried.vectors > 0 && (declared || kinds.empty() || source(CoreKind::Vector).has_entry())) {
-      kinds.push_back(CoreKind::Vector);
-    }
-    for (const CoreKind kind : kinds) source(kind).require_entry();
-    const std::set<std::string> files = dependencies();
-    fs::path entry = build_entry(recipe, files);
-    compile(kinds);
-    const BlockShape shape = declared ? *declared : inferred_shape();
-    if (!shape.has_cube) fs::remove(built_.library(CoreKind::Cube));
-    if (shape.vectors == 0) fs::remove(built_.library(CoreKind::Vector));
-    write_file(built_.folder / vectors_file, std::to_string(shape.vectors));
-    result_.publish(entry);
-    remember_files(recipe, files);
-    return entry;
+  Unit build() {
+    preprocess();
+    names_ = declared_names(main_text());
+    if (find_missing_structs()) preprocess();
+    require_tiling_key();
+    const std::string added = added_code();
+    for (std::string& text : texts_) text += text.empty() ? "" : added;
+    return decode_unit(
+        cached(build_key(options_.words(), {texts_[0], texts_[1]}), "unit", [&] { return compile(); }).bytes);
   }
 
  private:
-  fs::path scratch_file(CoreKind kind) const {
-    return scratch_.path() / (kind == CoreKind::Cube ? "cube.ii" : "vector.ii");
-  }
+  const std::string& main_text() const { return texts_[texts_[index_of(CoreKind::Vector)].empty() ? 0 : 1]; }
 
-  Words command(Words flags) const {
-    flags.insert(flags.begin(), {compiler(), "-std=gnu++20", "-w", "-fdiagnostics-color=never"});
-    return flags;
-  }
-
-  void finish(Process& process) const {
-    const Process::Outcome outcome = process.wait();
-    if (outcome.succeeded) return;
-    file_.root.at("source").fail(
-        fmt::format("{} does not compile{}", file_.source.filename().string(), explain_errors(outcome.output)));
-  }
-
-  std::string preprocess(CoreKind kind) const {
-    std::string prelude = definitions(file_);
-    Words plain_headers;
+  void preprocess() {
+    protect_input(file_.source);
+    Source source{.file = file_.source, .prelude = definitions(file_)};
     for (const fs::path& header : tiling_headers_) {
       const std::string structs = tiling_structs_of(header);
-      prelude += structs;
-      if (structs.empty()) plain_headers.insert(plain_headers.end(), {"-include", header});
+      source.prelude += structs;
+      if (structs.empty()) source.prelude_headers.push_back(header);
     }
-    write_file(scratch_.path() / "prelude.h", prelude);
-    Words flags = {"-E",       kind == CoreKind::Cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
-                   "-iquote",  headers_,
-                   "-include", scratch_.path() / "prelude.h"};
-    flags.insert(flags.end(), plain_headers.begin(), plain_headers.end());
-    for (const fs::path& folder : search_path()) flags.insert(flags.end(), {"-I", folder});
-    flags.insert(flags.end(), {"-x", "c++", file_.source, "-o", scratch_file(kind)});
-    Process process(command(flags));
-    finish(process);
-    return read_file(scratch_file(kind), largest_output);
+    for (const fs::path& folder : file_.include_folders) source.preprocessor_options.push_back("-I" + folder.string());
+    source.preprocessor_options.push_back("-I" + file_.source.parent_path().string());
+    texts_ = preprocess_for_device(source);
+
+    std::set<std::string> kernels;
+    for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
+      const std::set<std::string> own = kernels_in(texts_[index_of(kind)]);
+      kernels.insert(own.begin(), own.end());
+      if (!own.contains(file_.entry_name()) || (file_.core && !file_.core->has(kind))) texts_[index_of(kind)].clear();
+    }
+    if (!main_text().empty()) return;
+    file_.root.at("entry").fail(fmt::format("{} defines no function {}{}; {}", file_.source.filename().string(),
+                                            in_quotes(file_.entry_name()), file_.core ? " for this core" : "",
+                                            kernels.empty()
+                                                ? "it has no __global__ function at all"
+                                                : suggestion(file_.entry_name(), {kernels.begin(), kernels.end()})));
   }
 
-  std::vector<fs::path> search_path() const {
-    std::vector<fs::path> folders = file_.include_folders;
-    folders.insert(folders.end(), {file_.source.parent_path(), headers_ / "toolkit"});
-    return folders;
-  }
-
-  const DeviceSource& source(CoreKind kind) {
-    if (sources_.contains(kind)) return sources_.at(kind);
-    return sources_.try_emplace(kind, preprocess(kind), cache_entry("").string(), file_).first->second;
+  // The names of the __global__ functions, and the entry's if the text calls or defines anything of that name.
+  std::set<std::string> kernels_in(const std::string& text) const {
+    const std::vector<std::string_view> tokens = users_tokens(text);
+    const std::string entry = file_.entry_name();
+    std::set<std::string> names;
+    bool is_marked = false;
+    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+      is_marked = is_marked || tokens[i] == "\"npusim.kernel\"";
+      if (tokens[i + 1] != "(" || !is_identifier(tokens[i]) || tokens[i] == "annotate" || tokens[i].starts_with("__"))
+        continue;
+      if (std::exchange(is_marked, false) || tokens[i] == entry) names.emplace(tokens[i]);
+    }
+    return names;
   }
 
   // Looks where an operator's project keeps its host code. Returns whether that added a header.
@@ -184,106 +116,95 @@ class Builder {
     const fs::path folder = file_.source.parent_path();
     const std::size_t before = tiling_headers_.size();
     for (const CaseArgument& argument : file_.arguments) {
-      if (argument.struct_name.empty() || source(CoreKind::Vector).defines_struct(argument.struct_name)) continue;
+      if (argument.struct_name.empty() || !qualified(names_, argument.struct_name).empty()) continue;
       const auto header = find_tiling_header(argument.struct_name, {folder, folder / ".." / "op_host", file_.folder});
       if (header && std::ranges::count(tiling_headers_, *header) == 0) tiling_headers_.push_back(*header);
     }
     return tiling_headers_.size() > before;
   }
 
-  std::optional<BlockShape> declared_shape() {
-    if (file_.core) return file_.core;
-    if (const auto shape = source(CoreKind::Vector).declared_shape()) return shape;
-    return source(CoreKind::Cube).declared_shape();
-  }
-
-  bool may_use_cube() {
-    return source(CoreKind::Cube).mentions({"Mmad", "LoadData", "Fixpipe", "Nd2NzParams", "CrossCoreSetFlag"});
-  }
-
-  // Whether the code that the entry reaches calls one of these functions of ascendc/api.
-  bool calls(CoreKind kind, std::initializer_list<std::string_view> functions) const {
-    if (!exists(built_.library(kind))) return false;
-    const std::string library = read_file(built_.library(kind), largest_output);
-    return std::ranges::any_of(functions, [&](std::string_view name) {
-      return library.find(fmt::format("_ZN6npusim3api{}{}E", name.size(), name)) != std::string::npos;
-    });
-  }
-
-  // As the device's compiler does it, from the instructions that the kernel uses.
-  BlockShape inferred_shape() const {
-    const bool has_cube = calls(CoreKind::Cube, {"mmad", "load_2d", "load_3d", "fixpipe", "copy_to_nz"});
-    if (!has_cube && exists(built_.library(CoreKind::Vector))) return {};
-    const bool has_vectors = calls(CoreKind::Vector, {"vector", "vector_unmasked", "reduce_all", "math_call",
-                                                      "cross_core_wait", "cross_core_set"});
-    // Both kinds of core copy, so a copy counts only if the cube's side lacks it.
-    const auto copies_alone = [&](std::string_view copy) {
-      return calls(CoreKind::Vector, {copy}) && !calls(CoreKind::Cube, {copy});
-    };
-    const bool moves_data = copies_alone("copy_bytes") || copies_alone("copy_blocks") ||
-                            calls(CoreKind::Vector, {"copy_padded", "fill_global", "transpose_blocks"});
-    return {true, has_vectors || moves_data ? 2 : 0};
-  }
-
-  void compile(const std::vector<CoreKind>& kinds) {
-    std::list<Process> processes;
-    for (const CoreKind kind : kinds) {
-      write_file(scratch_file(kind), source(kind).translation_unit());
-      Words flags = compile_flags();
-      flags.insert(flags.end(), {scratch_file(kind), "-o", built_.library(kind)});
-      processes.emplace_back(command(flags));
+  // Without its key such a kernel does nothing, and seems very fast.
+  void require_tiling_key() const {
+    const std::vector<std::string_view> tokens = users_tokens(main_text());
+    std::set<std::uint64_t> tested;
+    bool tests_any = false;
+    for (Tokens rest = tokens; rest.size() > 5; rest = rest.subspan(1)) {
+      if (!starts_with(rest, {"(", absent_tiling_key, "=", "=", "("})) continue;
+      tests_any = true;
+      if (!is_identifier(rest[5])) tested.insert(std::strtoull(std::string(rest[5]).c_str(), nullptr, 0));
     }
-    for (Process& process : processes) finish(process);
+    if (!tests_any || tested.contains(0)) return;
+    file_.root.fail(fmt::format("the source chooses its path with TILING_KEY_IS, so the case needs 'tiling_key'{}{}",
+                                tested.empty() ? "" : ": one of ", fmt::join(tested, ", ")));
   }
 
-  // The user's files, and the places where a new file would hide one of them.
-  std::set<std::string> dependencies() const {
-    std::set<std::string> files(tiling_headers_.begin(), tiling_headers_.end());
-    for (const auto& [kind, code] : sources_) files.insert(code.files().begin(), code.files().end());
-    std::vector<fs::path> folders = file_.include_folders;
-    folders.push_back(file_.source.parent_path());
-    for (const std::string& file : std::set(files)) {
-      for (const fs::path& found_in : folders) {
-        if (!file.starts_with(found_in.string() + '/')) continue;
-        for (const fs::path& folder : folders) files.insert(folder.string() + file.substr(found_in.string().size()));
+  std::string spelt(const std::string& name) const {
+    const std::string known = qualified(names_, name);
+    return known.empty() ? name : "::" + known;
+  }
+
+  std::string added_code() const {
+    const std::size_t arguments = std::min(file_.entry.find('<'), file_.entry.size());
+    const std::string entry =
+        spelt(std::string(trimmed(file_.entry.substr(0, arguments)))) + file_.entry.substr(arguments);
+    constexpr std::string_view described =
+        R"(extern "C" [[gnu::visibility("default"), clang::annotate("npusim.described")]])";
+    std::string code = fmt::format(R"(
+# 1 "{0}"
+using NpusimEntry = decltype(&{1});
+{2} void {3}(NpusimEntry) {{}}
+extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArguments<NpusimEntry> arguments) {{ arguments.pass_to(&{1}); }}
+)",
+                                   added_file, entry, described, parameters_symbol, case_symbol);
+    for (const CaseArgument& argument : file_.arguments) {
+      if (argument.kind != CaseArgument::Kind::Struct) continue;
+      code += fmt::format("{0} void {1}({2}* value) {{ new (value) {2}{{}}; }}\n", described, struct_symbol(argument),
+                          spelt(argument.struct_name));
+    }
+    return code;
+  }
+
+  std::string compile() {
+    std::string first_errors;
+    for (int erasures = 0; erasures <= most_erasures; ++erasures) {
+      try {
+        return compile_unit(texts_, options_);
+      } catch (const CompileError& error) {
+        const std::string errors = error.what();
+        if (errors.starts_with(fmt::format("{}:1:", added_file))) refuse_entry(errors);
+        // An error of the device's code is the one to show, unless it only misses what was erased.
+        if (first_errors.empty() || errors.find("undeclared identifier") == std::string::npos) first_errors = errors;
+        const bool erased = erase_failing_host_code(texts_[0], errors);
+        if (!erase_failing_host_code(texts_[1], errors) && !erased) break;
       }
     }
-    return files;
+    throw CompileError(first_errors);
+  }
+
+  [[noreturn]] void refuse_entry(const std::string& errors) const {
+    file_.root.at("entry").fail(
+        fmt::format("{} names no one function; if it is a template, write {}<...> with all its arguments{}",
+                    in_quotes(file_.entry), file_.entry_name(), explain_errors(errors, Setting::Case)));
   }
 
   const CaseFile& file_;
+  const DeviceOptions options_{.has_debug_info = true};
   std::vector<fs::path> tiling_headers_;
-  fs::path headers_ = unpacked_headers();
-  Draft scratch_;
-  Draft result_;
-  Build built_{result_.path()};
-  std::map<CoreKind, DeviceSource> sources_;
+  DeviceTexts texts_;
+  Words names_;
 };
-
-fs::path build_anew(const CaseFile& file, const std::string& recipe) {
-  try {
-    fs::path entry = Builder(file).build(recipe);
-    remove_old_entries();
-    return entry;
-  } catch (const fs::filesystem_error&) {
-    throw;
-  } catch (const std::system_error& error) {
-    throw InputError(fmt::format(
-        "cannot start the compiler: {}; install g++ 12 or later, or name a compiler in NPUSIM_CXX", error.what()));
-  }
-}
 
 }  // namespace
 
-fs::path Build::library(CoreKind kind) const { return folder / (kind == CoreKind::Cube ? "cube.so" : "vector.so"); }
+std::string struct_symbol(const CaseArgument& argument) { return "npusim_struct_" + argument.name; }
 
-Build build_case(const CaseFile& file) {
-  const std::string recipe = recipe_of(file);
-  const std::optional<fs::path> cached = find_build(recipe);
-  Build build{cached ? *cached : build_anew(file, recipe)};
-  build.shape = {exists(build.library(CoreKind::Cube)),
-                 parse_integer(read_file(build.folder / vectors_file, kibibyte)).value_or(1)};
-  return build;
+Unit build_case(const CaseFile& file) {
+  try {
+    return Builder(file).build();
+  } catch (const CompileError& error) {
+    file.root.at("source").fail(fmt::format("{} does not compile{}", file.source.filename().string(),
+                                            explain_errors(error.what(), Setting::Case)));
+  }
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <filesystem>
-
 #include "cases/case_file.h"
-#include "sim/isa/places.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 
-// A case's source as shared libraries in the cache, one for each kind of core that runs it.
-struct Build {
-  std::filesystem::path folder;
-  BlockShape shape;
+// Functions of the unit: the kernel that calls the case's entry point, and one whose types are its parameters'.
+inline constexpr const char* case_symbol = "npusim_case";
+inline constexpr const char* parameters_symbol = "npusim_parameters";
+// One that initialises the struct of this argument, in the memory that it is given, and whose type is that struct's.
+std::string struct_symbol(const CaseArgument& argument);
 
-  std::filesystem::path library(CoreKind kind) const;
-};
+// Compiles only if the cache lacks the result. Throws InputError.
+compiler::Unit build_case(const CaseFile& file);
 
-// Starts the compiler only if the cache lacks the build. Throws InputError.
-Build build_case(const CaseFile& file);
-
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -4,46 +4,44 @@
 
 #include <algorithm>
 
-#include "ascendc/api/system.h"
-#include "ascendc/device_entry.h"
 #include "base/error.h"
 #include "cases/binding.h"
 #include "cases/build.h"
-#include "cases/guard.h"
+#include "compiler/cache.h"
 #include "kernels/common/planning.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace {
 
-std::shared_ptr<const Library> load(const Build& build, CoreKind kind, bool is_used) {
-  return is_used ? std::make_shared<const Library>(build.library(kind)) : nullptr;
-}
-
-KernelEntry entry_of(std::shared_ptr<const Library> library, const std::vector<PassedValue>& passed,
-                     std::optional<std::size_t> workspace, double timeout_seconds) {
-  if (!library) return {};
-  return device_entry([library = std::move(library), passed, workspace, timeout_seconds](KernelArguments tensors) {
-    // On the stack, which is abandoned if the launch ends early.
-    std::array<const void*, max_arguments> values{};
-    std::ranges::transform(passed, values.begin(), [&](const PassedValue& value) {
-      return value.tensor ? static_cast<const void*>(&tensors[*value.tensor]) : value.bytes.data();
-    });
-    if (workspace) AscendC::SetSysWorkspace(tensors[*workspace]);
-    run_guarded(*library, values.data(), timeout_seconds);
+EntryLayout layout_of(const CaseFile& file, const compiler::Unit& unit, const CompiledKernel& kernel) {
+  const compiler::DeviceCode& code = unit.side(kernel.shape().vectors > 0 ? CoreKind::Vector : CoreKind::Cube);
+  EntryLayout layout{code.types.at(parameters_symbol)};
+  for (const CaseArgument& argument : file.arguments) {
+    if (argument.kind != CaseArgument::Kind::Struct) continue;
+    const compiler::TypeLayout& type = code.types.at(struct_symbol(argument)).front();
+    // As aligned as any struct asks.
+    struct alignas(512) Block {
+      std::array<char, 512> bytes;
+    };
+    std::vector<Block> memory(type.outline.bytes / sizeof(Block) + 1);
+    reinterpret_cast<void (*)(void*)>(kernel.any_library().symbol(struct_symbol(argument)))(memory.data());
+    layout.structs.push_back({type, std::string(reinterpret_cast<const char*>(memory.data()), type.outline.bytes)});
+  }
+  layout.splits_workspace = std::ranges::any_of(unit.sides, [](const compiler::DeviceCode& side) {
+    return !side.kernels.empty() && side.kernels.front().reach.uses.contains("workspace");
   });
+  return layout;
 }
 
 class CaseKernel : public Kernel {
  public:
-  CaseKernel(CaseFile file, const Build& build)
+  CaseKernel(CaseFile file, const compiler::Unit& unit)
       : file_(std::move(file)),
-        shape_(build.shape),
-        cube_(load(build, CoreKind::Cube, shape_.has_cube)),
-        vector_(load(build, CoreKind::Vector, shape_.vectors > 0)),
-        binding_(file_, (vector_ ? vector_ : cube_)->layout()),
+        kernel_(unit, case_symbol, {}, file_.core),
+        binding_(file_, layout_of(file_, unit, kernel_)),
         info_{.name = file_.entry_name(),
-              .summary =
-                  fmt::format("{} from {} ({})", file_.entry, file_.source.string(), build.folder.filename().string()),
+              .summary = fmt::format("{} from {} ({})", file_.entry, file_.source.string(),
+                                     compiler::digest({unit.sides[0].object, unit.sides[1].object})),
               .tiling_keys = binding_.keys()} {
     const auto typed =
         std::ranges::find_if(file_.arguments, [](const CaseArgument& each) { return each.dtype.has_value(); });
@@ -55,14 +53,9 @@ class CaseKernel : public Kernel {
 
   Plan plan(const Problem& /*problem*/, Settings tiling) const override {
     Plan plan{.tiling = std::move(tiling), .needs_data = !file_.marks_control, .strict_control = true};
-    const std::vector<PassedValue> passed = binding_.apply(plan);
-    std::optional<std::size_t> workspace;
-    for (std::size_t i = 0; i < plan.tensors.size(); ++i) {
-      if (plan.tensors[i].role == TensorRole::Workspace || plan.tensors[i].name == "workspace") workspace = i;
-    }
-    plan.launches = {{info_.name, plan.tiling.integer("blocks"),
-                      entry_of(cube_, passed, workspace, file_.timeout_seconds),
-                      entry_of(vector_, passed, workspace, file_.timeout_seconds), shape_.vectors}};
+    const LaunchArguments arguments = binding_.apply(plan);
+    plan.launches = {kernel_.launch(plan.tiling.integer("blocks"), arguments, file_.patience)};
+    plan.launches.front().name = info_.name;
     std::vector<std::function<Expectation()>> goldens;
     for (const CaseArgument& argument : file_.arguments) {
       if (argument.expectation) goldens.push_back(argument.expectation);
@@ -73,14 +66,14 @@ class CaseKernel : public Kernel {
       return expected;
     };
     plan.details = {{"case"}};
-    plan.details.front().facts.set("core", shape_.name());
+    plan.details.front().facts.set("core", kernel_.shape().name());
     return plan;
   }
 
   // Halving or doubling the blocks keeps an even split even.
   TilingSpace tiling_space(const Problem& problem) const override {
     if (!file_.tune.empty()) return file_.tune;
-    const std::int64_t cores = shape_.has_cube ? problem.machine.cube_cores : problem.machine.vector_cores;
+    const std::int64_t cores = kernel_.shape().has_cube ? problem.machine.cube_cores : problem.machine.vector_cores;
     std::vector<std::int64_t> counts = {file_.blocks};
     for (std::int64_t blocks = file_.blocks >> std::countr_zero(static_cast<std::uint64_t>(file_.blocks));
          blocks <= cores; blocks *= 2) {
@@ -102,19 +95,16 @@ class CaseKernel : public Kernel {
   }
 
   CaseFile file_;
-  BlockShape shape_;
-  std::shared_ptr<const Library> cube_;
-  std::shared_ptr<const Library> vector_;
+  CompiledKernel kernel_;
   Binding binding_;
   KernelInfo info_;
 };
 
 }  // namespace
-}  // namespace npusim::source
+}  // namespace npusim::cases
 
 std::shared_ptr<const npusim::Kernel> npusim::load_case(const std::filesystem::path& path) {
-  source::CaseFile file = source::read_case_file(path);
-  const source::Build build = source::build_case(file);
-  source::catch_fatal_signals();
-  return std::make_shared<source::CaseKernel>(std::move(file), build);
+  cases::CaseFile file = cases::read_case_file(path);
+  const compiler::Unit unit = cases::build_case(file);
+  return std::make_shared<cases::CaseKernel>(std::move(file), unit);
 }

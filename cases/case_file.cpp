@@ -10,14 +10,16 @@
 #include "cases/case_tensor.h"
 #include "compiler/tokens.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace fs = std::filesystem;
 namespace {
+
+using compiler::is_identifier, compiler::is_word_letter;
 
 constexpr std::int64_t newest_version = 1;
 constexpr std::size_t max_fields = 4096;
 constexpr std::size_t longest_name = 1024;
-constexpr double longest_timeout_seconds = 1e6;
+constexpr double most_patience = 1e6;
 
 constexpr std::array<BlockShape, 4> block_shapes = {{{false, 1}, {true, 0}, {true, 2}, {true, 1}}};
 
@@ -145,11 +147,6 @@ TilingSpace tiling_space_in(const YamlNode& node) {
 
 }  // namespace
 
-std::string BlockShape::name() const {
-  if (!has_cube) return "vector";
-  return vectors == 0 ? "cube" : vectors == 1 ? "mix_1_1" : "mix";
-}
-
 std::string CaseFile::entry_name() const {
   const std::string_view qualified = trimmed(std::string_view(entry).substr(0, entry.find('<')));
   return std::string(qualified.substr(qualified.rfind(':') + 1));
@@ -181,9 +178,9 @@ CaseFile read_case_file(const fs::path& path) {
   if (const YamlNode* arguments = root.find("args")) read_arguments(*arguments, file);
   if (const YamlNode* tune = root.find("tune")) file.tune = tiling_space_in(*tune);
   if (const YamlNode* timeout = root.find("timeout_s")) {
-    file.timeout_seconds = timeout->real(0.1, longest_timeout_seconds);
+    file.patience = timeout->real(0.1, most_patience);
   }
   return file;
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -8,20 +8,15 @@
 #include <vector>
 
 #include "base/yaml.h"
+#include "compiler/unit.h"
 #include "kernels/plan.h"
 #include "tiling/space.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 
 inline constexpr std::size_t max_arguments = 256;
 
-// The cores of one block.
-struct BlockShape {
-  bool has_cube = false;
-  std::int64_t vectors = 1;
-
-  std::string name() const;  // as the key `core` takes it
-};
+using compiler::BlockShape;
 
 struct FieldValue {
   std::string path;  // as C++ spells it: "shape.rows", "steps[1].count"
@@ -55,7 +50,7 @@ struct CaseFile {
   Assignments defines;
   std::vector<CaseArgument> arguments;
   bool marks_control = false;
-  double timeout_seconds = 30;
+  double patience = default_patience;
   TilingSpace tune;
 
   std::string entry_name() const;               // the function's own name
@@ -64,4 +59,4 @@ struct CaseFile {
 
 CaseFile read_case_file(const std::filesystem::path& path);
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -11,7 +11,7 @@
 #include "cases/numbers.h"
 #include "kernels/tensor_values.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace fs = std::filesystem;
 namespace {
 
@@ -186,4 +186,4 @@ void read_tensor(CaseArgument& argument, const fs::path& folder) {
   }
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -4,7 +4,7 @@
 
 #include "cases/case_file.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 
 std::filesystem::path existing_path(const YamlNode& node, const std::filesystem::path& folder,
                                     std::filesystem::file_type type);
@@ -14,4 +14,4 @@ std::string struct_file_bytes(const YamlNode& node, const std::filesystem::path&
 // Fills in `tensor` and `expectation` from the argument's node. Data files are measured now, and read when needed.
 void read_tensor(CaseArgument& argument, const std::filesystem::path& folder);
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

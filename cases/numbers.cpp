@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "kernels/tensor_values.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace {
 
 bool is_signed(DType type) {
@@ -104,4 +104,4 @@ std::string encoded_numbers(const YamlNode& list, NumberType type) {
   return bytes;
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

@@ -5,13 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "ascendc/case_exports.h"
 #include "base/yaml.h"
+#include "sim/isa/dtype.h"
 #include "tiling/settings.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 
-using api::NumberType;
+struct NumberType {
+  DType dtype = DType::Uint8;
+  bool is_double = false;  // then `dtype` is Fp32
+
+  // From a dtype's name, or "fp64".
+  static NumberType named(std::string_view name) {
+    return name == "fp64" ? NumberType{DType::Fp32, true} : NumberType{parse_dtype(name).value()};
+  }
+  constexpr std::size_t bytes() const { return is_double ? sizeof(double) : bytes_of(dtype); }
+};
 
 // Each throws InputError if a number does not fit the type.
 Settings::Value number_in(const YamlNode& node, NumberType type);
@@ -29,4 +38,4 @@ Settings::Value decoded(std::string_view bytes, NumberType type);
 // A tiling key that takes the type's values.
 KeySpec key_of(std::string name, NumberType type);
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

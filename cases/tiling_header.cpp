@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <iomanip>
 #include <map>
+#include <set>
 #include <sstream>
 #include <utility>
 
 #include "base/files.h"
 #include "compiler/tokens.h"
 
-namespace npusim::source {
+namespace npusim::cases {
 namespace fs = std::filesystem;
 namespace {
+
+using compiler::is_identifier, compiler::tokenize, compiler::Tokens;
 
 constexpr Bytes largest_header = 16 * mebibyte;
 constexpr int deepest_constant = 16;
@@ -89,4 +92,4 @@ std::optional<fs::path> find_tiling_header(const std::string& struct_name, const
   return std::nullopt;
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

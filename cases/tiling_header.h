@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace npusim::source {
+namespace npusim::cases {
 
 // C++ that declares the header's tiling structs in the global namespace. The rest of the header is left out, as it
 // needs the vendor's host libraries. Empty if the header has no such struct.
@@ -17,4 +17,4 @@ std::string tiling_structs_of(const std::filesystem::path& header);
 std::optional<std::filesystem::path> find_tiling_header(const std::string& struct_name,
                                                         const std::vector<std::filesystem::path>& folders);
 
-}  // namespace npusim::source
+}  // namespace npusim::cases

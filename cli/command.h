@@ -46,11 +46,23 @@ class Options {
   void real(std::string name, double& target, double min, double max, std::string help);
   void add(Option option);
 
+  // The words after "--".
+  void trailing_words(std::vector<std::string>& target) { trailing_ = &target; }
+  // All words, for a command that reads them itself.
+  void own_words(std::vector<std::string>& target, std::string usage) {
+    trailing_ = &target;
+    own_usage_ = std::move(usage);
+  }
+
+  std::vector<std::string>* trailing() const { return trailing_; }
+  const std::string& own_usage() const { return own_usage_; }
   const std::vector<Option>& all() const { return options_; }
 
  private:
   std::string heading_ = "Options";
   std::vector<Option> options_;
+  std::vector<std::string>* trailing_ = nullptr;
+  std::string own_usage_;
 };
 
 class Command {

@@ -1,8 +1,11 @@
 #include "cli/output.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 #include <map>
 
 #include "base/error.h"
@@ -12,6 +15,10 @@ namespace npusim::cli {
 namespace {
 
 void put(std::string_view text, std::FILE* stream) { std::fwrite(text.data(), 1, text.size(), stream); }
+
+[[noreturn]] void fail_to_write() {
+  throw InputError(fmt::format("cannot write standard output: {}", std::strerror(errno)));
+}
 
 }  // namespace
 
@@ -63,7 +70,12 @@ void ResultOutput::declare(Options& options) {
 }
 
 void ResultOutput::open() {
-  if (!json_on_standard_output()) json_.open();
+  if (!json_on_standard_output()) return json_.open();
+  if (standard_output_ != stdout) return;
+  // Whatever users' code writes there goes to standard error instead.
+  standard_output_ = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+  if (standard_output_ == nullptr) fail_to_write();
+  dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 void ResultOutput::print(std::string_view text) const {
@@ -71,10 +83,18 @@ void ResultOutput::print(std::string_view text) const {
 }
 
 void ResultOutput::write(const Json& json) {
-  if (json_on_standard_output())
-    put(json_text(json), stdout);
-  else if (wants_json())
-    json_.write(json_text(json));
+  write([&](const TextSink& sink) { sink(json_text(json)); });
+}
+
+void ResultOutput::write(const std::function<void(const TextSink&)>& produce) {
+  if (json_on_standard_output()) {
+    produce([&](std::string_view text) { put(text, standard_output_); });
+    if (std::fflush(standard_output_) != 0 || std::ferror(standard_output_) != 0) fail_to_write();
+  } else if (wants_json()) {
+    json_.open();
+    produce([&](std::string_view text) { json_.stream() << text; });
+    json_.commit();
+  }
 }
 
 void print_message(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,12 +40,15 @@ class ResultOutput {
   bool wants_json() const { return json_.given(); }
   void open();
   void print(std::string_view text) const;
-  void write(const Json& json);  // does nothing unless wanted
+  // Neither does anything unless wanted.
+  void write(const Json& json);
+  void write(const std::function<void(const TextSink&)>& produce);
 
  private:
   bool json_on_standard_output() const { return json_.path() == "-"; }
 
   OutputOption json_;
+  std::FILE* standard_output_ = stdout;
 };
 
 // Throws InputError if another output of this process has the same path. OutputOption::open() calls it.

@@ -83,6 +83,17 @@ void refuse_leftovers(const std::vector<std::string>& leftovers, const Options& 
 ExitStatus parse_and_run(const NamedCommand& named, std::vector<std::string> words) {
   Options options;
   named.command->declare(options);
+  if (!options.own_usage().empty() &&
+      (std::ranges::count(words, "--help") > 0 || std::ranges::count(words, "-h") > 0)) {
+    fmt::print("{}\n{}", named.command->summary(), options.own_usage());
+    return ExitStatus::Success;
+  }
+  if (std::vector<std::string>* trailing = options.trailing()) {
+    const bool takes_all = !options.own_usage().empty();
+    const auto end = takes_all ? words.begin() : std::ranges::find(words, "--");
+    trailing->assign(takes_all || end == words.end() ? end : end + 1, words.end());
+    words.erase(end, words.end());
+  }
   CLI::App app(named.command->summary(), "npusim " + named.name);
   app.get_formatter()->column_width(help_column);
   app.set_help_flag("-h,--help", "Print this help");

@@ -49,4 +49,6 @@ void ProgressBar::clear() {
   drawn_ = false;
 }
 
+void SimulationProgress::progressed(Cycles time) { bar_.update(0, 0, count_text(time) + " cycles so far"); }
+
 }  // namespace npusim::cli

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/events/observer.h"
+
 namespace npusim::cli {
 
 // Progress on standard error. A terminal gets one line, redrawn in place and erased at the end; a log gets a plain
@@ -29,6 +31,20 @@ class ProgressBar {
   bool drawn_ = false;
   Clock::time_point began_ = Clock::now();
   Clock::time_point next_draw_;
+};
+
+// Shows that a long launch is alive.
+class SimulationProgress : public Observer {
+ public:
+  bool wants_every_step() const override { return false; }
+  void progressed(Cycles time) override;
+  void launch_ended(const LaunchEnded& /*event*/) override { clear(); }
+
+ protected:
+  void clear() { bar_.clear(); }
+
+ private:
+  ProgressBar bar_{"simulating"};
 };
 
 }  // namespace npusim::cli

@@ -5,27 +5,19 @@
 #include "cli/progress.h"
 #include "cli/run_views.h"
 #include "cli/tensor_files.h"
-#include "report/format.h"
 #include "report/run_text.h"
 
 namespace npusim::cli {
 namespace {
 
-// Shows that a long run is alive, and passes on what the kernel prints.
-class Console : public Observer {
+// Passes on what the kernel prints.
+class Console : public SimulationProgress {
  public:
-  bool wants_every_step() const override { return false; }
-  void progressed(Cycles time) override { progress_.update(0, 0, count_text(time) + " cycles so far"); }
-  void launch_ended(const LaunchEnded& /*event*/) override { progress_.clear(); }
-
   void printed(CoreId core, std::string_view text) override {
-    progress_.clear();
+    clear();
     if (text.ends_with('\n')) text.remove_suffix(1);
     print_message(fmt::format("[{}] {}", name_of(core), text));
   }
-
- private:
-  ProgressBar progress_{"simulating"};
 };
 
 class RunCommand : public Command {
@@ -48,20 +40,19 @@ class RunCommand : public Command {
     RunRequest request = kernel_.request();
     request.check = check_;
     tensors_.open(machine, request);
-    views_.open(machine, request);
+    views_.open(machine, request.observers);
     Console console;
     request.observers.push_back(&console);
 
     const RunResult result = npusim::run(machine, request);
 
     tensors_.write(result);
-    views_.write(machine, request, result);
+    views_.write(machine, &request, result);
     if (!kernel_.case_file.empty() && result.diagnostics.empty() && result.statistics.total().instructions == 0)
       print_message(
           "warning: the kernel issued no instruction; if it tests TILING_KEY_IS, check the case's 'tiling_key'");
     if (!result.diagnostics.empty()) print_message(diagnostics_text(result.diagnostics));
-    const bool passed = result.completed && result.diagnostics.empty() && (!result.check || result.check->passed);
-    return passed ? ExitStatus::Success : ExitStatus::Failure;
+    return result.passed() ? ExitStatus::Success : ExitStatus::Failure;
   }
 
  private:

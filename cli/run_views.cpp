@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "analysis/symptoms.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/progress.h"
@@ -76,12 +77,11 @@ TraceScope RunViews::scope(const Machine& machine) const {
   return scope;
 }
 
-void RunViews::open(const Machine& machine, RunRequest& request) {
+void RunViews::open(const Machine& machine, std::vector<Observer*>& observers) {
   const TraceScope wanted = scope(machine);
   output_.open();
   report_file_.open();
   trace_file_.open();
-  std::vector<Observer*>& observers = request.observers;
   if (explain_ || report_file_.given())
     std::ranges::copy(explainer_.emplace(sites_).observers(), std::back_inserter(observers));
   if (report_file_.given()) observers.push_back(&timeline_.emplace(machine, sites_, wanted));
@@ -92,13 +92,14 @@ void RunViews::open(const Machine& machine, RunRequest& request) {
   observers.push_back(&profile_.emplace(sites_));
 }
 
-Explanation RunViews::explain(const Machine& machine, const RunRequest& request, const RunResult& result) const {
-  std::vector<Statistics> launches;
-  launches.reserve(result.launches.size());
-  for (const LaunchResult& launch : result.launches) launches.push_back(launch.statistics);
-  Explanation explanation = explainer_->explain(machine, result.statistics, launches);
+Explanation RunViews::explain(const Machine& machine, const RunRequest* request, const RunResult& result) const {
+  double imbalance = 0;
+  for (const LaunchLog::Group& group : result.launches.groups())
+    imbalance += static_cast<double>(group.count) * imbalance_cycles(machine, group.result.statistics);
+  Explanation explanation = explainer_->explain(machine, result.statistics, imbalance);
+  if (request == nullptr) return explanation;
   ProgressBar progress("testing advice");
-  advise(machine, request, result, trials_ < 0 ? std::nullopt : std::optional(trials_), explanation,
+  advise(machine, *request, result, trials_ < 0 ? std::nullopt : std::optional(trials_), explanation,
          [&](std::int64_t made) { progress.update(0, 0, fmt::format("trial {}", made + 1)); });
   return explanation;
 }
@@ -120,18 +121,19 @@ void RunViews::finish_trace(const Machine& machine, const RunResult& result) {
   }
 }
 
-void RunViews::write(const Machine& machine, const RunRequest& request, const RunResult& result) {
+void RunViews::write(const Machine& machine, const RunRequest* request, const RunResult& result) {
   if (trace_) finish_trace(machine, result);
-  if (profile_ && result.completed) csv_folder_->write(profiler_tables(machine, result, sites_, *profile_));
+  const bool is_whole = result.completed && result.launches.size() > 0;
+  if (profile_ && is_whole) csv_folder_->write(profiler_tables(machine, result, sites_, *profile_));
   output_.print(run_text(machine, result));
   Json json = run_json(machine, result);
-  if (explainer_ && result.completed) {
+  if (explainer_ && is_whole) {
     const Explanation explanation = explain(machine, request, result);
     json.update(explanation_json(explanation, result.statistics.cycles));
     if (explain_) output_.print(explanation_text(explanation, result.statistics.cycles));
   }
   if (timeline_) report_file_.write(run_page(machine, result, json, sites_, *timeline_));
-  output_.write(json);
+  output_.write([&](const TextSink& sink) { write_run_json(machine, result, json, sink); });
 }
 
 }  // namespace npusim::cli

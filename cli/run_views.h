@@ -16,13 +16,14 @@ namespace npusim::cli {
 class RunViews {
  public:
   void declare(Options& options);
-  // Opens the files, and adds the observers that they need to the request.
-  void open(const Machine& machine, RunRequest& request);
-  void write(const Machine& machine, const RunRequest& request, const RunResult& result);
+  // Opens the files, and adds the observers that they need.
+  void open(const Machine& machine, std::vector<Observer*>& observers);
+  // A program has no request, and so no tilings for advice to try.
+  void write(const Machine& machine, const RunRequest* request, const RunResult& result);
 
  private:
   TraceScope scope(const Machine& machine) const;
-  Explanation explain(const Machine& machine, const RunRequest& request, const RunResult& result) const;
+  Explanation explain(const Machine& machine, const RunRequest* request, const RunResult& result) const;
   void finish_trace(const Machine& machine, const RunResult& result);
 
   ResultOutput output_;

@@ -28,6 +28,7 @@ if(NPUSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   # AddressSanitizer loses track of the stack when SystemC switches it, and then reports every later exception.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined -mllvm=-asan-stack=0)
-  # The sanitizers turn --as-needed off, and SystemC then wants sc_main of programs that do not use it.
-  add_link_options(-fsanitize=address,undefined -Wl,--as-needed)
+  add_link_options(-fsanitize=address,undefined)
 endif()
+# Otherwise SystemC wants sc_main even of programs that do not use it.
+add_link_options(LINKER:--as-needed)

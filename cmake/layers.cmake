@@ -8,9 +8,9 @@ target_link_libraries(npusim_common_headers PRIVATE fmt::fmt)
 target_precompile_headers(npusim_common_headers PRIVATE ${common_headers})
 
 # Makes the calling folder a static library, npusim_<name>. It may include only from itself and from the folders after
-# USES, which are declared before it. Subfolders after EXCEPT are built apart.
+# USES, which are declared before it. Of those after HEADERS it links nothing. Subfolders after EXCEPT are built apart.
 function(npusim_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCEPT")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;HEADERS;EXCEPT")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
   set(sources ${files})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|\\.h$")
@@ -22,7 +22,7 @@ function(npusim_layer name)
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
   set(check ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
   add_custom_command(OUTPUT includes_checked DEPENDS ${files} ${check} VERBATIM COMMENT "Checking what ${folder}/ uses"
-                     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${folder} "-DUSES=${layer_USES}" -P ${check}
+                     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${folder} "-DUSES=${layer_USES};${layer_HEADERS}" -P ${check}
                      COMMAND ${CMAKE_COMMAND} -E touch includes_checked)
 
   add_library(npusim_${name} STATIC ${sources} includes_checked)

@@ -1,39 +1,40 @@
 #pragma once
 
-// The folder that keeps compiled kernels between runs. Any number of processes may share it.
+// The folder that keeps what has been compiled between runs. Any number of processes may share it.
 
 #include <filesystem>
-#include <optional>
-#include <set>
+#include <functional>
 #include <string>
+#include <vector>
 
-namespace npusim::source {
+namespace npusim::compiler {
 
-std::string content_digest(std::string_view bytes);
+// Of all the parts together.
+std::string digest(const std::vector<std::string_view>& parts);
 
-// A folder in the cache that goes with this object, unless it has been published.
-class Draft {
+// A folder in the cache that goes with this object.
+class Scratch {
  public:
-  Draft();
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
 
-  const std::filesystem::path& path() const { return path_; }
-  void publish(const std::filesystem::path& entry) const;
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
 
  private:
   std::filesystem::path path_;
 };
 
-// Where the entry of this name is, or would be. One that is there counts as used.
+// The folder of this name, made if need be. It counts as used.
 std::filesystem::path cache_entry(const std::string& name);
 
-// A build is known by its recipe and by the contents of its files, of which some may count by being absent.
-std::filesystem::path build_entry(const std::string& recipe, const std::set<std::string>& files);
-void remember_files(const std::string& recipe, const std::set<std::string>& files);
-std::optional<std::filesystem::path> find_build(const std::string& recipe);
+struct Cached {
+  std::filesystem::path path;  // holds the bytes, and then a checksum that neither a loader nor a compiler minds
+  std::string bytes;
+};
 
-void remove_old_entries();
+// Calls `make` only if the cache has no such file for this key, or a damaged one.
+Cached cached(const std::string& key, const std::string& file_name, const std::function<std::string()>& make);
 
-}  // namespace npusim::source
+}  // namespace npusim::compiler

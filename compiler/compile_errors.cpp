@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <set>
 #include <sstream>
 
+#include "base/text.h"
 #include "compiler/tokens.h"
 
-namespace npusim::source {
+namespace npusim::compiler {
 namespace {
 
 constexpr std::size_t errors_shown = 3;
@@ -22,13 +25,15 @@ struct Family {
 };
 
 constexpr Family unsupported_families[] = {
-    {"the Matmul class", "Matmul REGIST_MATMUL CubeFormat CFG_NORM CFG_MDL GetNormalConfig GetMDLConfig GetMMConfig"},
+    {"the Matmul class",
+     "Matmul matmul_tiling REGIST_MATMUL CubeFormat CFG_NORM CFG_MDL GetNormalConfig GetMDLConfig GetMMConfig"},
     {"sorting", "Sort MrgSort RpSort Extract Concat Proposal TopK GetSort"},
     {"the softmax and normalisation library", "SoftMax Softmax SimpleSoftMax LogSoftMax LayerNorm RmsNorm BatchNorm"},
     {"the quantisation library", "AscendQuant AscendDequant AscendAntiQuant"},
     {"communication between chips", "Hccl GetHccl Mc2"},
     {"convolution", "Conv2D Conv3D Conv2d Conv3d"},
     {"lists of tensors", "ListTensorDesc TensorDesc"},
+    {"the vendor's operator libraries", "aclnn aclop aclmdl aclCreate"},
     {"later chips", "MicroAPI Reg Simt LoadData2DParamsV2 fp8_ hifloat8 fp4x2"},
     {"raw CCE data intrinsics",
      "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ vadd vmul vsub vconv vector_dup"},
@@ -36,7 +41,7 @@ constexpr Family unsupported_families[] = {
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-// The name that an error of GCC or Clang says is unknown, or nothing.
+// The name that an error of Clang says is unknown, or nothing.
 std::string_view unknown_name(std::string_view message) {
   const auto quoted_after = [&](std::string_view words) {
     const std::string_view rest =
@@ -44,26 +49,28 @@ std::string_view unknown_name(std::string_view message) {
     return rest.substr(0, rest.find('\''));
   };
   for (const char* words : {"member named", "undeclared identifier", "unknown type name", "template named",
-                            "no type named", "no arguments to"}) {
+                            "no type named", "no namespace named"}) {
     if (has(message, words)) return quoted_after(words);
-  }
-  for (const char* words : {"was not declared", "has not been declared", "is not a member of", "does not name a",
-                            "is not a namespace-name"}) {
-    if (has(message, words)) return quoted_after("");
   }
   return "";
 }
 
 // Empty if the compiler's own words say it best.
-std::string cause_of(std::string_view message) {
-  if (has(message, "No such file or directory") || has(message, "file not found")) {
-    return "a header is missing; name its folder under 'include' in the case file";
+std::string cause_of(std::string_view message, Setting setting) {
+  const bool is_case = setting == Setting::Case;
+  if (has(message, "file not found")) {
+    return fmt::format("a header is missing; name its folder {}",
+                       is_case ? "under 'include' in the case file" : "with -I");
   }
   const std::string_view qualified = unknown_name(message);
   const std::string_view name = qualified.substr(qualified.rfind(':') + 1);
   if (name.empty()) return "";
-  if (name == "NpusimTiling") return "GET_TILING_DATA needs a type; give the tiling argument 'struct' in the case file";
-  if (name.starts_with("DTYPE_")) {
+  if (name == "NpusimTiling") {
+    return fmt::format("GET_TILING_DATA needs a type; {}", is_case
+                                                               ? "give the tiling argument 'struct' in the case file"
+                                                               : "name it with REGISTER_TILING_DEFAULT");
+  }
+  if (is_case && name.starts_with("DTYPE_")) {
     return fmt::format("{} comes from the argument of that name; rename one, or set it under 'defines'", name);
   }
   for (const Family& family : unsupported_families) {
@@ -72,16 +79,28 @@ std::string cause_of(std::string_view message) {
       return fmt::format("'{}' is not supported: npusim leaves out {}", name, family.name);
     }
   }
-  if (has(name, "Tiling")) {
+  if (is_case && has(name, "Tiling")) {
     return fmt::format("'{}' is unknown; if the host code declares it, name that header as 'tiling_header'", name);
   }
   if (has(message, "AscendC")) return fmt::format("'{}' is not supported: npusim's Ascend C has no such name", name);
   return fmt::format("'{}' is neither declared in the source nor supported by npusim's Ascend C", name);
 }
 
+// The compiler would quote its line with the macros expanded. `place` is "file:line".
+std::string source_line(const std::string& place) {
+  const std::string file = place.substr(0, place.rfind(':'));
+  if (std::error_code absent; !std::filesystem::is_regular_file(file, absent)) return "";
+  std::ifstream source(file);
+  std::string line;
+  for (auto left = parse_integer(place.substr(place.rfind(':') + 1)).value_or(0); left > 0; --left) {
+    if (!std::getline(source, line)) return "";
+  }
+  return "\n      " + std::string(trimmed(line).substr(0, longest_line));
+}
+
 }  // namespace
 
-std::string explain_errors(std::string_view compiler_output) {
+std::string explain_errors(std::string_view compiler_output, Setting setting) {
   std::string causes;
   std::string shown;
   std::set<std::string> known_causes = {""};
@@ -89,17 +108,20 @@ std::string explain_errors(std::string_view compiler_output) {
   std::size_t lines = 0;
   std::istringstream output{std::string(compiler_output)};
   for (std::string line; std::getline(output, line);) {
+    std::string quoted;
     constexpr std::string_view label = " error: ";
     if (const std::size_t at = line.find(label); at != std::string::npos && !line.starts_with(' ')) {
       ++errors;
-      const std::string cause = cause_of(std::string_view(line).substr(at + label.size()));
+      const std::string place = line.substr(0, line.rfind(':', at));
+      if (errors <= errors_shown) quoted = source_line(place);
+      const std::string cause = cause_of(std::string_view(line).substr(at + label.size()), setting);
       if (known_causes.size() <= causes_shown && known_causes.insert(cause).second) {
-        causes += fmt::format("\n  {}: {}", line.substr(0, line.rfind(':', line.rfind(':', at) - 1)), cause);
+        causes += fmt::format("\n  {}: {}", place, cause);
       }
     }
-    if (errors <= errors_shown && lines++ < lines_shown) shown += "\n  " + line.substr(0, longest_line);
+    if (errors <= errors_shown && lines++ < lines_shown) shown += "\n  " + line.substr(0, longest_line) + quoted;
   }
   return causes + "\nThe compiler says:" + shown;
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::compiler

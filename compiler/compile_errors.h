@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-namespace npusim::source {
+namespace npusim::compiler {
 
-// The host compiler's first errors, after a line for each that has a known cause, such as an unsupported name.
-std::string explain_errors(std::string_view compiler_output);
+// Where the user would mend the options.
+enum class Setting : std::uint8_t { Case, Program };
 
-}  // namespace npusim::source
+// Lines to add to "does not compile": the likely causes in npusim's terms, then the start of what the compiler said.
+std::string explain_errors(std::string_view compiler_output, Setting setting);
+
+}  // namespace npusim::compiler

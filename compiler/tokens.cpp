@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <iomanip>
-#include <sstream>
 
-namespace npusim::source {
+namespace npusim::compiler {
 namespace {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -72,39 +70,29 @@ std::vector<std::string_view> tokenize(std::string_view text) {
   return tokens;
 }
 
-UserCode user_code(std::string_view preprocessed, std::string_view own_folder) {
-  UserCode code;
-  std::set<std::string> system_files;
+std::vector<std::string_view> users_tokens(std::string_view preprocessed) {
+  std::vector<std::string_view> tokens;
   bool is_users = false;
   scan(preprocessed, [&](std::string_view token) {
     if (token.front() != '#') {
-      if (is_users) code.tokens.push_back(token);
-      return;
+      if (is_users) tokens.push_back(token);
+    } else if (const std::size_t quote = token.find('"'); token.starts_with("# ") && quote != std::string_view::npos) {
+      // A marker is `# line "file" flags`.
+      const std::string_view file = token.substr(quote + 1);
+      is_users = file.find("/include/c++/") == std::string_view::npos && !file.starts_with("/usr/include/") &&
+                 file.find("/npusim-sdk-") == std::string_view::npos;
     }
-    // A marker is `# line "file" flags`, where flag 1 enters the file and 3 says that it is the system's.
-    std::istringstream marker{std::string(token.substr(1))};
-    std::string file;
-    std::string flags;
-    if (std::int64_t line = 0; !(marker >> line >> std::quoted(file))) return;
-    std::getline(marker, flags);
-    if (flags.starts_with(" 1 3")) system_files.insert(file);
-    is_users =
-        file.starts_with('/') && !file.ends_with('/') && !file.starts_with(own_folder) && !system_files.contains(file);
-    if (is_users) code.files.insert(file);
   });
-  return code;
+  return tokens;
 }
 
 std::size_t after_group(Tokens tokens, std::size_t open) {
-  const bool is_angled = tokens[open] == "<";
   std::int64_t depth = 0;
-  std::int64_t angles = 0;
   for (std::size_t i = open; i < tokens.size(); ++i) {
     const char mark = tokens[i].front();
     if (mark == '(' || mark == '[' || mark == '{') ++depth;
     if (mark == ')' || mark == ']' || mark == '}') --depth;
-    if (is_angled && depth == 0) angles += mark == '<' ? 1 : mark == '>' ? -1 : 0;
-    if (depth <= 0 && angles == 0) return i + 1;
+    if (depth <= 0) return i + 1;
   }
   return tokens.size();
 }
@@ -113,4 +101,4 @@ bool starts_with(Tokens tokens, std::initializer_list<std::string_view> wanted) 
   return tokens.size() >= wanted.size() && std::ranges::equal(tokens.first(wanted.size()), wanted);
 }
 
-}  // namespace npusim::source
+}  // namespace npusim::compiler

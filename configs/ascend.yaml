@@ -15,25 +15,44 @@ chip:
 launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
   cold_start_ns: 300       # [fitted] more when L2 is empty, so that code and page tables come from HBM
-  mixed_start_ns: 0        # [fitted] more for a launch on both cube and vector cores
-  cold_mixed_start_ns: 15000    # [fitted] more again when such a launch finds L2 empty; the cause is not known
   block_dispatch_ns: 24    # [fitted] blocks are handed to cores one at a time
-  block_start_ns: 750      # [fitted] a core's set-up before the block's first instruction
+  block_start_ns: 400      # [fitted] a core's set-up, and the first fetch of its code
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
 
 scalar:
-  # Issuing one call, with the address arithmetic and loop control that usually go with it.
-  sync_issue_cycles: 2         # [assumed] a flag or a barrier
-  transfer_issue_cycles: 20    # [measured]
-  cube_issue_cycles: 12        # [assumed]
-  vector_issue_cycles: 9       # [measured] without setting the mask
+  # One operation of the kernel's plain C++. The unit issues two a cycle, in order; a price includes the usual stall.
+  op_cycles:
+    alu: 0.5            # [documented] in the vendor's simulator
+    multiply: 1         # [documented] there, half of its latency
+    divide: 20          # [documented] there
+    float: 1            # [fitted] arithmetic, comparison or conversion
+    float_divide: 16    # [assumed] also a square root
+    memory: 0.5         # [documented] issuing a load or store that may leave the stack
+    branch: 1           # [documented] a forward one
+    loop: 3             # [measured] a branch back: a loop of one multiply-add takes 6 cycles a pass
+    call: 6             # [assumed] of a function that is not inlined, as a taken branch
+    # What the vendor's own code does for a kernel.
+    arguments: 390      # [documented] the first read of the launch's arguments misses
+    pipe_setup: 200     # [fitted] constructing a TPipe
+    buffer_setup: 30    # [fitted] each buffer of an InitBuffer
+    queue_call: 12      # [fitted] AllocTensor, EnQue, DeQue or FreeTensor, without its flag
+  # Packing one instruction's parameters and issuing it.
+  sync_issue_cycles: 1         # [documented] a flag or a barrier
+  transfer_issue_cycles: 4     # [fitted]
+  cube_issue_cycles: 3         # [fitted]
+  vector_issue_cycles: 5       # [measured] without setting the mask
   register_cycles: 1           # [documented] a write to a mask or mode register
   counter_mask_registers: 4    # [documented] writes that a count-form vector call adds
-  ub_read_cycles: 12           # [measured] two reads and a write take 34
-  ub_write_cycles: 10          # [measured]
-  cache_size_bytes: 32768      # [documented] the scalar unit's private cache of GM
-  cache_line_bytes: 64         # [documented]
-  cache_hit_cycles: 6          # [assumed]
+  ub_read_cycles: 12           # [documented] in the vendor's simulator
+  ub_write_cycles: 5           # [measured] a loop of two reads, an add and a write takes 34
+  # The scalar unit's private write-back cache of GM.
+  cache_size_bytes: 32768         # [documented] of a vector core
+  cube_cache_size_bytes: 16384    # [documented]
+  cache_ways: 4                   # [documented] in the vendor's simulator, like the rest of these
+  cache_line_bytes: 64            # [documented]
+  cache_hit_cycles: 6             # [documented]
+  store_buffer_lines: 8           # [documented] stores that miss stall only once this many are waiting
+  write_back_cycles: 29           # [documented] for each dirty line, at a flush or at the block's end
 
 # Instructions that wait for a pipe. One full queue stalls the scalar unit, and so every pipe.
 queue_depth:

@@ -80,6 +80,7 @@ Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
   for (const Diagnostic& diagnostic : diagnostics) {
     Json& entry = json.emplace_back();
     entry["kind"] = name_of(diagnostic.kind);
+    entry["severity"] = name_of(diagnostic.severity);
     entry["message"] = diagnostic.message;
     Json& locations = entry["locations"] = Json::array();
     for (const Location& location : diagnostic.locations)
@@ -151,17 +152,41 @@ Json run_json(const Machine& machine, const RunResult& result) {
   json.update(statistics_json(machine, result.statistics));
   json["l2"]["state"] = result.l2 == L2State::Warm ? "warm" : "cold";
   json["launches"] = Json::array();
-  for (const LaunchResult& launch : result.launches) {
-    Json& entry = json["launches"].emplace_back();
-    entry["name"] = launch.name;
-    entry["blocks"] = launch.blocks;
-    entry.update(statistics_json(machine, launch.statistics));
+  Json& groups = json["launch_groups"] = Json::array();
+  for (const auto& [launch, first, count] : result.launches.groups()) {
+    groups.push_back({{"name", launch.name},
+                      {"blocks", launch.blocks},
+                      {"first", first},
+                      {"count", count},
+                      {"completed", launch.completed},
+                      {"cycles", launch.statistics.cycles},
+                      {"time_us", machine.microseconds(launch.statistics.cycles)},
+                      {"bottleneck_text", bottleneck_of(machine, launch.statistics).sentence}});
   }
   json["details"] = Json::object();
   for (const FactGroup& group : result.details) json["details"][group.name] = settings_json(group.facts);
   if (result.check) json["check"] = check_json(*result.check);
   json["diagnostics"] = diagnostics_json(result.diagnostics);
+  if (result.exit_status) json["exit_status"] = *result.exit_status;
   return json;
+}
+
+void write_run_json(const Machine& machine, const RunResult& result, const Json& json, const TextSink& sink) {
+  // No string can hold a line end.
+  constexpr std::string_view opening = "\n  \"launches\": [";
+  const std::string text = json_text(json);
+  const std::size_t gap = text.find(opening) + opening.size();
+  sink(std::string_view(text).substr(0, gap));
+  for (std::size_t i = 0; i < result.launches.size(); ++i) {
+    const LaunchResult& launch = result.launches[i];
+    Json entry = {{"name", launch.name}, {"blocks", launch.blocks}, {"completed", launch.completed}};
+    entry.update(statistics_json(machine, launch.statistics));
+    std::string indented = i == 0 ? "\n    " : ",\n    ";
+    const std::string lines = json_text(entry);
+    for (const char letter : trimmed(lines)) indented.append(1, letter).append(letter == '\n' ? 4 : 0, ' ');
+    sink(i + 1 < result.launches.size() ? indented : indented + "\n  ");
+  }
+  sink(std::string_view(text).substr(gap));
 }
 
 }  // namespace npusim

@@ -222,7 +222,8 @@ std::string core_table(const std::vector<Column>& columns, const Machine& machin
 
 std::string basic_info(const Machine& machine, const RunResult& result) {
   std::string text = "Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Current Freq,Rated Freq\n";
-  for (const auto& [name, blocks, statistics] : result.launches) {
+  for (std::size_t i = 0; i < result.launches.size(); ++i) {
+    const auto& [name, blocks, statistics, completed] = result.launches[i];
     const std::int64_t cubes = statistics.cores_used(CoreKind::Cube);
     const std::int64_t vectors = statistics.cores_used(CoreKind::Vector);
     const bool is_mixed = cubes > 0 && vectors > 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/bottleneck.h"
@@ -66,8 +67,11 @@ std::string l2_text(const RunResult& result) {
   const Activity total = result.statistics.total();
   const Bytes read = total.l2_read_hit_bytes + total.l2_read_miss_bytes;
   if (read == 0) return "";
-  return fmt::format("{} hit rate on {} read, from a {} start", percent_text(total.l2_hit_rate()), bytes_text(read),
-                     result.l2 == L2State::Warm ? "warm" : "cold");
+  const bool is_warm = result.l2 == L2State::Warm;
+  return fmt::format("{} hit rate on {} read, {}", percent_text(total.l2_hit_rate()), bytes_text(read),
+                     result.exit_status && is_warm ? "as earlier launches left it"
+                     : is_warm                     ? "from a warm start"
+                                                   : "from a cold start");
 }
 
 std::string buffers_text(const Machine& machine, const Statistics& statistics) {
@@ -95,17 +99,33 @@ std::string balance_text(const Machine& machine, const Statistics& statistics) {
   return text;
 }
 
-std::string launches_text(const Machine& machine, const std::vector<LaunchResult>& launches) {
-  if (launches.size() < 2) return "";
-  TextTable table({"Launch", ">Blocks", ">Cycles", ">us", ">HBM GB/s", "Bottleneck"});
-  for (const auto& [name, blocks, statistics] : launches) {
+// Equal launches share a row. Of very many rows, those that take the most time are shown.
+std::string launches_text(const Machine& machine, const RunResult& result) {
+  constexpr std::size_t max_rows = 40;
+  if (result.launches.size() < (result.exit_status ? 1 : 2)) return "";
+  std::vector<const LaunchLog::Group*> groups;
+  for (const LaunchLog::Group& group : result.launches.groups()) groups.push_back(&group);
+  std::ranges::stable_sort(groups, std::greater(), [](const LaunchLog::Group* group) {
+    return std::pair(!group->result.completed, group->count * group->result.statistics.cycles);
+  });
+  const std::size_t hidden = groups.size() - std::min(groups.size(), max_rows);
+  groups.resize(groups.size() - hidden);
+  std::ranges::sort(groups, {}, &LaunchLog::Group::first);
+  TextTable table({">First", "Launch", ">Times", ">Blocks", ">Cycles", ">us", ">HBM GB/s", "Bottleneck"});
+  for (const LaunchLog::Group* group : groups) {
+    const auto& [name, blocks, statistics, completed] = group->result;
     const Activity total = statistics.total();
-    table.add({name, count_text(blocks), count_text(statistics.cycles),
-               fmt::format("{:.2f}", machine.microseconds(statistics.cycles)),
+    table.add({std::to_string(group->first), name, count_text(group->count), count_text(blocks),
+               count_text(statistics.cycles), fmt::format("{:.2f}", machine.microseconds(statistics.cycles)),
                fmt::format("{:.1f}", machine.gb_per_s(total.hbm_read_bytes + total.hbm_write_bytes, statistics.cycles)),
-               bottleneck_of(machine, statistics).name});
+               completed ? bottleneck_of(machine, statistics).name : "unfinished"});
   }
-  return table.text() + "\n";
+  return table.text() + (hidden > 0 ? fmt::format("and {} shorter rows, which --json has\n\n", hidden) : "\n");
+}
+
+std::string exit_text(const RunResult& result) {
+  if (result.exit_status.value_or(0) == 0) return "";
+  return labelled("Exit", fmt::format("the program failed, with status {}", *result.exit_status));
 }
 
 std::string details_text(const std::vector<FactGroup>& details) {
@@ -126,7 +146,7 @@ std::string check_text(const RunResult& result) {
                                     : fmt::format("{} differs in {} of {} elements", each.tensor,
                                                   count_text(each.wrong), count_text(each.elements)));
   }
-  if (parts.empty() && result.completed) parts.emplace_back("no reference to compare with");
+  if (parts.empty() && result.completed && !result.exit_status) parts.emplace_back("no reference to compare with");
   const std::size_t found = result.diagnostics.size();
   parts.push_back(found == 0 ? "no hazards" : fmt::format("{} diagnostic{}", found, found == 1 ? "" : "s"));
   return labelled("Check", fmt::format("{}: {}", result.check->passed ? "passed" : "FAILED", joined(parts, "; ")));
@@ -136,27 +156,30 @@ std::string check_text(const RunResult& result) {
 
 std::string run_text(const Machine& machine, const RunResult& result) {
   const Statistics& statistics = result.statistics;
-  const std::string head = fmt::format("{} ({}) on {} at {:g} MHz\n", result.kernel, name_of(result.dtype),
-                                       machine.name, machine.clock_mhz) +
-                           labelled("Params", result.params) + labelled("Tiling", result.tiling) +
-                           details_text(result.details) + "\n";
-  if (!result.completed)
-    return head + labelled("Stopped", fmt::format("unfinished after {} cycles", count_text(statistics.cycles))) +
-           check_text(result);
+  const std::string type = result.exit_status ? "" : fmt::format(" ({})", name_of(result.dtype));
+  const std::string head =
+      fmt::format("{}{} on {} at {:g} MHz\n", result.kernel, type, machine.name, machine.clock_mhz) +
+      labelled("Params", result.params) + labelled("Tiling", result.tiling) + details_text(result.details) + "\n";
+  const std::string tail = check_text(result) + exit_text(result);
+  if (result.exit_status && result.launches.size() == 0) return head + labelled("Time", "no kernel ran") + tail;
+  if (!result.completed) {
+    return head + launches_text(machine, result) +
+           labelled("Stopped", fmt::format("unfinished after {} cycles", count_text(statistics.cycles))) + tail;
+  }
 
   return head + labelled("Time", time_text(machine, statistics)) +
          labelled("Throughput", throughput_text(machine, result)) +
-         labelled("Bottleneck", bottleneck_of(machine, statistics).sentence) + "\n" +
-         launches_text(machine, result.launches) + pipes_text(statistics) + paths_text(machine, statistics) +
-         labelled("L2", l2_text(result)) + labelled("Buffers", buffers_text(machine, statistics)) +
-         balance_text(machine, statistics) + check_text(result);
+         labelled("Bottleneck", bottleneck_of(machine, statistics).sentence) + "\n" + launches_text(machine, result) +
+         pipes_text(statistics) + paths_text(machine, statistics) + labelled("L2", l2_text(result)) +
+         labelled("Buffers", buffers_text(machine, statistics)) + balance_text(machine, statistics) + tail;
 }
 
 std::string diagnostics_text(const std::vector<Diagnostic>& diagnostics) {
   std::vector<std::string> lines;
-  for (const auto& [kind, message, locations] : diagnostics) {
+  for (const auto& [kind, message, locations, severity] : diagnostics) {
     const std::string place = locations.empty() ? "" : location_text(locations.front());
-    lines.push_back(fmt::format("{}{}error: {}: {}", place, place.empty() ? "" : ": ", name_of(kind), message));
+    lines.push_back(
+        fmt::format("{}{}{}: {}: {}", place, place.empty() ? "" : ": ", name_of(severity), name_of(kind), message));
     for (std::size_t i = 1; i < locations.size(); ++i)
       lines.push_back(fmt::format("{}: note: also involved", location_text(locations[i])));
   }

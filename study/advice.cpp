@@ -131,7 +131,7 @@ class Advisor {
 
   // Without a reference, a trial must leave the same bytes as the run itself.
   bool is_right(const RunResult& trial) {
-    if (!trial.completed || !trial.diagnostics.empty()) return false;
+    if (!trial.passed()) return false;
     if (!trial.check || !trial.check->tensors.empty()) return true;
     if (!own_outputs_) {
       RunRequest again = trial_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/hazard/checker.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -49,11 +48,6 @@ void check_tensors(const Plan& plan, const RunRequest& request, const Machine& m
   }
 }
 
-DataMode data_mode(const Plan& plan, bool with_data) {
-  if (with_data || plan.needs_data) return DataMode::Full;
-  return plan.strict_control ? DataMode::StrictControl : DataMode::Control;
-}
-
 // Runs the plan once for its effect on L2 alone.
 void warm_up(Device& device, const Plan& plan, std::span<const TensorId> tensors) {
   const DataMode mode = data_mode(plan, false);
@@ -63,7 +57,9 @@ void warm_up(Device& device, const Plan& plan, std::span<const TensorId> tensors
       saved.emplace_back(id, text_of(device.memory().bytes(id)));
     }
   }
-  run_plan(device, plan, tensors, {.data = mode});
+  for (const Launch& launch : plan.launches) {
+    if (!device.simulate(launch, tensors, {.data = mode}).completed) break;
+  }
   for (const auto& [id, contents] : saved) std::ranges::copy(bytes_in(contents), device.memory().bytes(id).begin());
   device.restart_clock();
 }
@@ -90,29 +86,11 @@ void compare_results(const Plan& plan, const Device& device, std::span<const Ten
   }
 }
 
-HazardChecker checker_for(const Plan& plan, const Device& device, std::span<const TensorId> tensors) {
-  std::vector<TensorId> undefined_at_start;
-  std::vector<TensorId> results;
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    const TensorSpec& spec = plan.tensors[i];
-    if (!starts_with_contents(spec) && !spec.generate) undefined_at_start.push_back(tensors[i]);
-    if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut) results.push_back(tensors[i]);
-  }
-  return {device.memory(), undefined_at_start, results};
-}
-
-RunResult run_checked(Device& device, const Plan& plan, std::span<const TensorId> tensors, LaunchOptions options) {
-  // First, as the kernel may overwrite its inputs.
-  const std::vector<Expectation> expectations = expectations_of(plan, device, tensors);
-  HazardChecker checker = checker_for(plan, device, tensors);
-  options.observers.push_back(&checker);
-  options.keep_going = true;
-  RunResult result = run_plan(device, plan, tensors, std::move(options));
-  std::ranges::move(checker.diagnostics(), std::back_inserter(result.diagnostics));
+void check_results(const Plan& plan, const Device& device, std::span<const TensorId> tensors,
+                   const std::vector<Expectation>& expectations, RunResult& result) {
   result.check.emplace();
   if (result.completed) compare_results(plan, device, tensors, expectations, result);
-  result.check->passed = result.diagnostics.empty();
-  return result;
+  result.check->passed = !has_error(result.diagnostics);
 }
 
 }  // namespace
@@ -142,11 +120,17 @@ Plan plan_of(const Machine& machine, const RunRequest& request) {
   return plan;
 }
 
-TensorId place_tensor(Device& device, const TensorSpec& spec, bool with_data, const std::string* contents) {
+DataMode data_mode(const Plan& plan, bool with_data) {
+  if (with_data || plan.needs_data) return DataMode::Full;
+  return plan.strict_control ? DataMode::StrictControl : DataMode::Control;
+}
+
+TensorId place_tensor(Runtime& runtime, const TensorSpec& spec, const std::string* contents) {
+  const bool with_data = runtime.data_mode() == DataMode::Full;
   const Storage storage = spec.is_control ? Storage::Control : with_data ? Storage::Data : Storage::None;
-  const TensorId id = device.memory().allocate(spec.name, spec.bytes(), storage);
+  const TensorId id = runtime.allocate(spec.name, spec.bytes(), storage, starts_with_contents(spec) || spec.generate);
   if (storage == Storage::None) return id;
-  const std::span<std::uint8_t> bytes = device.memory().bytes(id);
+  const std::span<std::uint8_t> bytes = runtime.memory().bytes(id);
   if (contents != nullptr) {
     std::copy_n(contents->begin(), std::min(contents->size(), bytes.size()), bytes.begin());
   } else if (spec.generate) {
@@ -157,36 +141,40 @@ TensorId place_tensor(Device& device, const TensorSpec& spec, bool with_data, co
   return id;
 }
 
-RunResult run_plan(Device& device, const Plan& plan, std::span<const TensorId> tensors, LaunchOptions options) {
-  RunResult result{
-      .params = plan.params, .tiling = plan.tiling, .flops = plan.flops, .details = plan.details, .completed = true};
-  StatisticsObserver statistics;
-  options.observers.push_back(&statistics);
+RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId> tensors,
+                   const std::vector<Observer*>& observers) {
   for (const Launch& launch : plan.launches) {
-    LaunchOutcome outcome = device.simulate(launch, tensors, options);
-    result.launches.push_back({launch.name, launch.blocks, statistics.launches().back()});
-    result.statistics.append(statistics.launches().back());
-    std::ranges::move(outcome.diagnostics, std::back_inserter(result.diagnostics));
-    result.completed = outcome.completed;
-    if (!result.completed) break;
+    if (!runtime.launch(launch, tensors, observers).completed) break;
   }
+  for (std::size_t i = 0; i < tensors.size() && runtime.data_mode() == DataMode::Full; ++i) {
+    const TensorSpec& spec = plan.tensors[i];
+    if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut)
+      runtime.read({.tensor = tensors[i]}, spec.bytes());
+  }
+  RunResult result{runtime.take_record()};
+  result.params = plan.params;
+  result.tiling = plan.tiling;
+  result.flops = plan.flops;
+  result.details = plan.details;
   return result;
 }
 
 RunResult run(const Machine& machine, const RunRequest& request) {
   const Plan plan = plan_of(machine, request);
-  const DataMode mode = data_mode(plan, request.check || !request.inputs.empty() || !request.outputs.empty());
-  Device device(machine);
+  Runtime runtime(machine, data_mode(plan, request.check || !request.inputs.empty() || !request.outputs.empty()),
+                  request.check);
+  Device& device = runtime.device();
   std::vector<TensorId> tensors;
   for (const TensorSpec& spec : plan.tensors) {
     const auto given = request.inputs.find(spec.name);
-    tensors.push_back(
-        place_tensor(device, spec, mode == DataMode::Full, given != request.inputs.end() ? &given->second : nullptr));
+    tensors.push_back(place_tensor(runtime, spec, given != request.inputs.end() ? &given->second : nullptr));
   }
   if (request.l2 == L2State::Warm) warm_up(device, plan, tensors);
+  // First, as the kernel may overwrite its inputs.
+  const auto expectations = request.check ? expectations_of(plan, device, tensors) : std::vector<Expectation>();
 
-  const auto simulate = request.check ? run_checked : run_plan;
-  RunResult result = simulate(device, plan, tensors, {.data = mode, .observers = request.observers});
+  RunResult result = run_plan(runtime, plan, tensors, request.observers);
+  if (request.check) check_results(plan, device, tensors, expectations, result);
   result.kernel = request.kernel->info().name;
   result.dtype = problem_of(machine, request).dtype;
   result.l2 = request.l2;

@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.h"
 #include "kernels/kernel.h"
 #include "kernels/tensor_values.h"
-#include "sim/core/device.h"
+#include "runtime/runtime.h"
 
 namespace npusim {
 
@@ -27,18 +26,12 @@ struct RunRequest {
   std::vector<Observer*> observers;           // they do not see the warming pass
 };
 
-struct LaunchResult {
-  std::string name;
-  std::int64_t blocks = 0;
-  Statistics statistics;
-};
-
 struct CheckResult {
-  bool passed = false;  // right data and no diagnostics
+  bool passed = false;  // right data and no errors
   std::vector<TensorComparison> tensors;
 };
 
-struct RunResult {
+struct RunResult : Record {
   std::string kernel;
   DType dtype = DType::Fp16;
   Settings params;
@@ -46,12 +39,11 @@ struct RunResult {
   L2State l2 = L2State::Cold;
   double flops = 0;
   std::vector<FactGroup> details;
-  Statistics statistics;  // all launches together
-  std::vector<LaunchResult> launches;
-  bool completed = false;
-  std::vector<Diagnostic> diagnostics;  // any makes the run a failure
   std::optional<CheckResult> check;
   std::map<std::string, std::string> outputs;  // raw bytes; none unless the run completed
+  std::optional<int> exit_status;              // of a program
+
+  bool passed() const { return completed && !has_error(diagnostics) && exit_status.value_or(0) == 0; }
 };
 
 // Both check the request against the kernel's declarations, and throw InputError or TilingError.
@@ -62,11 +54,13 @@ Plan plan_of(const Machine& machine, const RunRequest& request);
 // Plans and simulates on a chip of its own. Data is computed if the request checks, or has inputs or outputs.
 RunResult run(const Machine& machine, const RunRequest& request);
 
-// The steps of run(), for callers that keep tensors and L2 on one device across plans.
+// The steps of run(), for callers that keep tensors and L2 in one runtime across plans.
 
+DataMode data_mode(const Plan& plan, bool with_data);
 // Allocates the tensor and, if it has storage, gives it its starting bytes: `contents` if any, else the plan's.
-TensorId place_tensor(Device& device, const TensorSpec& spec, bool with_data, const std::string* contents = nullptr);
+TensorId place_tensor(Runtime& runtime, const TensorSpec& spec, const std::string* contents = nullptr);
 // Runs the plan's launches on `tensors`, one for each of the plan's. Kernel, dtype, l2, check and outputs stay unset.
-RunResult run_plan(Device& device, const Plan& plan, std::span<const TensorId> tensors, LaunchOptions options);
+RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId> tensors,
+                   const std::vector<Observer*>& observers = {});
 
 }  // namespace npusim

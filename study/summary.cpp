@@ -26,8 +26,8 @@ constexpr std::size_t longest_line = 64 * kibibyte;
 constexpr std::size_t longest_failure = 2000;
 
 std::string fault_text(const std::vector<Diagnostic>& diagnostics) {
-  if (diagnostics.empty()) return "the kernel did not complete";
-  const Diagnostic& first = diagnostics.front();
+  if (!has_error(diagnostics)) return "the kernel did not complete";
+  const Diagnostic& first = *std::ranges::find_if(diagnostics, &Diagnostic::is_error);
   const std::string place = first.locations.empty() ? "" : location_text(first.locations.front());
   return fmt::format("{}{}{}: {}", name_of(first.kind), place.empty() ? "" : " at ", place, first.message);
 }
@@ -35,7 +35,7 @@ std::string fault_text(const std::vector<Diagnostic>& diagnostics) {
 }  // namespace
 
 RunSummary summary_of(const Machine& machine, const RunResult& result) {
-  if (!result.completed || !result.diagnostics.empty()) {
+  if (!result.passed()) {
     return {.status = Status::Faulted,
             .failure = fault_text(result.diagnostics).substr(0, longest_failure),
             .tiling = result.tiling.text()};

@@ -17,6 +17,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/process.h"
 #include "base/units.h"
 
 namespace npusim {
@@ -126,6 +127,7 @@ int default_workers() {
 
 void run_jobs(std::size_t count, int workers, const std::function<std::string(std::size_t)>& job,
               const std::function<void(std::size_t, JobOutcome)>& finished) {
+  keep_exit_statuses();
   std::list<Worker> running;
   for (std::size_t next = 0; next < count || !running.empty();) {
     throw_if_interrupted();

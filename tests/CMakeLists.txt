@@ -5,9 +5,8 @@ add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-get_property(layers GLOBAL PROPERTY NPUSIM_LAYERS)
 target_link_libraries(test_support PUBLIC GTest::gmock fmt::fmt Eigen3::Eigen nlohmann_json::nlohmann_json)
-target_link_libraries(test_support PUBLIC npusim_kernels)
+target_link_libraries(test_support PUBLIC npusim_kernels npusim_core)
 target_precompile_headers(test_support PRIVATE ${common_headers} <random> <gmock/gmock.h>)
 
 # One program for each folder of *_test.cpp files: tests/sim/core becomes sim_core_test.

@@ -25,10 +25,6 @@ std::string text_of(const isa::Allocation& allocation) {
 
 }  // namespace
 
-void Buffers::begin_launch(const LaunchBegan& event) {
-  for (const TensorInfo& tensor : event.tensors) tensors_[tensor.id] = tensor;
-}
-
 void Buffers::declare(CoreId core, const isa::Allocation& allocation) {
   Allocations& known = cores_[core].layouts.rbegin()->second[index_of(allocation.space)];
   const isa::Allocation* holder = find_holder(known, allocation.offset);
@@ -53,7 +49,7 @@ BufferId Buffers::id_of(const StepId& user, const Address& address) const {
 }
 
 std::string Buffers::name_of(const StepId& user, const Address& address) const {
-  if (address.space == Space::Gm) return "tensor " + in_quotes(tensors_.at(address.tensor).name);
+  if (address.space == Space::Gm) return "tensor " + in_quotes(memory_.name(address.tensor));
   const isa::Allocation* holder = holder_of(user, address);
   return holder != nullptr ? text_of(*holder) : std::string(npusim::name_of(address.space));
 }

@@ -6,6 +6,7 @@
 #include "analysis/hazard/findings.h"
 #include "analysis/hazard/order.h"
 #include "analysis/hazard/touches.h"
+#include "sim/memory/global_memory.h"
 
 namespace npusim::hazard {
 
@@ -13,13 +14,14 @@ namespace npusim::hazard {
 // released a buffer by the time it is used, so each question names the step that asks it.
 class Buffers {
  public:
-  void begin_launch(const LaunchBegan& event);
+  explicit Buffers(const GlobalMemory& memory) : memory_(memory) {}
+
   void begin_block(CoreId core) { cores_[core] = {}; }
   void declare(CoreId core, const isa::Allocation& allocation);
   // `next` is the first instruction that the old buffers do not hold for.
   void release(const StepId& next);
 
-  Bytes tensor_bytes(TensorId tensor) const { return tensors_.at(tensor).bytes; }
+  Bytes tensor_bytes(TensorId tensor) const { return memory_.size(tensor); }
   BufferId id_of(const StepId& user, const Address& address) const;
   // "tensor 'x'", "the VECIN queue at UB offset 512 (declared at add.cpp:12)", or "UB".
   std::string name_of(const StepId& user, const Address& address) const;
@@ -41,7 +43,7 @@ class Buffers {
   void report_overrun(const Step& step, const Touch& first, Bytes end, const isa::Allocation& holder,
                       Findings& findings) const;
 
-  std::map<TensorId, TensorInfo> tensors_;
+  const GlobalMemory& memory_;
   PerCore<CoreBuffers> cores_;
 };
 

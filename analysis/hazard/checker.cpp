@@ -10,8 +10,7 @@ namespace npusim {
 using namespace hazard;
 
 struct HazardChecker::Parts {
-  Parts(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start, std::vector<TensorId> results)
-      : results(std::move(results)), definedness(memory, undefined_at_start, buffers, findings) {}
+  explicit Parts(const GlobalMemory& memory) : buffers(memory), definedness(memory, buffers, findings) {}
 
   void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
     const std::span<const std::uint8_t> ub = ubs[id.core];
@@ -22,7 +21,6 @@ struct HazardChecker::Parts {
     definedness.follow(instruction.operation, *step, touches, ub);
   }
 
-  std::vector<TensorId> results;
   Findings findings;
   Buffers buffers;
   Order order;
@@ -33,26 +31,39 @@ struct HazardChecker::Parts {
   Touches touches;
 };
 
-HazardChecker::HazardChecker(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
-                             const std::vector<TensorId>& results)
-    : parts_(std::make_unique<Parts>(memory, undefined_at_start, results)) {}
+HazardChecker::HazardChecker(const GlobalMemory& memory) : parts_(std::make_unique<Parts>(memory)) {}
 
 HazardChecker::~HazardChecker() = default;
 
-std::vector<Diagnostic> HazardChecker::diagnostics() const {
-  Findings findings = parts_->findings;
-  for (const TensorId result : parts_->results) {
-    parts_->races.check_result(result, findings);
-    parts_->definedness.check_result(result, findings);
-  }
-  return findings.diagnostics();
+void HazardChecker::tensor_allocated(TensorId tensor, bool is_defined) { parts_->definedness.add(tensor, is_defined); }
+
+void HazardChecker::tensor_freed(TensorId tensor) {
+  parts_->races.forget(tensor);
+  parts_->definedness.forget(tensor);
 }
 
+void HazardChecker::host_wrote(const Address& address, Bytes bytes) {
+  parts_->races.overwrite(address, bytes);
+  parts_->definedness.overwrite(address, bytes);
+}
+
+void HazardChecker::host_copied(const Address& to, const Address& from, Bytes bytes) {
+  parts_->races.check_result(from, bytes);
+  parts_->races.overwrite(to, bytes);
+  parts_->definedness.copy(to, from, bytes);
+}
+
+void HazardChecker::host_read(const Address& address, Bytes bytes) {
+  parts_->races.check_result(address, bytes);
+  parts_->definedness.check_result(address, bytes);
+}
+
+std::vector<Diagnostic> HazardChecker::diagnostics() const { return parts_->findings.diagnostics(); }
+
 void HazardChecker::launch_began(const LaunchBegan& event) {
-  parts_->buffers.begin_launch(event);
   parts_->order.begin_launch(event.machine);
   parts_->races.begin_launch(event.machine);
-  parts_->definedness.begin_launch(event);
+  parts_->definedness.begin_launch(event.machine);
 }
 
 void HazardChecker::block_began(const BlockBegan& event) {

@@ -12,14 +12,20 @@ namespace npusim {
 // and undefined bytes that reach a result. One checker follows all the launches of a run, which must compute data.
 class HazardChecker : public Observer {
  public:
-  // The tensors of `memory` that are `undefined_at_start` must hold zeros.
-  HazardChecker(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
-                const std::vector<TensorId>& results);
+  explicit HazardChecker(const GlobalMemory& memory);
   ~HazardChecker() override;
+
+  // What the host does between launches. A tensor that is not defined must hold zeros.
+  void tensor_allocated(TensorId tensor, bool is_defined);
+  void tensor_freed(TensorId tensor);
+  void host_wrote(const Address& address, Bytes bytes);
+  void host_copied(const Address& to, const Address& from, Bytes bytes);
+  void host_read(const Address& address, Bytes bytes);
 
   // The findings so far, in the order found. Those of one kind at the same source lines are merged.
   std::vector<Diagnostic> diagnostics() const;
 
+  bool wants_scalar_work() const override { return false; }
   void launch_began(const LaunchBegan& event) override;
   void block_began(const BlockBegan& event) override;
   void allocated(CoreId core, const isa::Allocation& allocation) override;

@@ -30,24 +30,41 @@ bool only_moves(const isa::VectorOp& op) {
 
 }  // namespace
 
-Definedness::Definedness(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start,
-                         const Buffers& buffers, Findings& findings)
+Definedness::Definedness(const GlobalMemory& memory, const Buffers& buffers, Findings& findings)
     : memory_(memory),
-      undefined_at_start_(undefined_at_start.begin(), undefined_at_start.end()),
       findings_(findings),
       buffers_(buffers),
       origins_(buffers),
       global_tags_(std::numeric_limits<Bytes>::max()) {}
 
-void Definedness::begin_launch(const LaunchBegan& event) {
-  if (std::exchange(machine_, &event.machine) != machine_) cores_.clear();
-  for (const TensorInfo& info : event.tensors) {
-    if (tensors_.contains(info.id)) continue;
-    const Tensor& tensor = tensors_[info.id] = {global_tags_.allocate(info.name, info.bytes, Storage::Data),
-                                                !undefined_at_start_.contains(info.id)};
-    if (!tensor.is_all_defined) std::ranges::fill(global_tags_.bytes(tensor.tags), unwritten);
-    std::fill_n(global_tags_.pointer(tensor.tags) + info.bytes, readable_tail_bytes, unwritten);
-  }
+void Definedness::add(TensorId id, bool is_defined) {
+  const Bytes bytes = memory_.size(id);
+  const Tensor& tensor = tensors_[id] = {global_tags_.allocate(memory_.name(id), bytes, Storage::Data), is_defined};
+  if (!is_defined) std::ranges::fill(global_tags_.bytes(tensor.tags), unwritten);
+  std::fill_n(global_tags_.pointer(tensor.tags) + bytes, readable_tail_bytes, unwritten);
+}
+
+void Definedness::forget(TensorId id) { global_tags_.release(tensors_.extract(id).mapped().tags); }
+
+std::span<Tag> Definedness::tags_of(const Address& address, Bytes bytes) const {
+  return global_tags_.bytes(tensors_.at(address.tensor).tags).subspan(address.offset, bytes);
+}
+
+void Definedness::overwrite(const Address& address, Bytes bytes) {
+  std::ranges::fill(tags_of(address, bytes), defined);
+  if (bytes == memory_.size(address.tensor)) tensors_.at(address.tensor).is_all_defined = true;
+}
+
+void Definedness::copy(const Address& to, const Address& from, Bytes bytes) {
+  std::memmove(tags_of(to, bytes).data(), tags_of(from, bytes).data(), bytes);
+  const Tensor& source = tensors_.at(from.tensor);
+  Tensor& target = tensors_.at(to.tensor);
+  target.is_all_defined = target.is_all_defined && source.is_all_defined;
+  if (&target != &source) target.stores.insert(source.stores.begin(), source.stores.end());
+}
+
+void Definedness::begin_launch(const Machine& machine) {
+  if (std::exchange(machine_, &machine) != machine_) cores_.clear();
 }
 
 void Definedness::begin_block(CoreId core) {
@@ -169,7 +186,8 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
   const ReadTags read = found.value_or(ReadTags{});
   if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) {
     const Tag tag = read(0, highest_tag(tags.at(in_tags(scalar->address)), scalar->bytes));
-    if (tag != defined) origins_.report(tag, step.source, "GetValue hands them to the scalar unit", findings_);
+    if (tag != defined)
+      origins_.report(tag, step.source, fmt::format("{} hands them to the scalar unit", step.name), findings_);
   } else if (const auto* mmad = std::get_if<isa::Mmad>(&operation)) {
     flow_tags(*mmad, read, tags);
   } else if (const auto* fixpipe = std::get_if<isa::Fixpipe>(&operation)) {
@@ -202,17 +220,15 @@ void Definedness::read_register(const isa::ReadRegister& op, const Step& step) {
   if (tag != defined) origins_.report(tag, step.source, "GetAccVal hands their sum to the scalar unit", findings_);
 }
 
-void Definedness::check_result(TensorId id, Findings& findings) const {
-  const auto found = tensors_.find(id);
-  if (found == tensors_.end()) return;
-  const std::span<const Tag> tags = global_tags_.bytes(found->second.tags);
-  for (const auto& [tag, store] : found->second.stores) {
+void Definedness::check_result(const Address& address, Bytes bytes) {
+  const std::span<const Tag> tags = tags_of(address, bytes);
+  for (const auto& [tag, store] : tensors_.at(address.tensor).stores) {
     const auto* first = static_cast<const Tag*>(std::memchr(tags.data(), tag, tags.size()));
     if (first == nullptr) continue;
-    const std::string consequence =
-        fmt::format("through the store at {} they decide {} B of {}, the first being byte {}", line_text(store),
-                    std::ranges::count(tags, tag), buffers_.name_of({}, {.tensor = id}), first - tags.data());
-    origins_.report(tag, store, consequence, findings);
+    const std::string consequence = fmt::format(
+        "through the store at {} they decide {} B of {}, the first being byte {}", line_text(store),
+        std::ranges::count(tags, tag), buffers_.name_of({}, address), address.offset + (first - tags.data()));
+    origins_.report(tag, store, consequence, findings_);
   }
 }
 

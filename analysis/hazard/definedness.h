@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 
 #include "analysis/hazard/origins.h"
 
@@ -12,10 +11,9 @@ namespace npusim::hazard {
 // the scalar unit, so lanes that are computed and then dropped pass in silence.
 class Definedness {
  public:
-  Definedness(const GlobalMemory& memory, const std::vector<TensorId>& undefined_at_start, const Buffers& buffers,
-              Findings& findings);
+  Definedness(const GlobalMemory& memory, const Buffers& buffers, Findings& findings);
 
-  void begin_launch(const LaunchBegan& event);
+  void begin_launch(const Machine& machine);
   void begin_block(CoreId core);
   void follow(const isa::Operation& operation, const Step& step, const Touches& touches,
               std::span<const std::uint8_t> ub);
@@ -23,7 +21,12 @@ class Definedness {
   // The kernel has a raw pointer into the memory, and may write any of it unseen.
   void give_up(CoreId core, Space space);
 
-  void check_result(TensorId tensor, Findings& findings) const;
+  // What the host does between launches.
+  void add(TensorId tensor, bool is_defined);
+  void forget(TensorId tensor);
+  void overwrite(const Address& address, Bytes bytes);
+  void copy(const Address& to, const Address& from, Bytes bytes);
+  void check_result(const Address& address, Bytes bytes);
 
  private:
   struct Tensor {
@@ -38,6 +41,7 @@ class Definedness {
     std::array<bool, space_count> is_exposed{};
   };
 
+  std::span<Tag> tags_of(const Address& address, Bytes bytes) const;
   Address in_tags(Address address) const;
   CoreMemory& prepare(CoreId core, const Touches& touches);
   bool is_known_defined(CoreId core, const isa::Pattern& pattern) const;
@@ -51,7 +55,6 @@ class Definedness {
   void note_store(const Step& step, const Touches& touches, CoreMemory& tags);
 
   const GlobalMemory& memory_;
-  std::set<TensorId> undefined_at_start_;
   Findings& findings_;
   const Buffers& buffers_;
   Origins origins_;

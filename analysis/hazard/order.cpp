@@ -8,6 +8,7 @@ namespace npusim::hazard {
 namespace {
 
 constexpr std::size_t l0c_read = pipe_count;
+constexpr std::size_t raw_store = pipe_count + 1;
 
 void join(Progress& into, const Progress& from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
@@ -39,6 +40,7 @@ void Order::CoreState::learn(const Clock& clock) {
 Clock Order::CoreState::drained(Pipe pipe) const {
   Clock clock = pipes[index_of(pipe)].clock;
   clock.complete(pipe, pipes[index_of(pipe)].last_executed);
+  if (pipe == Pipe::Scalar) clock.own[raw_store] = pipes[index_of(pipe)].last_executed;
   return clock;
 }
 
@@ -66,7 +68,7 @@ void Order::issue(const Issued& event) {
       state.dispatches.push({event.id.sequence, core.scalar()});
     }
   } else if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
-    core.raised_flags[flag_key(*set)].push(core.scalar());
+    core.raised_flags[flag_key(*set)].push(core.drained(Pipe::Scalar));
   } else if (const auto* wait = std::get_if<isa::WaitFlag>(&operation)) {
     core.learn(core.raised_flags[flag_key(*wait)].pop());
   } else if (std::holds_alternative<isa::Barrier>(operation)) {
@@ -146,16 +148,20 @@ StepId Order::next_step(CoreId core) const {
 StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) const {
   const CoreState& core = cores_[id.core];
   const auto* mmad = std::get_if<isa::Mmad>(&instruction.operation);
-  return std::make_shared<Step>(
-      Step{.id = id,
-           .block = core.place.block,
-           .launch = launch_,
-           .name = isa::name_of(instruction.operation),
-           .source = instruction.source,
-           .clock = core.pipes[index_of(id.pipe)].clock,
-           .visible_at = id.sequence,
-           .is_short_mmad = mmad != nullptr && ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) <
-                                                   isa::self_ordering_fractals});
+  const auto* scalar = std::get_if<isa::ScalarAccess>(&instruction.operation);
+  const bool is_raw = scalar != nullptr && scalar->is_raw;
+  return std::make_shared<Step>(Step{
+      .id = id,
+      .block = core.place.block,
+      .launch = launch_,
+      .name = isa::name_of(instruction.operation),
+      .source = instruction.source,
+      .clock = core.pipes[index_of(id.pipe)].clock,
+      .visible_at = id.sequence,
+      .is_short_mmad = mmad != nullptr &&
+                       ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) < isa::self_ordering_fractals,
+      .is_raw = is_raw,
+      .is_raw_store = is_raw && scalar->is_write});
 }
 
 void Order::await(const Step& earlier, Step& scalar) {
@@ -169,8 +175,9 @@ bool Order::precedes(const Step& earlier, const Step& later, Space space) const 
   if (earlier.launch != later.launch) return earlier.launch < later.launch;
   // Which blocks share a core, and so follow one another, is up to the scheduler.
   if (earlier.block != later.block && (has_waves_ || earlier.id.core == later.id.core)) return false;
-  const std::size_t entry =
-      space == Space::L0c && earlier.id.pipe == Pipe::Fixpipe ? l0c_read : index_of(earlier.id.pipe);
+  std::size_t entry = index_of(earlier.id.pipe);
+  if (space == Space::L0c && earlier.id.pipe == Pipe::Fixpipe) entry = l0c_read;
+  if (space == Space::Ub && earlier.is_raw_store) entry = raw_store;
   if (earlier.id.core == later.id.core) return later.clock.own[entry] >= earlier.visible_at;
   return later.clock.others && (*later.clock.others)[earlier.id.core.slot(*machine_)][entry] >= earlier.visible_at;
 }

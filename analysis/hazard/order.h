@@ -13,10 +13,11 @@
 
 namespace npusim::hazard {
 
-// For each pipe of one core, the sequence number of its last instruction that is known to be complete. The extra
-// entry is for the last Fixpipe known to have read L0C, which is all that the unit flag tells an Mmad.
-using Progress = std::array<std::int64_t, pipe_count + 1>;
-inline constexpr Progress no_progress = {-1, -1, -1, -1, -1, -1, -1, -1};
+// For each pipe of one core, the sequence number of its last instruction that is known to be complete. Two more
+// entries follow: the last Fixpipe known to have read L0C, which is all that the unit flag tells an Mmad; and the last
+// store to UB through a pointer known to have landed, which issuing a later instruction does not show.
+using Progress = std::array<std::int64_t, pipe_count + 2>;
+inline constexpr Progress no_progress = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
 
 // What one point of a core's program knows.
 struct Clock {
@@ -40,6 +41,8 @@ struct Step {
   // The instruction whose completion makes this one's writes visible: itself, or for a scalar store to GM the flush.
   std::int64_t visible_at = 0;
   bool is_short_mmad = false;  // over before the next Mmad can accumulate onto it
+  bool is_raw = false;         // through a pointer, so the compiler puts no flags around it
+  bool is_raw_store = false;
 };
 using StepRef = std::shared_ptr<Step>;
 

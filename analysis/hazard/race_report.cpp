@@ -26,7 +26,7 @@ std::string cure_within_core(const Visit& first, const Step& second, Space space
   if (from == to) {
     return fmt::format("instructions of one pipe overlap, so put PipeBarrier<PIPE_{}>() between them", name_of(from));
   }
-  if (to == Pipe::Scalar) return "put PipeBarrier<PIPE_ALL>() between them";
+  if (to == Pipe::Scalar && second.id.core.kind == CoreKind::Cube) return "put PipeBarrier<PIPE_ALL>() between them";
   const std::string event = event_name(from, to);
   if (const std::optional<SourceLine> set = flags.unawaited_set(*first.step, second)) {
     return fmt::format(
@@ -40,7 +40,8 @@ std::string cure_within_core(const Visit& first, const Step& second, Space space
 
 std::string cure_between_cores(const Visit& first, const Visit& second) {
   if (is_cached_store(first, Space::Gm) || is_cached_store(second, Space::Gm)) {
-    return "a SetValue reaches other cores only through DataCacheCleanAndInvalid and then SyncAll or a cross-core flag";
+    return "a scalar store reaches other cores only through DataCacheCleanAndInvalid and then SyncAll or a cross-core "
+           "flag";
   }
   if (first.use == Use::Write && second.use == Use::Write) {
     return "give each core bytes of its own (DataCopy moves whole blocks of 32 B; DataCopyPad is exact), use "

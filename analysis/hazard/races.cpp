@@ -160,23 +160,37 @@ bool Races::is_safe(const Visit& earlier, const Visit& later, Space space) {
     return pipe == Pipe::Vector || pipe == Pipe::Scalar || earlier.use == Use::Read ||
            (pipe == Pipe::Cube && !first.is_short_mmad);
   }
-  if (second.id.pipe != Pipe::Scalar || second.id.core.kind != CoreKind::Vector) return false;
+  if (second.id.pipe != Pipe::Scalar || second.is_raw || second.id.core.kind != CoreKind::Vector) return false;
   order_.await(first, second);
   return true;
 }
 
-void Races::check_result(TensorId tensor, Findings& findings) const {
-  const auto found = tensors_.find(tensor);
-  if (found == tensors_.end()) return;
-  const HistoryMap& histories = found->second.histories;
+void Races::check_result(const Address& address, Bytes bytes) {
+  const auto found = tensors_.find(address.tensor);
+  if (found == tensors_.end() || found->second.histories.empty()) return;
+  HistoryMap& histories = found->second.histories;
+  const Bytes end = address.offset + bytes;
   HistoryId previous = untouched;
-  histories.for_each([&](HistoryId id, Bytes offset, Bytes /*bytes*/) {
+  histories.update(address.offset, end, pool_, [&](HistoryId id, Bytes offset) {
     const History& history = pool_[id];
-    if (std::exchange(previous, id) == id || history.rivals.empty()) return;
-    const Address address{.offset = offset, .tensor = tensor};
-    const Bytes bytes = histories.stretch_at(offset, buffers_.tensor_bytes(tensor));
-    report({history.rivals.back(), {history.write, Use::Write}, address, bytes}, buffers_, flags_, findings);
+    if (std::exchange(previous, id) != id && !history.rivals.empty()) {
+      const Address first{.offset = offset, .tensor = address.tensor};
+      report({history.rivals.back(), {history.write, Use::Write}, first, histories.stretch_at(offset, end)}, buffers_,
+             flags_, findings_);
+    }
+    return id;
   });
+}
+
+void Races::overwrite(const Address& address, Bytes bytes) {
+  const auto found = tensors_.find(address.tensor);
+  if (found == tensors_.end() || found->second.histories.empty()) return;
+  found->second.histories.update(address.offset, address.offset + bytes, pool_,
+                                 [](HistoryId /*old*/, Bytes /*offset*/) { return untouched; });
+}
+
+void Races::forget(TensorId tensor) {
+  if (const auto known = tensors_.extract(tensor)) known.mapped().histories.clear(pool_);
 }
 
 }  // namespace npusim::hazard

@@ -20,8 +20,10 @@ class Races {
   void flush(const isa::CacheFlush& op, const StepId& id) { caches_.flush(op, id); }
   void end_block(CoreId core) { caches_.end_block(core); }
 
-  // The host's read of the tensor, after the last launch.
-  void check_result(TensorId tensor, Findings& findings) const;
+  // What the host does between launches.
+  void check_result(const Address& address, Bytes bytes);
+  void overwrite(const Address& address, Bytes bytes);
+  void forget(TensorId tensor);
 
  private:
   struct Read {

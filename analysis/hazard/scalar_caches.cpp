@@ -40,11 +40,11 @@ void ScalarCaches::check_sharing(const Store& store) {
   if (last.address.offset == address.offset || order_.precedes(*last.step, *step, Space::Gm)) return;
   findings_.add({FaultKind::Race, Space::Gm, step->source, last.step->source}, [&] {
     return fmt::format(
-        "SetValue on {} writes byte {} of {}, in the same {} B cache line as byte {}, which the SetValue at {} on {} "
+        "{} on {} writes byte {} of {}, in the same {} B cache line as byte {}, which the {} at {} on {} "
         "writes; each core writes the whole line back over the other's store; give each core lines of its own, or "
         "store through UB with DataCopyPad",
-        name_of(step->id.core), address.offset, buffers_.name_of(step->id, address), line_bytes_, last.address.offset,
-        line_text(last.step->source), name_of(last.step->id.core));
+        step->name, name_of(step->id.core), address.offset, buffers_.name_of(step->id, address), line_bytes_,
+        last.address.offset, last.step->name, line_text(last.step->source), name_of(last.step->id.core));
   });
 }
 
@@ -80,14 +80,14 @@ void ScalarCaches::require_apart(const Step& copy, const Store& store) const {
   if (order_.precedes(copy, fill, Space::Gm) || order_.precedes(set, copy, Space::Gm)) return;
   // A vector core's compiler may well make the scalar unit await its own copies into the same tensor.
   const bool is_own = copy.id.core == fill.id.core && copy.block == fill.block;
-  if (is_own && fill.id.core.kind == CoreKind::Vector && copy.id.sequence < fill.id.sequence) return;
+  if (is_own && !fill.is_raw && fill.id.core.kind == CoreKind::Vector && copy.id.sequence < fill.id.sequence) return;
   findings_.add({FaultKind::Race, Space::Gm, set.source, copy.source}, [&] {
     return fmt::format(
-        "SetValue on {} writes byte {} of {}, in a {} B cache line that the {} at {} on {} also writes; the whole "
+        "{} on {} writes byte {} of {}, in a {} B cache line that the {} at {} on {} also writes; the whole "
         "line is written back, which may undo that store; give each lines of its own, or store through UB with "
         "DataCopyPad",
-        name_of(set.id.core), store.address.offset, buffers_.name_of(set.id, store.address), line_bytes_, copy.name,
-        line_text(copy.source), name_of(copy.id.core));
+        set.name, name_of(set.id.core), store.address.offset, buffers_.name_of(set.id, store.address), line_bytes_,
+        copy.name, line_text(copy.source), name_of(copy.id.core));
   });
 }
 
@@ -97,9 +97,9 @@ void ScalarCaches::check_fresh(const Step& read, const Address& address, const S
   if (is_own_store || order_.precedes(write, fill, Space::Gm)) return;
   findings_.add({FaultKind::Race, Space::Gm, read.source, write.source}, [&] {
     return fmt::format(
-        "GetValue reads byte {} of {} from a line that the {} at {} may have cached before the {} at {} on {} wrote "
-        "it; put DataCacheCleanAndInvalid before this GetValue (on {})",
-        address.offset, buffers_.name_of(read.id, address), fill.name, line_text(fill.source), write.name,
+        "{} reads byte {} of {} from a line that the {} at {} may have cached before the {} at {} on {} wrote "
+        "it; put DataCacheCleanAndInvalid before this read (on {})",
+        read.name, address.offset, buffers_.name_of(read.id, address), fill.name, line_text(fill.source), write.name,
         line_text(write.source), name_of(write.id.core), name_of(read.id.core));
   });
 }
@@ -126,8 +126,9 @@ void ScalarCaches::end_block(CoreId core) {
     const Address line{.offset = entry.first.second * line_bytes_, .tensor = entry.first.first};
     findings_.add({FaultKind::Race, Space::Gm, entry.second.back()->source}, [&] {
       return fmt::format(
-          "SetValue stores into {} through the scalar cache, which is never flushed, so the store may not reach GM; "
+          "{} writes {} through the scalar cache, which is never flushed, so the store may not reach GM; "
           "call DataCacheCleanAndInvalid after it (on {})",
+          entry.second.back()->name,
           buffers_.describe(entry.second.back()->id, line,
                             std::min(line_bytes_, buffers_.tensor_bytes(line.tensor) - line.offset)),
           name_of(core));

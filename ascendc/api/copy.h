@@ -89,15 +89,19 @@ struct Nd2NzParams {
 
 namespace npusim::api {
 
-void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line);
+NPUSIM_USES("copy") void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line);
+NPUSIM_USES("copy")
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line);
+NPUSIM_USES("vector")
 void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopyExtParams& params,
                  const AscendC::DataCopyPadParams& padding, Line line);
+NPUSIM_USES("vector")
 void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params,
                  const AscendC::DataCopyPadParams& padding, Line line);
+NPUSIM_USES("cube")
 void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line);
 void set_copy_padding(uint64_t bits, Line line);
-void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line);
+NPUSIM_USES("vector") void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line);
 
 }  // namespace npusim::api
 

@@ -25,10 +25,11 @@ bool CoreState::report_range(const char* field, std::int64_t value, std::int64_t
 
 namespace npusim {
 
-KernelEntry device_entry(KernelEntry body) {
-  return [body = std::move(body)](KernelArguments arguments) {
+KernelEntry device_entry(KernelEntry body, SourceLine line) {
+  return [body = std::move(body), line](KernelArguments arguments) {
     api::CoreState state{*isa::running_core};
     state.core.api_state = &state;
+    state.core.spend(ScalarClass::Arguments, line);
     body(arguments);
   };
 }

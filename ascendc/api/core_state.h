@@ -5,15 +5,15 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "ascendc/api/pipe.h"
 #include "ascendc/api/tensor.h"
 #include "sim/isa/core.h"
 
 namespace npusim::api {
-
-inline constexpr std::size_t max_buffers = 64;
 
 struct PendingEvent {
   Handover pipes;
@@ -29,12 +29,25 @@ struct Buffer {
   PendingEvent reuse;
 };
 
+// A queue's buffers are consecutive among the TPipe's.
+struct QueueState {
+  std::int16_t first = 0;
+  std::int16_t count = 0;
+  std::int16_t next = 0;  // where the search for a free buffer starts
+  std::int16_t head = 0;
+  std::int16_t queued = 0;
+  std::array<std::uint8_t, max_buffers> order{};
+};
+
 struct PipeState {
-  AscendC::TPipe* pipe = nullptr;
+  std::uint32_t pipes_made = 0;
+  std::uint32_t current = 0;                                                       // numbered from 1
+  alignas(AscendC::TPipe) std::array<std::byte, sizeof(AscendC::TPipe)> handle{};  // what GetTPipePtr points at
+  std::vector<QueueState> queues;
   bool is_open = false;
   std::array<Buffer, max_buffers> buffers;
   std::size_t buffer_count = 0;
-  std::uint32_t resets = 0;
+  std::uint16_t resets = 0;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
   std::array<std::uint64_t, 61> placed{};       // some of those, which have been declared
@@ -58,16 +71,6 @@ struct CubeRegisters {
   Bytes scales_offset = 0;
 };
 
-// For the watchdog over users' kernels, which acts from a signal handler: it sees whether any core gets on, and has
-// its function called before the next instruction.
-inline volatile std::uint64_t instructions_issued = 0;
-inline void (*volatile interception)(Line) = nullptr;
-
-inline void intercept(Line line) {
-  instructions_issued = instructions_issued + 1;
-  if (const auto action = interception) action(line);
-}
-
 struct CoreState {
   isa::Core& core;
   const PendingRead* pending_read = nullptr;
@@ -78,6 +81,9 @@ struct CoreState {
   std::uint8_t* system_workspace = nullptr;
   CubeRegisters cube;
   PipeState pipe;
+  // Set if the code's loads and stores are followed: its own constants and globals.
+  std::span<const std::byte> followed_image;
+  std::array<const std::uint8_t*, space_count> pointed_into{};  // the on-chip memories that it has pointers into
 
   void settle() const {
     if (pending_read != nullptr) pending_read->bits();
@@ -85,7 +91,6 @@ struct CoreState {
 
   void issue(const isa::Instruction& instruction) {
     settle();
-    intercept(instruction.source);
     core.issue(instruction);
   }
 
@@ -97,7 +102,6 @@ struct CoreState {
   template <class Op>
   std::uint64_t fetch(const Op& op, Line line) {
     settle();
-    intercept(line);
     return core.fetch({op, line});
   }
 

@@ -7,20 +7,27 @@
 
 namespace npusim::api {
 
+NPUSIM_USES("cube")
 void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DParams& params, Line line);
+NPUSIM_USES("cube")
 void load_transposed(const Operand& dst, const Operand& src, const AscendC::LoadData2dTransposeParams& params,
                      Line line);
+NPUSIM_USES("cube")
 void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, uint32_t padding_bits,
              AscendC::IsResetLoad3dConfig config, Line line);
 void set_load_padding(uint32_t bits, Line line);
+NPUSIM_USES("cube")
 void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t gap, uint64_t bits, Line line);
 // `bias` and `scales` may be null.
+NPUSIM_USES("cube")
 void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
           const AscendC::MmadParams& params, Line line);
+NPUSIM_USES("cube")
 void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
              bool row_major, Line line);
+NPUSIM_USES("cube")
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line);
-void refuse_on_cube(const char* message, Line line);
+NPUSIM_USES("cube") void refuse_on_cube(const char* message, Line line);
 void set_fixpipe_scales(const Operand& scales, Line line);
 
 }  // namespace npusim::api

@@ -45,7 +45,7 @@ std::string element_text(DType type, uint64_t bits) {
 void print(Format format, std::initializer_list<Printed> values) {
   CoreState& core = state();
   core.settle();
-  intercept(format.line);
+  core.core.run_trail();
   std::string text;
   try {
     text = formatted(format.text, values);
@@ -71,7 +71,7 @@ void dump(const Operand& tensor, uint32_t tag, uint32_t count, Line line) {
     const Address address = tensor.address + i * width;
     uint64_t bits = 0;
     if (is_on_cube) {
-      std::memcpy(&bits, static_cast<const char*>(core.core.local_data(space)) + address.offset, width);
+      std::memcpy(&bits, core.core.data(address), width);
     } else {
       bits = read_scalar(address, width, line);
     }

@@ -43,8 +43,8 @@ struct Printed {
   const char* text = nullptr;
 };
 
-void print(Format format, std::initializer_list<Printed> values);
-void dump(const Operand& tensor, uint32_t tag, uint32_t count, Line line);
+NPUSIM_USES("effect") void print(Format format, std::initializer_list<Printed> values);
+NPUSIM_USES("effect") void dump(const Operand& tensor, uint32_t tag, uint32_t count, Line line);
 [[noreturn]] void trap(const char* reason, Line line);
 
 }  // namespace npusim::api

@@ -24,6 +24,13 @@
 // The last parameter of every call that issues an instruction: the line of the kernel that makes the call.
 #define NPUSIM_CALLER ::npusim::SourceLine line = ::npusim::SourceLine::here()
 
+// Tells the compiler's pass what a kernel that reaches this function needs. compiler/pass/facts.h has the names.
+#ifdef __clang__
+#define NPUSIM_USES(what) [[clang::annotate("npusim.uses", what)]]
+#else
+#define NPUSIM_USES(what)
+#endif
+
 using std::int16_t;
 using std::int32_t;
 using std::int64_t;

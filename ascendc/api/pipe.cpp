@@ -1,6 +1,7 @@
 #include "ascendc/api/pipe.h"
 
 #include <algorithm>
+#include <new>
 #include <span>
 
 #include "ascendc/api/core_state.h"
@@ -67,6 +68,7 @@ Region add_buffer(TPosition position, Bytes bytes, const char* label, Line line)
     core.abort(FaultKind::Overflow, line, "a TPipe has at most {} buffers; merge some into one TBuf", max_buffers);
   }
   Bytes& used = pipe.used[index_of(space)];
+  core.core.spend(ScalarClass::BufferSetup, line);
   const auto index = static_cast<std::int16_t>(pipe.buffer_count++);
   const Region region{{.offset = used, .space = space}, round_up(bytes, block_bytes), position, index};
   pipe.buffers[index] = {.region = region, .label = label, .declared = line};
@@ -85,6 +87,7 @@ void require_room(TPosition position, Line line) {
 // A tensor may go back through any queue: kernels that work in place enqueue an input's buffer as an output.
 Buffer* buffer_of(const Region& tensor, const char* call, Line line) {
   CoreState& core = state();
+  core.core.spend(ScalarClass::QueueCall, line);
   if (tensor.buffer != no_buffer && std::cmp_less(tensor.buffer, core.pipe.buffer_count)) {
     return &core.pipe.buffers[tensor.buffer];
   }
@@ -92,12 +95,40 @@ Buffer* buffer_of(const Region& tensor, const char* call, Line line) {
   return nullptr;
 }
 
+// Null if it has none, or the TPipe has been reset since.
+QueueState* state_of(Queue queue) {
+  PipeState& pipe = state().pipe;
+  const bool is_live = queue.slot >= 0 && queue.resets == pipe.resets && queue.slot < std::ssize(pipe.queues);
+  return is_live ? &pipe.queues[queue.slot] : nullptr;
+}
+
+Queue with_new_state(Queue queue, Line line) {
+  PipeState& pipe = state().pipe;
+  if (pipe.queues.size() == INT16_MAX) state().abort(FaultKind::Overflow, line, "a TPipe has too many queues");
+  queue.slot = static_cast<std::int16_t>(pipe.queues.size());
+  queue.resets = pipe.resets;
+  pipe.queues.push_back({.first = static_cast<std::int16_t>(pipe.buffer_count)});
+  return queue;
+}
+
+std::span<Buffer> buffers_of(Queue queue) {
+  const QueueState* own = state_of(queue);
+  return own != nullptr ? all_buffers(state().pipe).subspan(own->first, own->count) : std::span<Buffer>();
+}
+
 }  // namespace
 
-void open_pipe(AscendC::TPipe* pipe, Line line) {
+std::uint32_t new_pipe(Line line) {
+  const std::uint32_t pipe = ++state().pipe.pipes_made;
+  open_pipe(pipe, line);
+  return pipe;
+}
+
+void open_pipe(std::uint32_t pipe, Line line) {
   CoreState& core = state();
-  if (core.pipe.is_open) close_pipe(core.pipe.pipe, line);
-  core.pipe.pipe = pipe;
+  if (core.pipe.is_open) close_pipe(core.pipe.current, line);
+  core.core.spend(ScalarClass::PipeSetup, line);
+  core.pipe.current = pipe;
   core.pipe.is_open = true;
   if (core.core.place.kind != CoreKind::Cube) return;
   for (int i = 0; i < library_ids; ++i) raise_flag(library_event, take_event_id(library_event, line), line);
@@ -107,6 +138,7 @@ void reset_pipe(Line line) {
   CoreState& core = state();
   for (Buffer& buffer : all_buffers(core.pipe)) await_event(buffer.reuse, line);
   core.pipe.buffer_count = 0;
+  core.pipe.queues.clear();
   ++core.pipe.resets;
   core.pipe.used = {};
   core.pipe.placed = {};
@@ -115,9 +147,9 @@ void reset_pipe(Line line) {
   core.core.release_allocations();
 }
 
-void close_pipe(const AscendC::TPipe* pipe, Line line) {
+void close_pipe(std::uint32_t pipe, Line line) {
   CoreState& core = state();
-  if (!core.pipe.is_open || core.pipe.pipe != pipe) return;
+  if (!core.pipe.is_open || core.pipe.current != pipe) return;
   core.pipe.is_open = false;
   reset_pipe(line);
   if (core.core.place.kind == CoreKind::Cube) {
@@ -126,7 +158,10 @@ void close_pipe(const AscendC::TPipe* pipe, Line line) {
   barrier(Pipe::All, line);
 }
 
-AscendC::TPipe* current_pipe() { return state().pipe.pipe; }
+AscendC::TPipe* current_pipe() {
+  PipeState& pipe = state().pipe;
+  return pipe.current == 0 ? nullptr : new (pipe.handle.data()) AscendC::TPipe(pipe.current, {});
+}
 
 int free_event_id(Handover pipes, Line line) {
   const int id = std::countr_one(taken_ids(pipes));
@@ -180,7 +215,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   return region;
 }
 
-Region bump_allocate(TPosition position, Bytes& used, Bytes bytes, Line line) {
+Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line) {
   CoreState& core = state();
   const Region region = place_region(position, used, bytes, line);
   const Space space = region.address.space;
@@ -200,24 +235,26 @@ Region spare_ub() {
   return {{.offset = used, .space = Space::Ub}, core.core.capacity(Space::Ub) - used, TPosition::VECCALC};
 }
 
-void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line) {
-  CoreState& core = state();
-  if (buffers < 1) core.abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
-  queue = {queue.position, queue.ready, queue.depth, static_cast<std::int16_t>(core.pipe.buffer_count)};
-  queue.resets = core.pipe.resets;
-  for (int64_t i = 0; i < buffers; ++i, ++queue.count)
-    add_buffer(queue.position, bytes, labels_of(queue.position).queue, line);
-  require_room(queue.position, line);
+Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, Line line) {
+  if (buffers < 1) state().abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
+  queue = with_new_state(queue, line);
+  for (int64_t i = 0; i < buffers; ++i, ++state_of(queue)->count)
+    add_buffer(position, bytes, labels_of(position).queue, line);
+  require_room(position, line);
+  return queue;
 }
 
-Region allocate(Queue& queue, Line line) {
+Region allocate(Queue queue, Line line) {
   CoreState& core = state();
-  if (queue.count == 0) core.abort(FaultKind::Range, line, "AllocTensor on a queue that InitBuffer was not given");
-  if (queue.resets != core.pipe.resets)
+  core.core.spend(ScalarClass::QueueCall, line);
+  QueueState* own = state_of(queue);
+  if (own == nullptr && queue.slot >= 0)
     core.abort(FaultKind::Range, line, "AllocTensor on a queue whose TPipe was reset; give it to InitBuffer again");
-  for (int tries = 0; tries < queue.count; ++tries) {
-    Buffer& buffer = core.pipe.buffers[queue.first + queue.next];
-    if (++queue.next == queue.count) queue.next = 0;
+  if (own == nullptr || own->count == 0)
+    core.abort(FaultKind::Range, line, "AllocTensor on a queue that InitBuffer was not given");
+  for (int tries = 0; tries < own->count; ++tries) {
+    Buffer& buffer = core.pipe.buffers[own->first + own->next];
+    if (++own->next == own->count) own->next = 0;
     if (buffer.is_held) continue;
     buffer.is_held = true;
     await_event(buffer.reuse, line);
@@ -225,31 +262,37 @@ Region allocate(Queue& queue, Line line) {
   }
   core.abort(FaultKind::Deadlock, line,
              "AllocTensor never returns: all {} buffers of the {} are in use; call FreeTensor first, or add a buffer",
-             queue.count, labels_of(queue.position).queue);
+             own->count, labels_of(queue.position).queue);
 }
 
-void enqueue(Queue& queue, const Region& tensor, Handover ready, Line line) {
+Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line) {
   Buffer* buffer = buffer_of(tensor, "EnQue", line);
-  if (buffer == nullptr) return;
+  if (buffer == nullptr) return queue;
   if (queue.depth != 0) {
-    if (queue.queued == std::min<int>(queue.depth, max_buffers)) {
+    // A queue without buffers of its own may still pass on another's.
+    if (state_of(queue) == nullptr) queue = with_new_state(queue, line);
+    QueueState& own = *state_of(queue);
+    if (own.queued == queue.depth) {
       state().abort(FaultKind::Overflow, line, "EnQue on a full {} of depth {}; call DeQue first, or raise the depth",
-                    labels_of(queue.position).queue, queue.depth);
+                    labels_of(queue.position).queue, int{queue.depth});
     }
-    queue.order[(queue.head + queue.queued++) % max_buffers] = tensor.buffer;
+    own.order[(own.head + own.queued++) % max_buffers] = tensor.buffer;
   }
   raise_event(buffer->ready, ready, line);
+  return queue;
 }
 
-Region dequeue(Queue& queue, Line line) {
+Region dequeue(Queue queue, Line line) {
   CoreState& core = state();
-  if (queue.queued == 0) {
+  core.core.spend(ScalarClass::QueueCall, line);
+  QueueState* own = state_of(queue);
+  if (own == nullptr || own->queued == 0) {
     core.abort(FaultKind::Deadlock, line, "DeQue on an empty {}; an EnQue must come first",
                labels_of(queue.position).queue);
   }
-  Buffer& buffer = core.pipe.buffers[queue.order[queue.head]];
-  queue.head = (queue.head + 1) % max_buffers;
-  --queue.queued;
+  Buffer& buffer = core.pipe.buffers[own->order[own->head]];
+  own->head = (own->head + 1) % max_buffers;
+  --own->queued;
   await_event(buffer.ready, line);
   return buffer.region;
 }
@@ -258,7 +301,7 @@ void dequeue_in_place(const Region& tensor, Line line) {
   if (Buffer* buffer = buffer_of(tensor, "DeQue", line)) await_event(buffer->ready, line);
 }
 
-void free_buffer(Queue& queue, const Region& tensor, Line line) {
+void free_buffer(Queue queue, const Region& tensor, Line line) {
   Buffer* buffer = buffer_of(tensor, "FreeTensor", line);
   if (buffer == nullptr) return;
   if (!buffer->is_held) {
@@ -269,13 +312,15 @@ void free_buffer(Queue& queue, const Region& tensor, Line line) {
   raise_event(buffer->reuse, queue.ready.reversed(), line);
 }
 
-void await_reuse(const Queue& queue, Line line) {
-  for (int i = 0; i < queue.count; ++i) await_event(state().pipe.buffers[queue.first + i].reuse, line);
+void await_reuse(Queue queue, Line line) {
+  for (Buffer& buffer : buffers_of(queue)) await_event(buffer.reuse, line);
 }
 
-bool has_free_buffer(const Queue& queue) {
-  const std::span buffers(state().pipe.buffers.data() + queue.first, queue.count);
-  return !std::ranges::all_of(buffers, &Buffer::is_held);
+bool has_free_buffer(Queue queue) { return !std::ranges::all_of(buffers_of(queue), &Buffer::is_held); }
+
+int32_t queued_buffers(Queue queue) {
+  const QueueState* own = state_of(queue);
+  return own != nullptr ? own->queued : 0;
 }
 
 }  // namespace npusim::api

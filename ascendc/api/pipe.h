@@ -12,18 +12,16 @@ namespace npusim::api {
 
 using AscendC::TPosition;
 
-// A queue's buffers are consecutive among the TPipe's.
+inline constexpr int max_buffers = 64;
+
+// Queues and the TPipe are handles, passed by value. An address that escaped would pin the kernel's whole object in
+// memory, and its members would be loaded and its divides done anew after every call.
 struct Queue {
   TPosition position;
-  Handover ready;  // from the pipe that fills a buffer to the one that uses it; no flag if they are the same
-  std::int16_t depth;
-  std::int16_t first = 0;
-  std::int16_t count = 0;
-  std::int16_t next = 0;  // where the search for a free buffer starts
-  std::int16_t head = 0;
-  std::int16_t queued = 0;
-  std::uint32_t resets = 0;  // of the TPipe, before it got its buffers
-  std::uint8_t order[64] = {};
+  std::int8_t depth;
+  Handover ready;            // from the pipe that fills a buffer to the one that uses it; no flag if they are the same
+  std::int16_t slot = -1;    // of its state, once it has one
+  std::uint16_t resets = 0;  // of the TPipe, before that
 };
 
 constexpr Handover route(TPosition from, TPosition to) {
@@ -45,29 +43,31 @@ constexpr Handover route(TPosition from, TPosition to) {
   }
 }
 
-void open_pipe(AscendC::TPipe* pipe, Line line);
+std::uint32_t new_pipe(Line line);
+void open_pipe(std::uint32_t pipe, Line line);
 void reset_pipe(Line line);
-void close_pipe(const AscendC::TPipe* pipe, Line line);
+void close_pipe(std::uint32_t pipe, Line line);
 AscendC::TPipe* current_pipe();
 
 int free_event_id(Handover pipes, Line line);
 int take_event_id(Handover pipes, Line line);
 void release_event_id(Handover pipes, int id);
 
-Region init_scratch(TPosition position, Bytes bytes, Line line);
+NPUSIM_USES("position") Region init_scratch(TPosition position, Bytes bytes, Line line);
 Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line);
-Region bump_allocate(TPosition position, Bytes& used, Bytes bytes, Line line);
+NPUSIM_USES("position") Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line);
 // The UB that no buffer has taken, which library calls borrow.
 Region spare_ub();
 
-void init_queue(Queue& queue, int64_t buffers, Bytes bytes, Line line);
-Region allocate(Queue& queue, Line line);
-void enqueue(Queue& queue, const Region& tensor, Handover ready, Line line);
-Region dequeue(Queue& queue, Line line);
+NPUSIM_USES("position") Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, Line line);
+Region allocate(Queue queue, Line line);
+Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line);
+Region dequeue(Queue queue, Line line);
 void dequeue_in_place(const Region& tensor, Line line);
-void free_buffer(Queue& queue, const Region& tensor, Line line);
-void await_reuse(const Queue& queue, Line line);
-bool has_free_buffer(const Queue& queue);
+void free_buffer(Queue queue, const Region& tensor, Line line);
+void await_reuse(Queue queue, Line line);
+bool has_free_buffer(Queue queue);
+int32_t queued_buffers(Queue queue);
 
 }  // namespace npusim::api
 
@@ -91,7 +91,7 @@ class TQueBind {
   }
   template <TPosition from, TPosition to, class T>
   bool EnQue(const LocalTensor<T>& tensor, NPUSIM_CALLER) {
-    npusim::api::enqueue(queue_, tensor.region(), npusim::api::route(from, to), line);
+    queue_ = npusim::api::enqueue(queue_, tensor.region(), npusim::api::route(from, to), line);
     return true;
   }
 
@@ -118,16 +118,18 @@ class TQueBind {
   }
   void FreeAllEvent(NPUSIM_CALLER) { npusim::api::await_reuse(queue_, line); }
 
-  bool VacantInQue() const { return queue_.queued < depth; }
-  bool HasTensorInQue() const { return queue_.queued > 0; }
-  int32_t GetTensorCountInQue() const { return queue_.queued; }
+  bool VacantInQue() const { return GetTensorCountInQue() < depth; }
+  bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+  int32_t GetTensorCountInQue() const { return npusim::api::queued_buffers(queue_); }
   bool HasIdleBuffer() const { return npusim::api::has_free_buffer(queue_); }
 
  private:
   friend class TPipe;
 
   static constexpr bool keeps_at_source = npusim::api::space_of(dst) == npusim::Space::Gm;
-  npusim::api::Queue queue_{keeps_at_source ? src : dst, npusim::api::route(src, dst), depth};
+  static constexpr TPosition home = keeps_at_source ? src : dst;
+  npusim::api::Queue queue_{home, depth < npusim::api::max_buffers ? depth : npusim::api::max_buffers,
+                            npusim::api::route(src, dst)};
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
@@ -171,18 +173,18 @@ class TBuf {
 
 class TPipe {
  public:
-  TPipe(NPUSIM_CALLER) : line_(line) { Init(line); }
+  TPipe(NPUSIM_CALLER) : number_(npusim::api::new_pipe(line)), line_(line) {}
   TPipe(const TPipe&) = delete;
   TPipe& operator=(const TPipe&) = delete;
   ~TPipe() { Destroy(line_); }
 
-  void Init(NPUSIM_CALLER) { npusim::api::open_pipe(this, line); }
+  void Init(NPUSIM_CALLER) { npusim::api::open_pipe(number_, line); }
   void Reset(NPUSIM_CALLER) { npusim::api::reset_pipe(line); }
-  void Destroy(NPUSIM_CALLER) { npusim::api::close_pipe(this, line); }
+  void Destroy(NPUSIM_CALLER) { npusim::api::close_pipe(number_, line); }
 
   template <class Queue>
   bool InitBuffer(Queue& queue, int64_t buffers, int64_t bytes, NPUSIM_CALLER) {
-    npusim::api::init_queue(queue.queue_, buffers, bytes, line);
+    queue.queue_ = npusim::api::init_queue(Queue::home, queue.queue_, buffers, bytes, line);
     return true;
   }
   template <TPosition position>
@@ -208,6 +210,10 @@ class TPipe {
   }
 
  private:
+  friend TPipe* npusim::api::current_pipe();
+  TPipe(uint32_t number, npusim::SourceLine line) : number_(number), line_(line) {}
+
+  uint32_t number_;
   npusim::SourceLine line_;
 };
 
@@ -215,14 +221,17 @@ template <Hardware hardware = Hardware::UB>
 class LocalMemAllocator {
   static constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
                                             TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
-  static constexpr TPosition usual = positions[npusim::index_of(hardware)];
+  static constexpr TPosition usual = positions[static_cast<int>(hardware)];
 
  public:
   template <TPosition position, class T>
   LocalTensor<T> Alloc(int64_t elements, NPUSIM_CALLER) {
     static_assert(npusim::api::space_of(position) == npusim::api::space_of(usual),
                   "the position is not in this allocator's memory");
-    return LocalTensor<T>(npusim::api::bump_allocate(position, used_, npusim::api::size_of<T>(elements), line));
+    const npusim::Bytes bytes = npusim::api::size_of<T>(elements);
+    const LocalTensor<T> tensor(npusim::api::bump_allocate(position, used_, bytes, line));
+    used_ += npusim::round_up(bytes, npusim::block_bytes);
+    return tensor;
   }
   template <TPosition position, class T, uint32_t elements>
   LocalTensor<T> Alloc(NPUSIM_CALLER) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic on the scalar unit. It runs natively and is not timed.
+// Arithmetic on the scalar unit. It is counted like the kernel's own code, at the line that calls it.
 
 #include "ascendc/api/language.h"
 

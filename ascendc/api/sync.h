@@ -21,9 +21,10 @@ void await_flag(Handover pipes, int32_t id, Line line);
 // Sets and waits at once, with an id that no queue holds.
 void hand_over(Handover pipes, Line line);
 void barrier(Pipe pipe, Line line);
-void cross_core_set(uint8_t mode, Pipe pipe, int32_t id, Line line);
-void cross_core_wait(int32_t id, Line line);
-void sync_all(bool vectors_only, Line line);
+NPUSIM_USES("effect") void cross_core_set(uint8_t mode, Pipe pipe, int32_t id, Line line);
+NPUSIM_USES("effect") void cross_core_wait(int32_t id, Line line);
+NPUSIM_USES("effect") void sync_all(bool vectors_only, Line line);
+NPUSIM_USES("effect")
 void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, bool vectors_only, Line line);
 
 }  // namespace npusim::api

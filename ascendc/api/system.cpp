@@ -34,16 +34,23 @@ int64_t get_subblockdim() {
 
 int64_t GetSystemCycle() {
   constexpr double counter_mhz = 50;
-  const npusim::isa::Core& core = *npusim::isa::running_core;
+  npusim::isa::Core& core = *npusim::isa::running_core;
+  core.run_trail();
   return static_cast<int64_t>(static_cast<double>(core.now()) * counter_mhz / core.clock_mhz());
 }
 
 GM_ADDR GetSysWorkSpacePtr() { return npusim::api::state().system_workspace; }
 
-void SetSysWorkspace(GM_ADDR workspace) { npusim::api::state().system_workspace = workspace; }
+void SetSysWorkspace(GM_ADDR workspace) {
+  if (GetSysWorkSpacePtr() == nullptr) SetSysWorkspaceForce(workspace);
+}
 
-// The system's part serves libraries that are not supported, so a workspace is all the user's.
-GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
+void SetSysWorkspaceForce(GM_ADDR workspace) { npusim::api::state().system_workspace = workspace; }
+
+// As on the chip, the system's pointer decides, if there is one.
+GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+  return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
+}
 
 void InitSocState(npusim::SourceLine line) {
   npusim::api::CoreState& core = npusim::api::state();

@@ -15,10 +15,10 @@ void flush_cache(const Address& address, bool entire_cache, Line line);
 
 namespace AscendC {
 
-int64_t get_block_idx();  // of the group, in a mixed launch
-int64_t get_block_num();
-int64_t get_subblockid();
-int64_t get_subblockdim();
+[[gnu::const]] int64_t get_block_idx();  // of the group, in a mixed launch
+[[gnu::const]] int64_t get_block_num();
+[[gnu::const]] int64_t get_subblockid();
+[[gnu::const]] int64_t get_subblockdim();
 
 inline int64_t GetBlockIdx() { return get_block_idx() * get_subblockdim() + get_subblockid(); }
 inline int64_t GetBlockNum() { return get_block_num(); }
@@ -29,12 +29,12 @@ inline int64_t GetTaskRation() { return get_subblockdim(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 int64_t GetSystemCycle();
 
-inline constexpr uint64_t RESERVED_WORKSPACE = 16 * 1024 * 1024;  // the system's part, which needs no memory here
+inline constexpr uint64_t RESERVED_WORKSPACE = 16 * 1024 * 1024;  // the system's part, which comes first
 GM_ADDR GetSysWorkSpacePtr();
-void SetSysWorkspace(GM_ADDR workspace);
-inline void SetSysWorkSpacePtr(GM_ADDR workspace) { SetSysWorkspace(workspace); }
-inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
-GM_ADDR GetUserWorkspace(GM_ADDR workspace);
+NPUSIM_USES("workspace") void SetSysWorkspace(GM_ADDR workspace);
+NPUSIM_USES("workspace") void SetSysWorkspaceForce(GM_ADDR workspace);
+inline void SetSysWorkSpacePtr(GM_ADDR workspace) { SetSysWorkspaceForce(workspace); }
+NPUSIM_USES("workspace") GM_ADDR GetUserWorkspace(GM_ADDR workspace);
 
 void InitSocState(NPUSIM_CALLER);
 

@@ -6,9 +6,15 @@ namespace npusim::api {
 
 Address locate(const void* pointer) { return isa::running_core->locate(pointer); }
 
-uint64_t host_address(const Address& address) {
+uint64_t host_address(Address address) {
   if (address.space == Space::Gm) return 0;
-  return reinterpret_cast<std::uintptr_t>(isa::running_core->local_data(address.space)) + address.offset;
+  CoreState& core = state();
+  const std::uint8_t*& begin = core.pointed_into[index_of(address.space)];
+  if (begin == nullptr) {
+    begin = core.core.data({.space = address.space});
+    if (core.followed_image.empty()) core.core.expose(address.space);
+  }
+  return reinterpret_cast<std::uintptr_t>(begin) + address.offset;
 }
 
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line) {

@@ -28,11 +28,12 @@ struct Region {
   std::int16_t buffer = no_buffer;  // which of the TPipe's
 };
 
-Address locate(const void* pointer);
-uint64_t host_address(const Address& address);
-Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
+// Neither changes within a block.
+[[gnu::const]] Address locate(const void* pointer);
+[[gnu::const]] uint64_t host_address(Address address);
+NPUSIM_USES("position") Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line);
-void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line);
+NPUSIM_USES("effect") void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line);
 
 // What `tensor(i)` stands for. Whether it is a read is not known until it is assigned to or not, so the read is put
 // off, at the latest until the core's next instruction. `auto x = tensor(i)` thus keeps the value, as on the device.

@@ -125,7 +125,7 @@ struct VectorCall {
   Strides strides;
 };
 
-void vector(const VectorCall& call, const Lanes& lanes, Line line);
+NPUSIM_USES("vector") void vector(const VectorCall& call, const Lanes& lanes, Line line);
 void set_mask_mode(bool is_counter, Line line);
 void set_mask_words(uint64_t high, uint64_t low, Line line);
 void set_mask_lanes(int64_t lanes, bool is_counter, Line line);

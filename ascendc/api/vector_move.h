@@ -68,13 +68,16 @@ struct TransDataTo5HDParams {
 namespace npusim::api {
 
 // For the instructions that take no mask.
-void vector_unmasked(const VectorCall& call, int64_t repeats, Line line);
+NPUSIM_USES("vector") void vector_unmasked(const VectorCall& call, int64_t repeats, Line line);
+NPUSIM_USES("vector")
 void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, const AscendC::CopyRepeatParams& params,
                 Line line);
 // `call.mode` is the built-in pattern, or 0 if `call.src1` holds the bits.
+NPUSIM_USES("vector")
 void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC::GatherMaskParams& params, Line line);
 uint64_t read_kept_lanes(Line line);
 // Each of the 16 addresses is an offset into UB, or what GetPhyAddr gave.
+NPUSIM_USES("vector")
 void transpose_blocks(const uint64_t* dst, const uint64_t* src, DType type, const AscendC::TransDataTo5HDParams& params,
                       Line line);
 

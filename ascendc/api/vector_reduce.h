@@ -33,7 +33,7 @@ struct Reduction {
   uint32_t src_repeat_stride = blocks_per_repeat;
 };
 
-void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line);
+NPUSIM_USES("vector") void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line);
 uint64_t read_accumulator(Line line);
 
 }  // namespace npusim::api

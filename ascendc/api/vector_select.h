@@ -15,8 +15,10 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
 namespace npusim::api {
 
 // `src1` is null for a scalar.
+NPUSIM_USES("vector")
 void compare(const Operand& dst, const Operand& src0, const Operand* src1, uint64_t scalar, AscendC::CMPMODE mode,
              const Lanes& lanes, const Strides& strides, Line line);
+NPUSIM_USES("vector")
 void select(const Operand& dst, const Operand& bits, const Operand& src0, const Operand* src1, uint64_t scalar,
             AscendC::SELMODE mode, const Lanes& lanes, const Strides& strides, Line line);
 

@@ -50,7 +50,7 @@ struct MathCall {
   Region tmp;  // unbound if the call gives none
 };
 
-void math_call(const MathCall& call, Line line);
+NPUSIM_USES("vector") void math_call(const MathCall& call, Line line);
 
 // `tmp` if it has `least` bytes, or else the spare UB. Ends the launch if neither has.
 Region working_space(const Region& tmp, Bytes least, std::initializer_list<Operand> operands, Line line);

@@ -22,7 +22,9 @@ struct Extent {
   int64_t columns;
 };
 
+NPUSIM_USES("vector")
 void sum_rows(const Operand& dst, const Operand& src, const Region& tmp, const AscendC::SumParams& params, Line line);
+NPUSIM_USES("vector")
 void broadcast(const Operand& dst, const Operand& src, Extent to, Extent from, const Region& tmp, Line line);
 
 }  // namespace npusim::api

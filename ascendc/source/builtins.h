@@ -1,6 +1,7 @@
 #pragma once
 
-// Scalar functions and type traits that device code has without an include. They run natively and are not timed.
+// Scalar functions and type traits that device code has without an include. They are counted like the kernel's own
+// code.
 
 #include <tuple>
 

@@ -6,18 +6,7 @@
 
 #include "ascendc/api/debug.h"
 
-template <class... Values>
-void npusim_printf(npusim::api::Format format, const Values&... values) {
-  AscendC::PRINTF(format, values...);
-}
 using AscendC::PRINTF;
-namespace AscendC {
-using ::npusim_printf;
-}
-namespace std {
-using ::npusim_printf;
-}
-#define printf npusim_printf
 
 #define NPUSIM_ASSERT(condition, text, action)                 \
   do {                                                         \
@@ -28,8 +17,36 @@ using ::npusim_printf;
   } while (false)
 
 #undef assert
-#define assert(condition, ...) \
-  NPUSIM_ASSERT(condition, "the assertion " #condition " fails", __VA_OPT__(::AscendC::PRINTF(__VA_ARGS__)))
+#ifdef __NPU_HOST__
+// The host's code keeps the C library's. The device's is only parsed here.
+namespace AscendC {
+using ::printf;
+}
+extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept __attribute__((noreturn));
+#ifdef NDEBUG
+#define assert(...) void(0)
+#else
+#define assert(condition, ...) ((condition) ? void(0) : __assert_fail(#condition, __FILE__, __LINE__, __func__))
+#endif
+#else
+template <class... Values>
+int npusim_printf(npusim::api::Format format, const Values&... values) {
+  AscendC::PRINTF(format, values...);
+  return 0;
+}
+namespace AscendC {
+using ::npusim_printf, ::printf;
+}
+namespace std {
+using ::npusim_printf;
+}
+// Host code has `format(printf, 1, 2)` too, which must stay.
+#define printf(...) npusim_printf(__VA_ARGS__)
+#define assert(condition, ...)                                                     \
+  ((condition) ? void(0)                                                           \
+               : (__VA_OPT__(::AscendC::PRINTF(__VA_ARGS__), )::npusim::api::trap( \
+                     "the assertion " #condition " fails", ::npusim::SourceLine::here())))
+#endif
 #define ascendc_assert assert
 #define ASSERT(...) NPUSIM_ASSERT((__VA_ARGS__), "the assertion " #__VA_ARGS__ " fails", );
 #define ASCENDC_ASSERT(condition, ...) \

@@ -1,15 +1,14 @@
 #pragma once
 
-// The device's qualifiers and the macros that name its kind of core. The marks that these leave are read, and then
-// erased, between the preprocessor and the compiler.
+// The device's qualifiers and the macros that name its kind of core. They leave the marks of compiler/pass/marks.h.
 
 #include "ascendc/api/language.h"
 
+#define NPUSIM_MARK(...) __attribute__((annotate(__VA_ARGS__)))
+
 #undef __aicore__
-#undef __host_aicore__
-#define __aicore__ [aicore]
-#define __host_aicore__ [aicore]
-#define __global__ npusim_global
+#define __aicore__ NPUSIM_MARK("npusim.device")
+#define __global__ NPUSIM_MARK("npusim.kernel")
 #define __host__
 #define __forceinline__ inline
 #define __inout_pipe__(...)
@@ -17,11 +16,14 @@
 #define __out_pipe__(...)
 #define __sync_alias__
 #define __schedmode__(mode)
-#define __kfc_workspace__
+#define __kfc_workspace__ NPUSIM_MARK("npusim.workspace")
 
-#define __vector__ npusim_cores(0, 1)
-#define __cube__ npusim_cores(1, 0)
-#define __mix__(cubes, vectors) npusim_cores(cubes, vectors)
+#define __mix__(cubes, vectors) NPUSIM_MARK("npusim.cores", cubes, vectors)
+#define __vector__ __mix__(0, 1)
+#define __cube__ __mix__(1, 0)
+
+// The pass removes its calls. Of those that a kernel reaches, the highest priority above 0 counts.
+extern "C" int npusim_declare_cores(int cubes, int vectors, int priority) noexcept;
 
 #define NPUSIM_KERNEL_TYPE_AIV_ONLY 0, 1
 #define NPUSIM_KERNEL_TYPE_MIX_AIV_1_0 0, 1
@@ -29,9 +31,11 @@
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_0 1, 0
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_1 1, 1
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_2 1, 2
-#define NPUSIM_CORES_OF(type) NPUSIM_##type
-#define KERNEL_TASK_TYPE_DEFAULT(type) npusim_cores(NPUSIM_CORES_OF(type)) static_assert(sizeof(::type) > 0);
-#define KERNEL_TASK_TYPE(key, type) npusim_cores(NPUSIM_CORES_OF(type), key) static_assert(sizeof(::type) > 0);
+#define NPUSIM_JOIN(a, b) a##b
+#define NPUSIM_DECLARE_CORES(number, type, priority) \
+  [[maybe_unused]] const int NPUSIM_JOIN(npusim_cores_, number) = ::npusim_declare_cores(NPUSIM_##type, priority);
+#define KERNEL_TASK_TYPE_DEFAULT(type) NPUSIM_DECLARE_CORES(__COUNTER__, type, 1)
+#define KERNEL_TASK_TYPE(key, type) NPUSIM_DECLARE_CORES(__COUNTER__, type, TILING_KEY_VAR == (key) ? 2 : 0)
 
 enum KernelMetaType : uint8_t {
   KERNEL_TYPE_AIV_ONLY,
@@ -42,13 +46,18 @@ enum KernelMetaType : uint8_t {
   KERNEL_TYPE_MIX_AIC_1_2,
 };
 
+// The host's side has these too, as it must parse the kernels.
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
 
-#ifdef __DAV_C220_CUBE__
+#ifdef __NPU_HOST__
+inline constexpr int32_t g_coreType = AscendC::MIX;
+#elif defined(__DAV_C220_CUBE__)
+#define __NPU_DEVICE__
 #define __DAV_CUBE__
 inline constexpr int32_t g_coreType = AscendC::AIC;
 #else
+#define __NPU_DEVICE__
 #define __DAV_VEC__
 inline constexpr int32_t g_coreType = AscendC::AIV;
 #endif

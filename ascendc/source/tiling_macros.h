@@ -14,18 +14,14 @@
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, pointer) const Type* name = (const Type*)(pointer);
 #define REGISTER_NONE_TILING
 
-// The struct that the case file names is the one that the launch carries, whatever the source registers.
-#ifdef NPUSIM_CASE_TILING
-#define GET_TILING_DATA(name, pointer) NPUSIM_READ_TILING(NPUSIM_CASE_TILING, name, pointer, 0)
-#define REGISTER_TILING_DEFAULT(...)
-#define REGISTER_TILING_FOR_TILINGKEY(condition, ...)
-#else
+// A case file that names a struct defines these three anew: its struct is the one that the launch carries.
 #define GET_TILING_DATA(name, pointer) NPUSIM_READ_TILING(NpusimTiling, name, pointer, 0)
 #define REGISTER_TILING_DEFAULT(...) using NpusimTiling = __VA_ARGS__;
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) \
   static_assert(false, "the tiling key chooses among structs; give the tiling argument 'struct' in the case file");
-#endif
 
+// A case file defines its own. A launch from host code has none.
+#define TILING_KEY_VAR 0UL
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
 // The host's declarations, as the plain structs that the kernel sees.

@@ -102,7 +102,7 @@ void fill_with_other_tensors(Device& device, int dirty_share) {
     device.preload(others, offset, dirty, true);
     if (dirty < stripe) device.preload(others, offset + dirty, stripe - dirty, false);
   }
-  device.memory().release(others);
+  device.memory().discount(others);
 }
 
 }  // namespace
@@ -120,21 +120,21 @@ std::vector<L2Conditions> follow_l2(const Program& program, Bytes l2_bytes, L2St
 
 RunResult run_in(const Machine& machine, const PlannedLaunch& launch, const L2Conditions& conditions) {
   const Plan plan = plan_of(machine, launch.request);
-  Device device(machine);
+  Runtime runtime(machine, data_mode(plan, false));
+  Device& device = runtime.device();
   // Clean lines of other tensors make way as freely as empty ones, so they need no stand-in.
   if (conditions.write_back_share > 0) fill_with_other_tensors(device, conditions.write_back_share);
   std::vector<TensorId> tensors;
   tensors.reserve(plan.tensors.size());
   for (std::size_t i = 0; i < plan.tensors.size(); ++i) {
     const L2Conditions::Held& held = conditions.operands[i];
-    tensors.push_back(held.first < i ? tensors[held.first] : place_tensor(device, plan.tensors[i], plan.needs_data));
+    tensors.push_back(held.first < i ? tensors[held.first] : place_tensor(runtime, plan.tensors[i]));
     const Bytes bytes = plan.tensors[i].bytes();
     const Bytes held_bytes = bytes * held.share / L2Conditions::steps;
     if (held_bytes > 0) device.preload(tensors[i], bytes - held_bytes, held_bytes, held.is_dirty);
   }
   device.restart_clock();
-  const DataMode control = plan.strict_control ? DataMode::StrictControl : DataMode::Control;
-  return run_plan(device, plan, tensors, {.data = plan.needs_data ? DataMode::Full : control});
+  return run_plan(runtime, plan, tensors);
 }
 
 }  // namespace npusim::mapping

@@ -52,13 +52,13 @@ std::vector<std::size_t> assign_buffers(const Program& program) {
 Computation compute(const Machine& machine, const Program& program,
                     const std::function<void(std::int64_t, std::int64_t)>& progress) {
   const std::vector<std::size_t> buffers = assign_buffers(program);
-  Device device(machine);
+  Runtime runtime(machine, DataMode::Full);
   std::map<std::size_t, TensorId> placed;
   const auto place = [&](std::size_t index, const TensorSpec& spec) {
     if (const auto found = placed.find(buffers[index]); found != placed.end()) return found->second;
     const Tensor& tensor = program.tensors[index];
     const std::string contents = tensor.contents ? tensor.contents() : "";
-    return placed[buffers[index]] = place_tensor(device, spec, true, tensor.contents ? &contents : nullptr);
+    return placed[buffers[index]] = place_tensor(runtime, spec, tensor.contents ? &contents : nullptr);
   };
 
   Computation computation;
@@ -71,7 +71,7 @@ Computation compute(const Machine& machine, const Program& program,
     for (std::size_t i = 0; i < plan.tensors.size(); ++i) {
       tensors.push_back(place(step.operands[i].tensor, plan.tensors[i]));
     }
-    RunResult result = run_plan(device, plan, tensors, {.data = DataMode::Full});
+    RunResult result = run_plan(runtime, plan, tensors);
     computation.diagnostics = std::move(result.diagnostics);
     if (!computation.diagnostics.empty()) return computation;
   }
@@ -79,7 +79,7 @@ Computation compute(const Machine& machine, const Program& program,
     const Tensor& tensor = program.tensors[i];
     if (!tensor.is_result) continue;
     if (const auto found = placed.find(buffers[i]); found != placed.end()) {
-      const std::span<const std::uint8_t> bytes = device.memory().bytes(found->second);
+      const std::span<const std::uint8_t> bytes = runtime.memory().bytes(found->second);
       computation.results[i].assign(bytes.begin(), bytes.end());
     } else {
       computation.results[i] = tensor.contents ? tensor.contents() : "";

@@ -98,8 +98,8 @@ std::int64_t largest_that_fits(std::int64_t limit, const std::function<bool(std:
   return low;
 }
 
-Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body) {
-  return {.name = std::move(name), .blocks = blocks, .vector = device_entry(std::move(body))};
+Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body, SourceLine line) {
+  return {.name = std::move(name), .blocks = blocks, .vector = device_entry(std::move(body), line)};
 }
 
 Cycles least_vector_cycles(const Machine& machine, std::int64_t blocks, Bytes loaded, Bytes stored) {

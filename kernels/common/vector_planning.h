@@ -46,7 +46,7 @@ void require_fit(const Machine& machine, const UbLayout& layout, std::string_vie
 // The largest value from 1 to `limit` for which `fits` holds, given that it holds for all below that; 1 if none does.
 std::int64_t largest_that_fits(std::int64_t limit, const std::function<bool(std::int64_t)>& fits);
 
-Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body);
+Launch vector_launch(std::string name, std::int64_t blocks, KernelEntry body, SourceLine line = SourceLine::here());
 // For a launch on `blocks` vector cores that must load and store these bytes.
 Cycles least_vector_cycles(const Machine& machine, std::int64_t blocks, Bytes loaded, Bytes stored);
 

@@ -214,10 +214,7 @@ class Estimator {
     const double bytes = results * (s_.shares() * out_bytes_ + bytes_of(s_.out));
     const double ports = machine_.path(Path::GmToUb).bytes_per_cycle * cores_ * vectors_per_cube;
     constexpr double add_cycles = 35;
-    // Dequantisation needs the vector cores anyway.
-    const double mixed_ns = s_.dequant ? 0 : timing_.launch.mixed_start_ns + timing_.launch.cold_mixed_start_ns;
-    const double launch = mixed_ns * machine_.clock_mhz / 1e3;
-    return launch + 2 * timing_.sync.cross_core_cycles + 3 * load_latency(machine_, 0) + add_cycles * s_.shares() +
+    return 2 * timing_.sync.cross_core_cycles + 3 * load_latency(machine_, 0) + add_cycles * s_.shares() +
            1.5 * bytes / std::min(ports, machine_.l2_bytes_per_cycle());
   }
 

@@ -7,22 +7,26 @@ const causeColours = {
   flag: palette[0], unit_flag: palette[5], barrier: palette[4], queue_full: palette[6], other_core: palette[3],
   issue: palette[1], finished: '#b4bcc9', no_block: '#dfe3ea',
 };
+const hasTimes = run => run.completed && run.launch_groups.length > 0;
 const words = name => name.replaceAll('_', ' ');
 
 function addSummary(run) {
   const settings = (option, values) =>
       Object.keys(values).length > 0 && element('code', {}, `${option} ${format.settings(values)}`);
-  heading(`${run.kernel} (${run.dtype}) on ${run.chip}`,
+  const isProgram = 'exit_status' in run;
+  heading(`${run.kernel}${isProgram ? '' : ` (${run.dtype})`} on ${run.chip}`,
           ...[settings('--params', run.params), settings('--tiling', run.tiling)].filter(Boolean));
   if (run.diagnostics.length > 0) {
-    const card = section(run.completed ? 'The kernel failed' : 'The kernel stopped unfinished');
-    card.className = 'failure';
-    for (const {kind, message, locations} of run.diagnostics) {
-      card.append(element('p', {}, element('strong', {}, `${kind}: `), `${message} `,
+    const failed = run.diagnostics.some(each => each.severity === 'error');
+    const card = section(!run.completed ? 'The kernel stopped unfinished' : failed ? 'The run failed' : 'Warnings');
+    if (failed) card.className = 'failure';
+    for (const {kind, severity, message, locations} of run.diagnostics) {
+      card.append(element('p', {}, element('strong', {}, `${severity}: ${kind}: `), `${message} `,
                           element('code', {}, locations.map(placeOf).join(', '))));
     }
   }
-  if (!run.completed) return;
+  if (run.exit_status) section(`The program failed, with status ${run.exit_status}`).className = 'failure';
+  if (!hasTimes(run)) return;
   const hbm = run.traffic.hbm_read.gb_per_s + run.traffic.hbm_write.gb_per_s;
   const cores = Object.entries(run.cores).filter(([, kind]) => kind.used > 0);
   figures([
@@ -112,16 +116,21 @@ function addLosses(run) {
   ], Object.entries(run.losses).map(([kind, loss]) => ({kind, ...loss})));
 }
 
-function addPlan(run) {
-  if (run.launches.length > 1) {
-    sortableTable(section('Launches'), [
+function addLaunches(run) {
+  if (run.launch_groups.length > ('exit_status' in run ? 0 : 1)) {
+    sortableTable(section('Launches', {note: 'Equal launches share a row.'}), [
+      {title: 'First', value: row => row.first},
       {title: 'Launch', value: row => row.name},
+      {title: 'Times', value: row => row.count, show: format.count},
       {title: 'Blocks', value: row => row.blocks, show: format.count},
       {title: 'Cycles', value: row => row.cycles, show: format.count},
       {title: 'µs', value: row => row.time_us, show: format.number},
-      {title: 'Bottleneck', value: row => row.bottleneck_text},
-    ], run.launches);
+      {title: 'Bottleneck', value: row => row.completed ? row.bottleneck_text : 'unfinished'},
+    ], run.launch_groups);
   }
+}
+
+function addPlan(run) {
   const groups = Object.entries(run.details).map(([name, facts]) => element(
       'p', {}, element('strong', {}, `${name}: `), element('code', {}, format.settings(facts).replaceAll(',', ', '))));
   if (groups.length > 0) section('Plan').append(...groups);
@@ -129,7 +138,8 @@ function addPlan(run) {
 
 function buildRunPage(run) {
   addSummary(run);
-  if (!run.completed) return addTimeline(run);
+  addLaunches(run);
+  if (!hasTimes(run)) return run.launch_groups.length > 0 && addTimeline(run);
   addFindings(run);
   addTimeline(run);
   for (const add of [addCriticalPath, addPipes, addRoofline]) add(run);

@@ -22,6 +22,8 @@ namespace fs = std::filesystem;
 constexpr std::int64_t newest_version = 1;
 constexpr int max_extends = 16;
 constexpr std::int64_t max_sectors_per_line = 4;
+// Version 1 of the format has these. They stand for nothing in the hardware, so a file may name them to no effect.
+constexpr std::array<std::string_view, 2> retired_keys = {"launch.mixed_start_ns", "launch.cold_mixed_start_ns"};
 
 const std::map<std::string, std::string_view>& shipped() {
   static const std::map<std::string, std::string_view> texts = {
@@ -125,7 +127,7 @@ class Loader {
     const auto is_inside = [&](const ConfigKey& known) { return known.name.starts_with(key + "."); };
     if (std::ranges::any_of(keys_, is_inside)) {
       for (const YamlNode& entry : node.entries()) apply_entry(entry, key + "." + lower_case(entry.key()));
-    } else {
+    } else if (std::ranges::find(retired_keys, key) == retired_keys.end()) {
       find_key(key, node.place());
       // Once nested and once with dots, which YAML takes for two keys.
       if (const auto& [order, place] = origins_[key]; order > set_before_file_)

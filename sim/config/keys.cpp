@@ -16,8 +16,6 @@ Keys chip_keys(Machine& machine, Timing& timing) {
       {"chip.vector_cores", &machine.vector_cores, 2, 512},
       {"launch.start_ns", &launch.start_ns, 0, 20000},
       {"launch.cold_start_ns", &launch.cold_start_ns, 0, 20000},
-      {"launch.mixed_start_ns", &launch.mixed_start_ns, 0, 20000},
-      {"launch.cold_mixed_start_ns", &launch.cold_mixed_start_ns, 0, 50000},
       {"launch.block_dispatch_ns", &launch.block_dispatch_ns, 0, 1000},
       {"launch.block_start_ns", &launch.block_start_ns, 0, 5000},
       {"launch.completion_ns", &launch.completion_ns, 0, 5000},
@@ -27,7 +25,7 @@ Keys chip_keys(Machine& machine, Timing& timing) {
 Keys control_keys(Timing& timing) {
   ScalarTiming& scalar = timing.scalar;
   QueueDepths& queues = timing.queues;
-  return {
+  Keys keys = {
       {"scalar.sync_issue_cycles", &scalar.sync_issue_cycles, 1, 100},
       {"scalar.transfer_issue_cycles", &scalar.transfer_issue_cycles, 1, 200},
       {"scalar.cube_issue_cycles", &scalar.cube_issue_cycles, 1, 200},
@@ -37,6 +35,10 @@ Keys control_keys(Timing& timing) {
       {"scalar.ub_read_cycles", &scalar.ub_read_cycles, 1, 200},
       {"scalar.ub_write_cycles", &scalar.ub_write_cycles, 1, 200},
       {"scalar.cache_size_bytes", &scalar.cache_bytes, kibibyte, mebibyte, Rule::PowerOfTwo},
+      {"scalar.cube_cache_size_bytes", &scalar.cube_cache_bytes, kibibyte, mebibyte, Rule::PowerOfTwo},
+      {"scalar.cache_ways", &scalar.cache_ways, 1, 16, Rule::PowerOfTwo},
+      {"scalar.store_buffer_lines", &scalar.store_buffer_lines, 1, 64},
+      {"scalar.write_back_cycles", &scalar.write_back_cycles, 0, 1000},
       {"scalar.cache_line_bytes", &scalar.cache_line_bytes, 8, 512, Rule::PowerOfTwo},
       {"scalar.cache_hit_cycles", &scalar.cache_hit_cycles, 1, 200},
       {"queue_depth.mte1", &queues.mte1, 1, 1024},
@@ -48,6 +50,10 @@ Keys control_keys(Timing& timing) {
       {"sync.flag_cycles", &timing.sync.flag_cycles, 0, 500},
       {"sync.cross_core_cycles", &timing.sync.cross_core_cycles, 0, 10000},
   };
+  for (std::size_t i = 0; i < scalar_class_names.size(); ++i) {
+    keys.push_back({fmt::format("scalar.op_cycles.{}", scalar_class_names[i]), &scalar.op_cycles[i], 0, 2000});
+  }
+  return keys;
 }
 
 Keys memory_keys(Machine& machine, Timing& timing) {

@@ -7,20 +7,20 @@
 #include <string_view>
 
 #include "sim/config/machine.h"
+#include "sim/config/scalar_classes.h"
 
 namespace npusim {
 
 struct LaunchTiming {
   double start_ns = 0;
   double cold_start_ns = 0;
-  double mixed_start_ns = 0;
-  double cold_mixed_start_ns = 0;
   double block_dispatch_ns = 0;
   double block_start_ns = 0;
   double completion_ns = 0;
 };
 
 struct ScalarTiming {
+  std::array<double, scalar_class_names.size()> op_cycles{};
   Cycles sync_issue_cycles = 0;
   Cycles transfer_issue_cycles = 0;
   Cycles cube_issue_cycles = 0;
@@ -30,8 +30,12 @@ struct ScalarTiming {
   Cycles ub_read_cycles = 0;
   Cycles ub_write_cycles = 0;
   Bytes cache_bytes = 0;
+  Bytes cube_cache_bytes = 0;
+  std::int64_t cache_ways = 0;
   Bytes cache_line_bytes = 0;
   Cycles cache_hit_cycles = 0;
+  std::int64_t store_buffer_lines = 0;
+  Cycles write_back_cycles = 0;
 };
 
 struct QueueDepths {

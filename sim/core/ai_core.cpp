@@ -3,12 +3,6 @@
 #include <fmt/format.h>
 
 namespace npusim {
-namespace {
-
-// Far more than the device gives a kernel, as observers and the data's effects run on it too. Untouched pages are free.
-constexpr std::size_t stack_bytes = mebibyte;
-
-}  // namespace
 
 AiCore::AiCore(const sc_core::sc_module_name& name, CoreId id, std::size_t seat, const Wiring& wiring)
     : sc_module(name),
@@ -23,16 +17,21 @@ AiCore::AiCore(const sc_core::sc_module_name& name, CoreId id, std::size_t seat,
            .sub_block = is_mixed && id.kind == CoreKind::Vector ? id.index % 2 : 0,
            .vectors_per_cube = is_mixed ? wiring.launch.vectors_per_cube : 0};
   SC_THREAD(run);
-  set_stack_size(stack_bytes);
+  set_stack_size(isa::core_stack_bytes);
+}
+
+template <class Action>
+void AiCore::act(Action action) {
+  state_.guarded(action);
+  if (state_.stopped()) scalar_.halt_if_stopped();
 }
 
 template <class Tell>
 void AiCore::tell_observers(Tell tell) {
   scalar_.halt_if_stopped();
-  state_.guarded([&] {
+  act([&] {
     for (Observer* observer : state_.options.observers) tell(*observer);
   });
-  scalar_.halt_if_stopped();
 }
 
 void AiCore::run() {
@@ -47,7 +46,8 @@ void AiCore::run() {
     tell_observers(
         [&](Observer& observer) { observer.block_began({id_, place, assignment->start, assignment->after, ub}); });
     run_kernel();
-    const BlockEnded ended = scalar_.end_block();
+    BlockEnded ended;
+    act([&] { ended = scalar_.end_block(); });
     tell_observers([&](Observer& observer) { observer.block_ended(ended); });
     assignment = wiring_.scheduler.next(seat_, ended);
   }
@@ -57,23 +57,33 @@ void AiCore::run() {
 void AiCore::run_kernel() {
   api_state = nullptr;
   isa::running_core = this;
-  state_.guarded(
-      [&] { (id_.kind == CoreKind::Cube ? wiring_.launch.cube : wiring_.launch.vector)(wiring_.arguments); });
-  scalar_.halt_if_stopped();
+  act([&] { (id_.kind == CoreKind::Cube ? wiring_.launch.cube : wiring_.launch.vector)(wiring_.arguments); });
+  run_trail();
 }
 
 std::uint64_t AiCore::fetch(const isa::Instruction& instruction) {
   std::uint64_t bits = 0;
-  state_.guarded([&] { bits = scalar_.issue(instruction); });
-  if (state_.stopped()) scalar_.halt_if_stopped();
+  act([&] { bits = scalar_.issue(instruction); });
   return bits;
 }
 
-Address AiCore::locate(const void* pointer) const { return state_.memory.locate(pointer, state_.tensors); }
+void AiCore::run_trail() {
+  act([&] { scalar_.run_trail(); });
+}
 
-void* AiCore::local_data(Space space) {
+void AiCore::spend(ScalarClass work, SourceLine source) {
+  act([&] { scalar_.spend(work, source); });
+}
+
+Address AiCore::locate(const void* pointer) const { return state_.memory.locate(pointer); }
+
+std::uint8_t* AiCore::data(const Address& address) {
+  if (address.space == Space::Gm && state_.memory.storage(address.tensor) == Storage::None) return nullptr;
+  return scalar_.data().memory().at(address);
+}
+
+void AiCore::expose(Space space) {
   tell_observers([&](Observer& observer) { observer.exposed(id_, space); });
-  return scalar_.data().memory().at(space, 0);
 }
 
 Bytes AiCore::capacity(Space space) const { return isa::capacity_of(state_.machine, space); }

@@ -26,8 +26,11 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
 
   void issue(const isa::Instruction& instruction) override { fetch(instruction); }
   std::uint64_t fetch(const isa::Instruction& instruction) override;
+  void run_trail() override;
+  void spend(ScalarClass work, SourceLine source) override;
   Address locate(const void* pointer) const override;
-  void* local_data(Space space) override;
+  std::uint8_t* data(const Address& address) override;
+  void expose(Space space) override;
   Bytes capacity(Space space) const override;
   Cycles now() const override { return scalar_.now(); }
   double clock_mhz() const override { return state_.machine.clock_mhz; }
@@ -41,6 +44,8 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
  private:
   void run();
   void run_kernel();
+  template <class Action>
+  void act(Action action);
   template <class Tell>
   void tell_observers(Tell tell);
 

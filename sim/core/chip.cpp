@@ -14,12 +14,9 @@ Cycles cycles_of(double nanoseconds, const Machine& machine) {
   return std::llround(nanoseconds * machine.clock_mhz / 1e3);
 }
 
-Cycles start_cycles(const Machine& machine, const Launch& launch, const L2Cache& l2) {
+Cycles start_cycles(const Machine& machine, const L2Cache& l2) {
   const LaunchTiming& timing = machine.timing->launch;
-  const bool is_mixed = launch.cube && launch.vector;
-  const double warm_ns = timing.start_ns + (is_mixed ? timing.mixed_start_ns : 0);
-  const double cold_ns = timing.cold_start_ns + (is_mixed ? timing.cold_mixed_start_ns : 0);
-  return cycles_of(warm_ns + (l2.empty() ? cold_ns : 0), machine);
+  return cycles_of(timing.start_ns + (l2.empty() ? timing.cold_start_ns : 0), machine);
 }
 
 }  // namespace
@@ -29,7 +26,7 @@ Chip::Chip(const sc_core::sc_module_name& name, LaunchState& state, const Launch
     : sc_module(name),
       state_(state),
       launch_time_(launch_time),
-      scheduler_(state.machine, launch, launch_time + start_cycles(state.machine, launch, l2)),
+      scheduler_(state.machine, launch, launch_time + start_cycles(state.machine, l2)),
       cross_core_(state, scheduler_.seats(), launch.blocks),
       memory_("memory", state.machine, l2) {
   for (const TensorId tensor : state.tensors) arguments_.push_back(state.memory.pointer(tensor));

@@ -12,7 +12,8 @@ DataPath::DataPath(LaunchState& state)
       memory_(state.machine, state.memory),
       computes_all_(state.options.data == DataMode::Full),
       is_active_(state.options.data != DataMode::Control),
-      known_blocks_(static_cast<std::size_t>(state.machine.ub_bytes / block_bytes)) {}
+      known_blocks_(static_cast<std::size_t>(state.machine.ub_bytes / block_bytes)),
+      tainted_bytes_(state.options.data == DataMode::StrictControl ? state.machine.ub_bytes : 0) {}
 
 void DataPath::notice(const isa::Footprint& footprint) {
   const Address& source = footprint[1].pattern.base;
@@ -42,13 +43,36 @@ void DataPath::mark(const isa::Pattern& pattern, bool known) {
   });
 }
 
+bool DataPath::is_tainted(const isa::Pattern& pattern) const {
+  if (tainted_bytes_.empty()) return false;
+  if (pattern.base.space != Space::Ub) return state_.spoiled_tensors.contains(pattern.base.tensor);
+  bool found = false;
+  pattern.for_each_run([&](Bytes offset) {
+    const auto last = tainted_bytes_.begin() + offset + pattern.run_bytes;
+    found = found || std::find(last - pattern.run_bytes, last, true) != last;
+  });
+  return found;
+}
+
+void DataPath::taint(const isa::Pattern& pattern, bool is_missing) {
+  if (tainted_bytes_.empty()) return;
+  if (pattern.base.space == Space::Gm && is_missing) state_.spoiled_tensors.insert(pattern.base.tensor);
+  if (pattern.base.space != Space::Ub) return;
+  pattern.for_each_run(
+      [&](Bytes offset) { std::fill_n(tainted_bytes_.begin() + offset, pattern.run_bytes, is_missing); });
+}
+
 void DataPath::execute(const isa::Instruction& instruction, const isa::Footprint& footprint) {
   if (footprint.empty()) return;
   const bool known = std::ranges::all_of(footprint, [&](const isa::Access& access) {
     return access.reads ? is_known(access.pattern) : has_bytes(access.pattern.base);
   });
+  const bool is_missing = !known || std::ranges::any_of(footprint, [&](const isa::Access& access) {
+    return access.reads && is_tainted(access.pattern);
+  });
   mark(footprint[0].pattern, known);
-  if (std::holds_alternative<isa::VectorOp>(instruction.operation)) registers_known_ = known;
+  taint(footprint[0].pattern, is_missing);
+  if (std::holds_alternative<isa::VectorOp>(instruction.operation)) registers_known_ = !is_missing;
   if (!known) return;
   if (std::optional<Diagnostic> fault = apply_effect(instruction.operation, memory_)) {
     fault->locations = {Location::of(instruction.source)};
@@ -60,9 +84,10 @@ std::uint64_t DataPath::access(const isa::ScalarAccess& op, SourceLine source) {
   const isa::Pattern pattern{op.address, op.bytes};
   std::uint64_t bits = 0;
   if (op.is_write) {
-    if (has_bytes(op.address)) std::memcpy(memory_.at(op.address), &op.bits, op.bytes);
+    if (has_bytes(op.address) && !op.is_raw) std::memcpy(memory_.at(op.address), &op.bits, op.bytes);
     mark(pattern, true);
-  } else if (is_known(pattern)) {
+    taint(pattern, false);
+  } else if (is_known(pattern) && !is_tainted(pattern)) {
     std::memcpy(&bits, memory_.at(op.address), op.bytes);
   } else {
     refuse_unknown(source);

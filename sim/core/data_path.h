@@ -27,6 +27,8 @@ class DataPath {
   bool has_bytes(const Address& address) const;
   bool is_known(const isa::Pattern& pattern) const;
   void mark(const isa::Pattern& pattern, bool known);
+  bool is_tainted(const isa::Pattern& pattern) const;
+  void taint(const isa::Pattern& pattern, bool is_missing);
   void refuse_unknown(SourceLine source);
 
   LaunchState& state_;
@@ -35,6 +37,9 @@ class DataPath {
   bool is_active_;
   std::vector<bool> known_blocks_;  // of UB
   bool registers_known_ = false;
+  // A block counts as known if any of it is, which is enough to decide what to compute. A strict run also needs to know
+  // which bytes of UB differ from those of a run with data.
+  std::vector<bool> tainted_bytes_;
 };
 
 }  // namespace npusim

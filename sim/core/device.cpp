@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "sim/core/chip.h"
@@ -29,7 +31,7 @@ LaunchOutcome Device::simulate(const Launch& launch, std::span<const TensorId> a
   for (const TensorId id : arguments) tensors.push_back({id, memory_.name(id), memory_.size(id)});
   for (Observer* observer : options.observers) observer->launch_began({machine_, launch, tensors, now_});
 
-  LaunchState state(machine_, memory_, arguments, options);
+  LaunchState state(machine_, memory_, arguments, options, launch.patience);
   const SimulationContext context;
   const auto chip = std::make_unique<Chip>("chip", state, launch, *l2_, now_);
   const LaunchEnded ended = chip->run();
@@ -43,6 +45,8 @@ void Device::restart_clock() {
   now_ = 0;
   l2_->settle();
 }
+
+void Device::empty_l2() { l2_ = std::make_unique<L2Cache>(machine_); }
 
 Bytes Device::cached_bytes(TensorId tensor) const {
   return l2_->cached_bytes(memory_.physical({.tensor = tensor}), memory_.size(tensor));

@@ -48,6 +48,7 @@ class Device {
 
   // Sets the clock to zero. L2 keeps its lines.
   void restart_clock();
+  void empty_l2();
 
   // How much of a tensor L2 holds.
   Bytes cached_bytes(TensorId tensor) const;

@@ -2,11 +2,14 @@
 
 #include <chrono>
 #include <exception>
+#include <set>
 #include <span>
 #include <vector>
 
 #include "sim/core/decoder.h"
 #include "sim/core/device.h"
+#include "sim/core/scalar_prices.h"
+#include "sim/core/watchdog.h"
 
 namespace npusim {
 
@@ -14,13 +17,18 @@ namespace npusim {
 class LaunchState {
  public:
   LaunchState(const Machine& machine, const GlobalMemory& memory, std::span<const TensorId> tensors,
-              const LaunchOptions& options);
+              const LaunchOptions& options, double patience);
 
   const Machine& machine;
   const GlobalMemory& memory;
   const std::span<const TensorId> tensors;
   const LaunchOptions& options;
   std::vector<Observer*> step_observers;  // those that want every step
+  bool shows_scalar_work = false;         // to those
+  ScalarPrices prices;
+  Watchdog watchdog;
+  // Without data: control tensors that the kernel has overwritten with bytes that were not computed.
+  std::set<TensorId> spoiled_tensors;
 
   Decoder& decoder(CoreKind kind) { return decoders_[index_of(kind)]; }
 
@@ -44,6 +52,7 @@ class LaunchState {
 
   // Called for each instruction; now and then looks for Ctrl-C and tells the observers of the progress.
   void count_instruction() {
+    watchdog.spend(Watchdog::instruction_effort);
     if (--until_poll_ == 0) poll();
   }
 

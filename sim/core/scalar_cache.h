@@ -1,38 +1,40 @@
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "sim/config/timing.h"
+#include "sim/isa/places.h"
 
 namespace npusim {
 
-// The tags of a scalar unit's private cache of GM, direct-mapped. It only times accesses: bytes go straight to GM.
+// The tags of a scalar unit's private cache of GM, and its store buffer. It only times accesses: bytes go straight to
+// GM.
 class ScalarCache {
  public:
-  explicit ScalarCache(const ScalarTiming& timing) : timing_(timing) {}
+  ScalarCache(const ScalarTiming& timing, CoreKind kind);
 
   // Returns whether the line was there already.
-  bool touch(Bytes physical) {
-    lines_.resize(static_cast<std::size_t>(timing_.cache_bytes / timing_.cache_line_bytes), absent);
-    const std::int64_t line = physical / timing_.cache_line_bytes;
-    return std::exchange(entry(line), line) == line;
-  }
+  bool touch(Bytes physical, bool is_write);
+  // For a store that missed at `now`: how long it waits for a place in the store buffer.
+  Cycles buffer_store(Cycles now, Cycles fetch_latency);
 
-  void drop(Bytes physical) {
-    const std::int64_t line = physical / timing_.cache_line_bytes;
-    if (!lines_.empty() && entry(line) == line) entry(line) = absent;
-  }
-
-  void drop_all() { lines_.clear(); }
+  // Each returns how many dirty lines it wrote back.
+  std::int64_t drop(Bytes physical);
+  std::int64_t drop_all();
 
  private:
-  static constexpr std::int64_t absent = -1;
+  struct Line {
+    std::int64_t number = -1;
+    bool is_dirty = false;
+  };
 
-  std::int64_t& entry(std::int64_t line) { return lines_[static_cast<std::size_t>(line) & (lines_.size() - 1)]; }
+  // The most recently used first.
+  std::vector<Line>::iterator set_of(std::int64_t number);
 
   const ScalarTiming& timing_;
-  std::vector<std::int64_t> lines_;
+  std::int64_t sets_;
+  std::vector<Line> lines_;  // empty until used
+  std::vector<Cycles> stores_done_;
 };
 
 }  // namespace npusim

@@ -18,6 +18,7 @@ void suspend(const Until&... until) {
   isa::Core* const running = isa::running_core;
   sc_core::wait(until...);
   isa::running_core = running;
+  if (running != nullptr && running->resident) running->resident->move_in();
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ ScalarUnit::ScalarUnit(CoreId core, LaunchState& state, MemorySystem& memory, Cr
       decoder_(state.decoder(core.kind)),
       data_(state),
       pipes_("pipes", core, state, data_, memory, cross_core, [this] { resume_if_able(Awaited::Pipes); }),
-      cache_(timing_) {
+      cache_(timing_, core.kind) {
   cross_core.listen(core, [this] { resume_if_able(Awaited::OtherCores); });
 }
 
@@ -65,15 +66,22 @@ void ScalarUnit::begin_block(Cycles time) {
   now_ = time;
   busy_ = 0;
   block_first_sequence_ = sequence_;
+  work_steps_ = 0;
   auto_sync_.saw_barrier();
+  state_.watchdog.saw_block();
+  // A planner on the host may have called counted code.
+  isa::npusim_trail.size = 0;
 }
 
 BlockEnded ScalarUnit::end_block() {
+  if (const std::int64_t dirty = cache_.drop_all(); dirty > 0) {
+    work({last_gm_store_, ScalarClass::Memory, dirty * timing_.write_back_cycles * ScalarPrices::ticks_per_cycle});
+  }
   stall_until(nullptr, [&] { return pipes_.is_settled(); });
   Moment end = next_moment();
   pipes_.await_completion(end);
   now_ = end.time;
-  return {core_, now_, end.dependency.after, sequence_ - block_first_sequence_, busy_};
+  return {core_, now_, end.dependency.after, sequence_ - block_first_sequence_ - work_steps_, busy_};
 }
 
 Moment ScalarUnit::next_moment() const {
@@ -98,8 +106,46 @@ Moment ScalarUnit::next_moment() const {
   return sequence_++;
 }
 
-std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
+[[gnu::always_inline]] inline void ScalarUnit::work(const ScalarPrices::Share& share) {
+  const std::uint64_t ticks = spare_ticks_ + share.ticks;
+  const Cycles cycles = ticks / ScalarPrices::ticks_per_cycle;
+  spare_ticks_ = ticks % ScalarPrices::ticks_per_cycle;
+  if (state_.shows_scalar_work && cycles > 0) {
+    take_step({isa::ScalarWork{share.costliest}, share.source}, next_moment(), cycles);
+    ++work_steps_;
+  } else {
+    now_ += cycles;
+    busy_ += cycles;
+  }
+}
+
+void ScalarUnit::run_trail() {
+  const ScalarPrices::Stretches stretches(isa::npusim_trail.stretches.data(), std::exchange(isa::npusim_trail.size, 0));
+  state_.watchdog.spend(std::ssize(stretches));
+  if (state_.shows_scalar_work) {
+    for (const ScalarPrices::Share& share : state_.prices.shares(stretches)) work(share);
+  } else {
+    work({.ticks = state_.prices.ticks(stretches)});
+  }
+  if (std::ssize(stretches) < isa::Trail::capacity) return;
+  // A loop without instructions.
   state_.count_instruction();
+  if (state_.watchdog.has_expired()) give_up(stretches.back()->lines[stretches.back()->line_count - 1].source);
+}
+
+void ScalarUnit::spend(ScalarClass kind, SourceLine source) { work({source, kind, state_.prices.ticks(kind)}); }
+
+void ScalarUnit::give_up(SourceLine source) {
+  state_.report({FaultKind::Crash,
+                 fmt::format("{} (on {})", state_.watchdog.complaint(), name_of(core_)),
+                 {Location::of(source)}});
+  state_.stop();
+}
+
+std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
+  if (isa::npusim_trail.size > 0) run_trail();
+  state_.count_instruction();
+  if (state_.watchdog.has_expired()) give_up(instruction.source);
   Decoded* known = decoder_.find(instruction);
   if (known == nullptr) return check_and_issue(instruction);
   dispatch(*known);
@@ -141,12 +187,17 @@ bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Fo
     const Address& base = access.pattern.base;
     const bool is_global = base.space == Space::Gm;
     if (is_global && !tensors.contains(base.tensor)) {
-      reject(instruction, {FaultKind::Bounds, fmt::format("{} is given a GM address that lies in no tensor",
-                                                          isa::name_of(instruction.operation))});
+      reject(instruction,
+             {FaultKind::Bounds,
+              fmt::format("{} is given a GM address that lies in no tensor: it is null, freed, or the host's",
+                          isa::name_of(instruction.operation))});
       return false;
     }
     const Bytes capacity = is_global ? tensors.size(base.tensor) : isa::capacity_of(state_.machine, base.space);
-    if (access.pattern.begin() >= 0 && access.pattern.end() <= capacity) continue;
+    if (access.pattern.begin() >= 0 && access.pattern.end() <= capacity) {
+      if (is_global) state_.watchdog.saw_access(tensors.physical(base), access.pattern.bytes());
+      continue;
+    }
     const bool rounds_up = is_global && !access.writes && std::holds_alternative<isa::BlockCopy>(instruction.operation);
     if (rounds_up && access.pattern.begin() >= 0 && access.pattern.end() <= capacity + readable_tail_bytes) continue;
     const std::string name =
@@ -166,6 +217,7 @@ void ScalarUnit::reject(const isa::Instruction& instruction, Diagnostic fault) {
 
 void ScalarUnit::dispatch(Decoded& next) {
   Decoder::hold(next);
+  if (next.kind == Kind::Compute) state_.watchdog.spend(next.cost.occupancy);
   PipeUnit& unit = *pipes_.unit(next.pipe);
   stall_until(&next.instruction, [&] { return unit.has_room(); });
   Moment start = next_moment();
@@ -224,20 +276,25 @@ void ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa:
 std::uint64_t ScalarUnit::access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
                                  const isa::Footprint& footprint) {
   Moment start = next_moment();
-  if (core_.kind == CoreKind::Vector) {
+  if (core_.kind == CoreKind::Vector && !op.is_raw) {
     for (const Pipe pipe : {Pipe::Mte2, Pipe::Vector, Pipe::Mte3}) {
       await_conflicts(instruction, footprint, *pipes_.unit(pipe), start);
     }
   }
-  Cycles cycles = op.is_write ? timing_.ub_write_cycles : timing_.ub_read_cycles;
-  if (op.address.space == Space::Gm) {
-    // A kernel may be polling for another core's store, so that core must get to run.
-    catch_up();
-    const Bytes physical = state_.memory.physical(op.address);
-    cycles = timing_.cache_hit_cycles + (cache_.touch(physical) ? 0 : memory_.fetch_scalar_line(physical, now_));
-  }
-  take_step(instruction, start, cycles);
-  return data_.access(op, instruction.source);
+  const Cycles ub_cycles = op.is_write ? timing_.ub_write_cycles : timing_.ub_read_cycles;
+  take_step(instruction, start, op.address.space == Space::Gm ? access_cache(instruction, op) : ub_cycles);
+  const std::uint64_t bits = data_.access(op, instruction.source);
+  return op.is_raw ? 1 : bits;
+}
+
+Cycles ScalarUnit::access_cache(const isa::Instruction& instruction, const isa::ScalarAccess& op) {
+  // A kernel may be polling for another core's store, so that core must get to run.
+  catch_up();
+  if (op.is_write) last_gm_store_ = instruction.source;
+  const Bytes physical = state_.memory.physical(op.address);
+  if (cache_.touch(physical, op.is_write)) return timing_.cache_hit_cycles;
+  const Cycles latency = memory_.fetch_scalar_line(physical, now_);
+  return timing_.cache_hit_cycles + (op.is_write ? cache_.buffer_store(now_, latency) : latency);
 }
 
 // The compiler's flags between the scalar unit and a pipe: wait for the pipe's last instruction that conflicts.
@@ -256,12 +313,14 @@ void ScalarUnit::await_conflicts(const isa::Instruction& instruction, const isa:
 }
 
 void ScalarUnit::flush(const isa::Instruction& instruction, const isa::CacheFlush& op) {
+  std::int64_t dirty = 0;
   if (op.entire_cache) {
-    cache_.drop_all();
+    dirty = cache_.drop_all();
   } else if (op.address.space == Space::Gm && state_.memory.contains(op.address.tensor)) {
-    cache_.drop(state_.memory.physical(op.address));
+    dirty = cache_.drop(state_.memory.physical(op.address));
   }
-  take_step(instruction, next_moment(), state_.machine.timing->memory.l2_write_latency_cycles);
+  take_step(instruction, next_moment(),
+            state_.machine.timing->memory.l2_write_latency_cycles + dirty * timing_.write_back_cycles);
 }
 
 std::uint64_t ScalarUnit::read_register(const isa::Instruction& instruction, const isa::ReadRegister& op) {

@@ -17,6 +17,8 @@ class ScalarUnit {
   void begin_block(Cycles time);
   // Returns what the instruction reads, if it reads anything.
   std::uint64_t issue(const isa::Instruction& instruction);
+  void run_trail();
+  void spend(ScalarClass work, SourceLine source);
   // Waits for the pipes to drain.
   BlockEnded end_block();
 
@@ -44,6 +46,8 @@ class ScalarUnit {
   std::int64_t take_step(const isa::Instruction& instruction, const Moment& start, Cycles cycles,
                          std::span<const StepId> signals = {});
 
+  void work(const ScalarPrices::Share& share);
+  [[gnu::cold]] void give_up(SourceLine source);
   void dispatch(Decoded& next);
   void set_flag(const isa::Instruction& instruction, const isa::SetFlag& op);
   void wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op);
@@ -51,6 +55,7 @@ class ScalarUnit {
   void wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op);
   std::uint64_t access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
                        const isa::Footprint& footprint);
+  Cycles access_cache(const isa::Instruction& instruction, const isa::ScalarAccess& op);
   void await_conflicts(const isa::Instruction& instruction, const isa::Footprint& footprint, PipeUnit& unit,
                        Moment& start);
   void flush(const isa::Instruction& instruction, const isa::CacheFlush& op);
@@ -71,6 +76,9 @@ class ScalarUnit {
   Cycles busy_ = 0;
   std::int64_t sequence_ = 0;
   std::int64_t block_first_sequence_ = 0;
+  std::int64_t work_steps_ = 0;   // of this block; they are no instructions
+  std::int64_t spare_ticks_ = 0;  // of scalar work, short of a cycle
+  SourceLine last_gm_store_;
 
   sc_core::sc_event resume_;
   Awaited awaited_ = Awaited::Pipes;

@@ -105,6 +105,7 @@ struct Losses {
     contention += more.contention;
     return *this;
   }
+  bool operator==(const Losses&) const = default;
 };
 
 // A pipe's step. It holds the pipe over [start, end) and is complete at `done`. A wait or barrier starts when it is

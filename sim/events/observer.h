@@ -13,12 +13,14 @@ class Observer {
   // False spares the model most of its events: no Issued, and no Executed for flags and barriers.
   // Vector and cube instructions may then come with an empty footprint.
   virtual bool wants_every_step() const { return true; }
+  // Unless some observer does, plain C++ takes its time without being a step.
+  virtual bool wants_scalar_work() const { return wants_every_step(); }
 
   virtual void launch_began(const LaunchBegan& /*event*/) {}
   virtual void block_began(const BlockBegan& /*event*/) {}
   virtual void allocated(CoreId /*core*/, const isa::Allocation& /*allocation*/) {}
   virtual void allocations_released(CoreId /*core*/) {}
-  // The kernel took a raw pointer into the memory, so some of its accesses will go unseen.
+  // The kernel took a raw pointer into the memory, and its loads and stores will go unseen.
   virtual void exposed(CoreId /*core*/, Space /*space*/) {}
   virtual void issued(const Issued& /*event*/) {}
   virtual void executed(const Executed& /*event*/) {}

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "sim/config/scalar_classes.h"
 #include "sim/isa/places.h"
 
 namespace npusim::isa {
@@ -55,15 +56,29 @@ struct CrossCoreWait {
   bool operator==(const CrossCoreWait&) const = default;
 };
 
-// GetValue and SetValue, of UB or GM. The compiler orders them against the other pipes of the core.
+// A load or store of UB or GM. The compiler orders GetValue and SetValue against the other pipes of the core.
 struct ScalarAccess {
   Address address;
   std::uint32_t bytes = 0;  // at most 8
   bool is_write = false;
-  std::uint64_t bits = 0;  // what a write stores
+  std::uint64_t bits = 0;  // what SetValue stores
+  bool is_raw = false;     // through a pointer: nothing orders it, and the kernel's own code moves the bytes
 
   bool operator==(const ScalarAccess&) const = default;
 };
+
+// A source line's plain C++ between two other instructions. The scalar unit makes these from the trail.
+struct ScalarWork {
+  ScalarClass costliest = ScalarClass::Alu;
+
+  bool operator==(const ScalarWork&) const = default;
+};
+
+// Reports tell only some classes apart.
+constexpr ScalarClass named_like(ScalarClass work) {
+  if (work == ScalarClass::Divide || work == ScalarClass::FloatDivide) return ScalarClass::Divide;
+  return work < ScalarClass::Arguments ? ScalarClass::Alu : work;
+}
 
 // Writes back and drops the scalar cache's line at `address`, or all of its lines.
 struct CacheFlush {

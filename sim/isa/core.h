@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "sim/isa/fault.h"
 #include "sim/isa/instruction.h"
 
 namespace npusim::isa {
+
+// Far more than the device gives a kernel, as observers and the data's effects run on it too. Untouched pages are free.
+inline constexpr std::size_t core_stack_bytes = mebibyte;
 
 // Which part of a launch a core is running.
 struct BlockPlace {
@@ -25,17 +29,29 @@ struct Allocation {
   SourceLine source;
 };
 
+// A core's own copy of something that all cores find at one address of the host, such as a kernel's globals.
+class Resident {
+ public:
+  virtual ~Resident() = default;
+  virtual void move_in() = 0;
+};
+
 // What a kernel sees of the core that runs it. Instructions are its only way to spend cycles.
 class Core {
  public:
   virtual void issue(const Instruction& instruction) = 0;
-  // Issues a ScalarAccess read or a ReadRegister, and returns the bits.
+  // Issues a ScalarAccess or a ReadRegister, and returns the bits read; for a raw access, whether it was legal.
   virtual std::uint64_t fetch(const Instruction& instruction) = 0;
+  // Runs and empties the trail of scalar work, as every instruction does first.
+  virtual void run_trail() = 0;
+  virtual void spend(ScalarClass work, SourceLine source) = 0;
 
   // The place in GM that a kernel argument, or a pointer derived from one, stands for.
   virtual Address locate(const void* pointer) const = 0;
-  // The host's copy of an on-chip memory, for code that takes raw pointers into it. Such accesses are not timed.
-  virtual void* local_data(Space space) = 0;
+  // The host's copy of these bytes; null for a tensor that has none in this run.
+  virtual std::uint8_t* data(const Address& address) = 0;
+  // Code whose loads and stores are not followed has taken a pointer into this memory.
+  virtual void expose(Space space) = 0;
   virtual Bytes capacity(Space space) const = 0;
   virtual Cycles now() const = 0;
   virtual double clock_mhz() const = 0;
@@ -52,6 +68,8 @@ class Core {
   BlockPlace place;
   // Cores share one host thread, so the API keeps its per-core state behind this. It is null when a block starts.
   void* api_state = nullptr;
+  // It lasts as long as the launch, and moves in whenever the core resumes.
+  std::unique_ptr<Resident> resident;
 
  protected:
   ~Core() = default;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,24 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
+enum class Severity : std::uint8_t {
+  Error,    // wrong data or a hang on a chip
+  Warning,  // a broken rule that changes no output of this run
+};
+
+constexpr std::string_view name_of(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
+
 struct Diagnostic {
   FaultKind kind = FaultKind::Range;
   std::string message;
   std::vector<Location> locations;  // the offending line first
+  Severity severity = Severity::Error;
+
+  bool is_error() const { return severity == Severity::Error; }
 };
+
+inline bool has_error(const std::vector<Diagnostic>& diagnostics) {
+  return std::ranges::any_of(diagnostics, &Diagnostic::is_error);
+}
 
 }  // namespace npusim

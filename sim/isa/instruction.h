@@ -10,9 +10,9 @@
 
 namespace npusim::isa {
 
-using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, ScalarAccess, CacheFlush,
-                               SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d, LoadTransposed,
-                               Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks>;
+using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, ScalarAccess, ScalarWork,
+                               CacheFlush, SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d,
+                               LoadTransposed, Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks>;
 
 struct Instruction {
   Operation operation;

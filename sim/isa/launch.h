@@ -8,6 +8,7 @@
 namespace npusim {
 
 inline constexpr std::int64_t max_blocks = 65535;
+inline constexpr double default_patience = 30;  // for users' code
 
 // One GM pointer for each of the launch's tensors. Those of tensors without data cannot be dereferenced.
 using KernelArguments = std::span<std::uint8_t* const>;
@@ -20,6 +21,8 @@ struct Launch {
   KernelEntry cube;
   KernelEntry vector;
   std::int64_t vectors_per_cube = 2;
+  // The launch counts as endless after this many million instructions that reach no new line of GM; 0 for never.
+  double patience = 0;
 };
 
 }  // namespace npusim

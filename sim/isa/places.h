@@ -31,6 +31,15 @@ constexpr std::string_view name_of(Pipe pipe) { return pipe_names[index_of(pipe)
 enum class CoreKind : std::uint8_t { Cube, Vector };
 
 using TensorId = std::uint32_t;
+inline constexpr TensorId no_tensor = ~TensorId{0};
+
+// Pointers into GM lie in this range, where a Linux process has nothing of its own.
+inline constexpr std::uintptr_t device_pointers_begin = std::uintptr_t{2} << 44;
+inline constexpr std::uintptr_t device_pointers_end = std::uintptr_t{4} << 44;
+
+constexpr bool is_device_pointer(std::uintptr_t pointer) {
+  return pointer >= device_pointers_begin && pointer < device_pointers_end;
+}
 
 struct Address {
   Bytes offset = 0;     // from the start of the memory, or of the tensor in GM

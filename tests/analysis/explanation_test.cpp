@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "analysis/symptoms.h"
 #include "analysis/timeline.h"
 #include "tests/support/instructions.h"
 
@@ -29,7 +30,8 @@ class Explained {
     chip.options.observers.push_back(&statistics);
     timeline = chip.run_mixed(cube, vector, blocks);
     ASSERT_EQ(timeline.messages(), "");
-    result = explainer.explain(chip.device.machine(), statistics.launches().back(), statistics.launches());
+    result = explainer.explain(chip.device.machine(), statistics.last_launch(),
+                               imbalance_cycles(chip.device.machine(), statistics.last_launch()));
   }
 
   Cycles critical(std::uint32_t number, std::string_view pipe) const {

@@ -37,7 +37,10 @@ class MutatingCore final : public isa::Core {
 
   std::uint64_t fetch(const isa::Instruction& instruction) override { return core_.fetch(instruction); }
   Address locate(const void* pointer) const override { return core_.locate(pointer); }
-  void* local_data(Space space) override { return core_.local_data(space); }
+  std::uint8_t* data(const Address& address) override { return core_.data(address); }
+  void expose(Space space) override { core_.expose(space); }
+  void run_trail() override { core_.run_trail(); }
+  void spend(ScalarClass work, SourceLine source) override { core_.spend(work, source); }
   Bytes capacity(Space space) const override { return core_.capacity(space); }
   Cycles now() const override { return core_.now(); }
   double clock_mhz() const override { return core_.clock_mhz(); }

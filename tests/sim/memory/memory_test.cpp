@@ -3,6 +3,7 @@
 #include <random>
 
 #include "sim/config/config.h"
+#include "sim/config/timing.h"
 #include "sim/memory/gm_transfer.h"
 #include "sim/memory/l2_cache.h"
 #include "sim/memory/shared_bandwidth.h"

@@ -1,0 +1,16 @@
+#pragma once
+
+// What the compiler's pass makes device code call.
+
+#include <cstdint>
+
+extern "C" {
+
+void npusim_trail_full();
+
+// Comes before each load and store that may leave the stack, and gives the address that it is to use. One into GM or UB
+// is timed and checked; if it is illegal, or its tensor has no bytes in this run, it is sent elsewhere.
+void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char* file, std::uint32_t line);
+
+[[noreturn]] void npusim_crash(const char* reason, const char* file, std::uint32_t line);
+}

@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "host/server.h"
+#include "report/format.h"
+#include "report/run_text.h"
+
+namespace npusim::cli {
+namespace {
+
+// A long launch must not outlive its program.
+class Hangup : public Observer {
+ public:
+  bool wants_every_step() const override { return false; }
+  void progressed(Cycles /*time*/) override {
+    pollfd program{.fd = STDIN_FILENO, .events = POLLRDHUP};
+    if (poll(&program, 1, 0) > 0) throw Interrupted();
+  }
+};
+
+class ServeCommand : public Command {
+ public:
+  std::string summary() const override { return "What a compiled program starts as its device, when it runs alone"; }
+
+  void declare(Options& /*options*/) override {}
+
+  ExitStatus run() override {
+    if (struct stat input = {}; fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
+      throw InputError("only a program from `npusim cc` starts this command; to run one, use `npusim exec PROGRAM`");
+    }
+    const Machine machine = MachineOptions().load();
+    const auto launched = [&](std::int64_t number, const Launch& launch, const LaunchOutcome& outcome) {
+      print_message(fmt::format("npusim: launch {}: {}, {} block{}, {} cycles, {:.2f} us on {}{}", number, launch.name,
+                                launch.blocks, launch.blocks == 1 ? "" : "s", count_text(outcome.cycles),
+                                machine.microseconds(outcome.cycles), machine.name,
+                                outcome.completed ? "" : ", unfinished"));
+    };
+    Hangup hangup;
+    host::Session session(machine, {.onlooker = &hangup, .launched = launched, .found = [](const Diagnostic& found) {
+                                      print_message(diagnostics_text({found}));
+                                    }});
+    host::serve(STDIN_FILENO, session);
+    return ExitStatus::Success;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_serve_command() { return std::make_unique<ServeCommand>(); }
+
+}  // namespace npusim::cli

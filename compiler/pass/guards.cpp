@@ -1,0 +1,132 @@
+#include "compiler/pass/guards.h"
+
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "compiler/pass/counting.h"
+
+namespace npusim::pass {
+using namespace llvm;
+namespace {
+
+constexpr StringLiteral trap_reason = "it reached a trap, or the end of a function that must return a value";
+
+// Empty if the call does not end the kernel.
+StringRef reason_to_end(const CallBase& call) {
+  const Function* callee = call.getCalledFunction();
+  if (callee == nullptr) return "";
+  return StringSwitch<StringRef>(callee->getName())
+      .Cases({"llvm.trap", "llvm.ubsantrap", "llvm.debugtrap"}, trap_reason)
+      .Cases({"exit", "_exit", "_Exit", "quick_exit"}, "it calls exit, which device code cannot do")
+      .Cases({"abort", "__assert_fail", "_ZSt9terminatev"}, "it aborted")
+      .Case("__cxa_allocate_exception", "it throws an exception, which device code cannot do")
+      .Default(callee->getName().contains("__throw_") ? "it throws an exception, which device code cannot do" : "");
+}
+
+std::optional<std::uint64_t> size_of(const Value& variable, const DataLayout& layout) {
+  if (const auto* local = dyn_cast<AllocaInst>(&variable)) {
+    const std::optional<TypeSize> size = local->getAllocationSize(layout);
+    return size ? std::optional(size->getFixedValue()) : std::nullopt;
+  }
+  if (const auto* argument = dyn_cast<Argument>(&variable)) {
+    return layout.getTypeAllocSize(argument->getPointeeInMemoryValueType());
+  }
+  const auto& global = cast<GlobalVariable>(variable);
+  return global.isDeclaration() ? std::nullopt : std::optional(layout.getTypeAllocSize(global.getValueType()));
+}
+
+class Guard {
+ public:
+  Guard(Module& module, Lines& lines) : module_(module), lines_(lines), build_(module.getContext()) {}
+
+  void guard(Instruction& instruction) {
+    line_ = lines_.near(instruction);
+    build_.SetInsertPoint(&instruction);
+    if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+      if (follow(instruction, 0, bytes_of(load->getType()), false)) load->setAlignment(Align(1));
+    } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+      if (follow(instruction, 1, bytes_of(store->getValueOperand()->getType()), true)) store->setAlignment(Align(1));
+    } else if (llvm::isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
+      follow(instruction, 0, bytes_of(instruction.getOperand(1)->getType()), true);
+    } else if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
+      Value* bytes = build_.CreateZExtOrTrunc(fill->getLength(), build_.getInt64Ty());
+      auto* copy = dyn_cast<MemTransferInst>(fill);
+      if (copy != nullptr && follow(instruction, 1, bytes, false)) copy->setSourceAlignment(Align(1));
+      if (follow(instruction, 0, bytes, true)) fill->setDestAlignment(Align(1));
+    } else if (const auto* call = dyn_cast<CallBase>(&instruction)) {
+      if (const StringRef reason = reason_to_end(*call); !reason.empty()) crash(reason);
+    } else if (llvm::isa<UnreachableInst>(instruction)) {
+      crash(trap_reason);
+    } else if (instruction.isIntDivRem()) {
+      crash_if(build_.CreateIsNull(instruction.getOperand(1)), instruction, "it divides an integer by zero");
+    }
+  }
+
+ private:
+  Value* bytes_of(Type* type) { return build_.getInt64(module_.getDataLayout().getTypeStoreSize(type)); }
+
+  void crash(StringRef reason) {
+    const FunctionCallee hook = module_.getOrInsertFunction("npusim_crash", build_.getVoidTy(), build_.getPtrTy(),
+                                                            build_.getPtrTy(), build_.getInt32Ty());
+    build_.CreateCall(hook, {lines_.text(reason), lines_.text(line_.file), build_.getInt32(line_.number)});
+  }
+
+  void crash_if(Value* condition, Instruction& before, StringRef reason) {
+    if (const auto* known = dyn_cast<Constant>(condition); known != nullptr && known->isNullValue()) return;
+    build_.SetInsertPoint(SplitBlockAndInsertIfThen(condition, before.getIterator(), true));
+    crash(reason);
+    build_.SetInsertPoint(&before);
+  }
+
+  void keep_within(Instruction& access, Value* pointer, Value* bytes, Value* variable, std::uint64_t size) {
+    std::int64_t known = 0;
+    const bool is_known = GetPointerBaseWithConstantOffset(pointer, known, module_.getDataLayout()) == variable;
+    Value* offset = is_known ? build_.getInt64(known) : build_.CreatePtrDiff(build_.getInt8Ty(), pointer, variable);
+    Value* limit = build_.getInt64(size);
+    crash_if(build_.CreateOr(build_.CreateICmpUGT(offset, limit),
+                             build_.CreateICmpUGT(bytes, build_.CreateSub(limit, offset))),
+             access, "it indexes outside an array of its own");
+  }
+
+  // Returns whether the access now goes through the hook.
+  bool follow(Instruction& access, unsigned operand, Value* bytes, bool is_write) {
+    Value* pointer = access.getOperand(operand);
+    if (const Value* variable = variable_behind(pointer)) {
+      if (const std::optional<std::uint64_t> size = size_of(*variable, module_.getDataLayout())) {
+        keep_within(access, pointer, bytes, const_cast<Value*>(variable), *size);
+      }
+      return false;
+    }
+    const FunctionCallee hook =
+        module_.getOrInsertFunction("npusim_reach", build_.getPtrTy(), build_.getPtrTy(), build_.getInt64Ty(),
+                                    build_.getInt8Ty(), build_.getPtrTy(), build_.getInt32Ty());
+    CallInst* reach = build_.CreateCall(hook, {pointer, bytes, build_.getInt8(is_write ? 1 : 0),
+                                               lines_.text(line_.file), build_.getInt32(line_.number)});
+    reach->addParamAttr(2, Attribute::ZExt);
+    access.setOperand(operand, reach);
+    return true;
+  }
+
+  Module& module_;
+  Lines& lines_;
+  IRBuilder<> build_;
+  Line line_;
+};
+
+}  // namespace
+
+void guard(Module& module, Lines& lines) {
+  std::vector<Instruction*> all;
+  for (Function& function : module) {
+    if (function.getName() == note_function) continue;
+    for (Instruction& instruction : instructions(function)) all.push_back(&instruction);
+  }
+  Guard guard(module, lines);
+  // Backwards, so that each instruction still has its block's earlier ones before it to take a line from.
+  for (Instruction* instruction : reverse(all)) guard.guard(*instruction);
+}
+
+}  // namespace npusim::pass

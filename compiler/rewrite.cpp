@@ -1,0 +1,83 @@
+#include "compiler/rewrite.h"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/tokens.h"
+
+namespace npusim::compiler {
+namespace {
+
+constexpr std::size_t chevrons = 3;
+
+// The tokens from `<<<` to `>>>`, both included. None if no launch starts at `at`.
+Tokens launch_at(Tokens tokens, std::size_t at) {
+  if (!starts_with(tokens.subspan(at), {"<", "<", "<"}) || (at > 0 && tokens[at - 1] == "operator")) return {};
+  std::size_t end = 0;
+  // The configuration may itself hold `cast<A<B<C>>>(x)`, so the last such ending is the one.
+  for (std::size_t i = at + chevrons; i < tokens.size() && tokens[i] != ";"; i = after_group(tokens, i)) {
+    if (tokens[i] == ")" || tokens[i] == "}" || (end != 0 && starts_with(tokens.subspan(i), {"<", "<", "<"}))) break;
+    if (starts_with(tokens.subspan(i), {">", ">", ">", "("})) end = i + chevrons;
+  }
+  return end == 0 ? Tokens() : tokens.subspan(at, end - at);
+}
+
+// On one line, with those tokens together that were.
+std::string spelling(Tokens tokens) {
+  std::string text;
+  for (const char* end = nullptr; const std::string_view token : tokens) {
+    text.append(token.data() == end ? "" : " ").append(token);
+    end = token.data() + token.size();
+  }
+  return text;
+}
+
+// A subscript is followed by an operator, and a qualifier by more of the declaration.
+std::size_t qualifier_length(Tokens tokens) {
+  const std::size_t length = starts_with(tokens, {"[", "aicore", "]"})                ? 3
+                             : starts_with(tokens, {"[", "host", ",", "aicore", "]"}) ? 5
+                                                                                      : 0;
+  if (length == 0 || length == tokens.size()) return 0;
+  const std::string_view next = tokens[length];
+  return is_identifier(next) || next == "{" || next == "~" || next == ":" ? length : 0;
+}
+
+}  // namespace
+
+std::string as_standard_cpp(std::string_view preprocessed) {
+  const std::vector<std::string_view> all = users_tokens(preprocessed);
+  const Tokens tokens(all);
+  std::map<std::size_t, std::string> replacements;  // by token
+  const auto erase = [&](std::size_t first, std::size_t count) {
+    for (std::size_t i = first; i < first + count; ++i) replacements[i] = " ";
+  };
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (const std::size_t length = qualifier_length(tokens.subspan(i))) {
+      erase(i, length);
+      if (length == 3) replacements[i] = R"( __attribute__((annotate("npusim.device"))))";
+    } else if (const Tokens launch = launch_at(tokens, i); !launch.empty()) {
+      erase(i, launch.size());
+      const std::size_t last = after_group(tokens, i + launch.size()) - 1;
+      replacements[last] =
+          "), ::npusim_launch(" + spelling(launch.subspan(chevrons, launch.size() - 2 * chevrons)) + ")";
+      i += launch.size() - 1;
+    }
+  }
+  std::string text;
+  const char* copied = preprocessed.data();
+  for (const auto& [index, replacement] : replacements) {
+    text.append(copied, tokens[index].data()).append(replacement);
+    copied = tokens[index].data() + tokens[index].size();
+  }
+  return text.append(copied, preprocessed.data() + preprocessed.size());
+}
+
+bool looks_like_ascend_c(std::string_view preprocessed) {
+  const std::vector<std::string_view> tokens = users_tokens(preprocessed);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "__global__" || tokens[i] == "__aicore__" || !launch_at(tokens, i).empty()) return true;
+  }
+  return false;
+}
+
+}  // namespace npusim::compiler

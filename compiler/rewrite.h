@@ -1,0 +1,17 @@
+#pragma once
+
+// The two things in Ascend C that are not C++, changed in a preprocessor's output. Every line keeps its number.
+
+#include <string>
+#include <string_view>
+
+namespace npusim::compiler {
+
+// `k<<<blocks, l2, stream>>>(arguments)` becomes `k(arguments), ::npusim_launch(blocks, l2, stream)`, and `[aicore]`
+// what __aicore__ is.
+std::string as_standard_cpp(std::string_view preprocessed);
+
+// Whether a source that was preprocessed as plain C++ launches or defines a kernel.
+bool looks_like_ascend_c(std::string_view preprocessed);
+
+}  // namespace npusim::compiler

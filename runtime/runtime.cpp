@@ -1,0 +1,80 @@
+#include "runtime/runtime.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "analysis/hazard/checker.h"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t max_diagnostics = 1000;
+
+}  // namespace
+
+Runtime::Runtime(const Machine& machine, DataMode data, bool checks)
+    : device_(machine), data_(data), checker_(checks ? std::make_unique<HazardChecker>(device_.memory()) : nullptr) {}
+
+Runtime::~Runtime() = default;
+
+TensorId Runtime::allocate(std::string name, Bytes bytes, Storage storage, bool is_defined) {
+  const TensorId tensor = memory().allocate(std::move(name), bytes, storage);
+  if (checker_) checker_->tensor_allocated(tensor, is_defined);
+  return tensor;
+}
+
+void Runtime::free(TensorId tensor) {
+  if (checker_) checker_->tensor_freed(tensor);
+  memory().release(tensor);
+}
+
+std::span<std::uint8_t> Runtime::write(const Address& address, Bytes bytes) {
+  if (checker_) checker_->host_wrote(address, bytes);
+  return memory().bytes(address.tensor).subspan(address.offset, bytes);
+}
+
+std::span<const std::uint8_t> Runtime::read(const Address& address, Bytes bytes) {
+  if (checker_) checker_->host_read(address, bytes);
+  return memory().bytes(address.tensor).subspan(address.offset, bytes);
+}
+
+void Runtime::copy(const Address& to, const Address& from, Bytes bytes) {
+  if (checker_) checker_->host_copied(to, from, bytes);
+  std::memmove(memory().pointer(to.tensor) + to.offset, memory().pointer(from.tensor) + from.offset, bytes);
+}
+
+LaunchOutcome Runtime::launch(const Launch& launch, std::span<const TensorId> tensors, std::vector<Observer*> observers,
+                              bool recorded) {
+  StatisticsObserver statistics;
+  if (checker_) observers.push_back(checker_.get());
+  observers.push_back(&statistics);
+  LaunchOutcome outcome = device_.simulate(launch, tensors, {data_, checker_ != nullptr, std::move(observers)});
+  if (recorded) {
+    record_.launches.add(launches_made_, {launch.name, launch.blocks, statistics.last_launch(), outcome.completed});
+    record_.statistics.append(statistics.last_launch());
+    record_.completed = record_.completed && outcome.completed;
+  }
+  ++launches_made_;
+  std::erase_if(outcome.diagnostics, [&](const Diagnostic& diagnostic) { return !report(diagnostic); });
+  return outcome;
+}
+
+bool Runtime::report(Diagnostic diagnostic) {
+  std::vector<Diagnostic>& known = record_.diagnostics;
+  const auto is_alike = [&](const Diagnostic& other) {
+    return other.kind == diagnostic.kind && other.severity == diagnostic.severity &&
+           other.locations == diagnostic.locations && (!other.locations.empty() || other.message == diagnostic.message);
+  };
+  const bool is_full = known.size() >= max_diagnostics && (!diagnostic.is_error() || has_error(known));
+  if (is_full || std::ranges::any_of(known, is_alike)) return false;
+  known.push_back(std::move(diagnostic));
+  return true;
+}
+
+Record Runtime::take_record() {
+  if (checker_) std::ranges::move(checker_->diagnostics(), std::back_inserter(record_.diagnostics));
+  return std::exchange(record_, {});
+}
+
+}  // namespace npusim

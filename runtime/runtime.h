@@ -1,0 +1,61 @@
+#pragma once
+
+// Device memory and launches, for built-in plans, case files and host programs alike.
+
+#include <memory>
+
+#include "runtime/launch_log.h"
+#include "sim/core/device.h"
+
+namespace npusim {
+
+class HazardChecker;
+
+// What a runtime has seen.
+struct Record {
+  Statistics statistics;  // all launches together
+  LaunchLog launches;
+  bool completed = true;
+  std::vector<Diagnostic> diagnostics;
+};
+
+// A launch has ended by the time the call returns, so there is nothing to synchronise.
+class Runtime {
+ public:
+  // Checking takes all data.
+  Runtime(const Machine& machine, DataMode data, bool checks = false);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  Device& device() { return device_; }
+  GlobalMemory& memory() { return device_.memory(); }
+  DataMode data_mode() const { return data_; }
+
+  // One that `is_defined` gets its contents straight through memory(). Throws InputError.
+  TensorId allocate(std::string name, Bytes bytes, Storage storage, bool is_defined);
+  void free(TensorId tensor);
+  // The host's copies, within bounds. They take no simulated time.
+  std::span<std::uint8_t> write(const Address& address, Bytes bytes);
+  std::span<const std::uint8_t> read(const Address& address, Bytes bytes);
+  void copy(const Address& to, const Address& from, Bytes bytes);
+
+  // `tensors` are its arguments. One that is not `recorded` leaves only its findings.
+  LaunchOutcome launch(const Launch& launch, std::span<const TensorId> tensors, std::vector<Observer*> observers = {},
+                       bool recorded = true);
+  std::int64_t launches_made() const { return launches_made_; }
+  // Returns false if one of its kind is known at the same lines.
+  bool report(Diagnostic diagnostic);
+
+  // Launches then start a new one. The checker's findings come last.
+  Record take_record();
+
+ private:
+  Device device_;
+  DataMode data_;
+  std::unique_ptr<HazardChecker> checker_;
+  Record record_;
+  std::int64_t launches_made_ = 0;
+};
+
+}  // namespace npusim

@@ -120,6 +120,11 @@ struct CoreState {
     core.report(kind, fmt::format(format, std::forward<Args>(args)...).c_str(), line);
   }
 
+  template <class... Args>
+  [[gnu::cold]] void warn(FaultKind kind, Line line, fmt::format_string<Args...> format, Args&&... args) {
+    core.warn(kind, fmt::format(format, std::forward<Args>(args)...).c_str(), line);
+  }
+
   // The stack is abandoned, so the message must own no memory.
   template <class... Args>
   [[noreturn, gnu::cold]] void abort(FaultKind kind, Line line, fmt::format_string<Args...> format, Args&&... args) {

@@ -101,6 +101,10 @@ void AiCore::report(FaultKind kind, const char* message, SourceLine source) {
   scalar_.halt_if_stopped();
 }
 
+void AiCore::warn(FaultKind kind, const char* message, SourceLine source) {
+  state_.report({kind, fmt::format("{} (on {})", message, name_of(id_)), {Location::of(source)}, Severity::Warning});
+}
+
 void AiCore::abort(FaultKind kind, const char* message, SourceLine source) {
   report(kind, message, source);
   state_.stop();

@@ -37,6 +37,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
   void declare(const isa::Allocation& allocation) override;
   void release_allocations() override;
   void report(FaultKind kind, const char* message, SourceLine source) override;
+  void warn(FaultKind kind, const char* message, SourceLine source) override;
   [[noreturn]] void abort(FaultKind kind, const char* message, SourceLine source) override;
   using sc_module::print;
   void print(const char* text) override;

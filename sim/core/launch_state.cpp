@@ -31,10 +31,13 @@ LaunchState::LaunchState(const Machine& machine, const GlobalMemory& memory, std
 void LaunchState::report(Diagnostic fault) {
   if (stopped_) return;
   const bool is_known = std::ranges::any_of(diagnostics_, [&](const Diagnostic& known) {
-    return known.kind == fault.kind && known.locations == fault.locations;
+    return known.kind == fault.kind && known.severity == fault.severity && known.locations == fault.locations;
   });
-  if (!is_known) diagnostics_.push_back(std::move(fault));
-  if (!options.keep_going || diagnostics_.size() == max_diagnostics || ++faults_ == max_faults) stop();
+  const bool is_error = fault.is_error();
+  if (!is_known && (is_error || diagnostics_.size() < max_diagnostics)) diagnostics_.push_back(std::move(fault));
+  if (!is_error) return;
+  errors_ += is_known ? 0 : 1;
+  if (!options.keep_going || errors_ == max_diagnostics || ++faults_ == max_faults) stop();
 }
 
 void LaunchState::stop() {

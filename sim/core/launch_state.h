@@ -67,6 +67,7 @@ class LaunchState {
   bool stopped_ = false;
   int until_poll_ = instructions_per_poll;
   std::int64_t faults_ = 0;
+  std::size_t errors_ = 0;  // the distinct ones
   std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
 };
 

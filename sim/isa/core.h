@@ -61,6 +61,8 @@ class Core {
   virtual void release_allocations() = 0;
   // A fault that the kernel can run on from. It returns only if the run keeps going after faults.
   virtual void report(FaultKind kind, const char* message, SourceLine source) = 0;
+  // A broken rule that changes nothing in this run.
+  virtual void warn(FaultKind kind, const char* message, SourceLine source) = 0;
   // A fault that ends the launch. The kernel's stack is abandoned, not unwound.
   [[noreturn]] virtual void abort(FaultKind kind, const char* message, SourceLine source) = 0;
   virtual void print(const char* text) = 0;

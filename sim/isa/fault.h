@@ -19,10 +19,13 @@ enum class FaultKind : std::uint8_t {
   Uninitialized,  //
   Mismatch,       // an output differs from its reference
   Crash,          // the kernel's own code failed, trapped or never ended
+  Overlap,        // operands that may not share bytes
+  State,          // a mode or resource left at exit
 };
 
-inline constexpr std::array<std::string_view, 10> fault_kind_names = {
-    "race", "deadlock", "flag", "bounds", "alignment", "range", "overflow", "uninitialized", "mismatch", "crash"};
+inline constexpr std::array<std::string_view, 12> fault_kind_names = {
+    "race",     "deadlock",      "flag",     "bounds", "alignment", "range",
+    "overflow", "uninitialized", "mismatch", "crash",  "overlap",   "state"};
 
 constexpr std::string_view name_of(FaultKind kind) { return fault_kind_names[index_of(kind)]; }
 

@@ -47,6 +47,7 @@ class MutatingCore final : public isa::Core {
   void declare(const isa::Allocation& allocation) override { core_.declare(allocation); }
   void release_allocations() override { core_.release_allocations(); }
   void report(FaultKind kind, const char* message, SourceLine source) override { core_.report(kind, message, source); }
+  void warn(FaultKind kind, const char* message, SourceLine source) override { core_.warn(kind, message, source); }
   [[noreturn]] void abort(FaultKind kind, const char* message, SourceLine source) override {
     core_.abort(kind, message, source);
     std::abort();

@@ -2,7 +2,10 @@
 
 // How a kernel gets its tiling data, its tiling key and the types of its tensors.
 
+#include <register/tilingdata_base.h>
+
 #include "ascendc/api/language.h"
+#include "ascendc/source/type_numbers.h"
 
 #define NPUSIM_READ_TILING(Type, name, pointer, offset) \
   Type name;                                            \
@@ -24,43 +27,11 @@
 #define TILING_KEY_VAR 0UL
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
-// The host's declarations, as the plain structs that the kernel sees.
-#define BEGIN_TILING_DATA_DEF(Name) struct alignas(8) Name {
-#define TILING_DATA_FIELD_DEF(Type, name) Type name = {};
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name) Type name[count] = {};
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
-#define END_TILING_DATA_DEF \
-  }                         \
-  ;
-#define REGISTER_TILING_DATA_CLASS(Operator, Name)
-namespace optiling {}
 using namespace optiling;
 
 // These list what the host may choose. The case file names the template's arguments itself.
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
-
-// Macros, since kernels compare them with ORIG_DTYPE_<ARG> and FORMAT_<ARG> in #if.
-#define DT_FLOAT 0
-#define DT_FLOAT16 1
-#define DT_INT8 2
-#define DT_INT32 3
-#define DT_UINT8 4
-#define DT_INT16 6
-#define DT_UINT16 7
-#define DT_UINT32 8
-#define DT_INT64 9
-#define DT_UINT64 10
-#define DT_DOUBLE 11
-#define DT_BOOL 12
-#define DT_BF16 27
-#define DT_INT4 29
-#define FORMAT_NCHW 0
-#define FORMAT_NHWC 1
-#define FORMAT_ND 2
-#define FORMAT_NC1HWC0 3
-#define FORMAT_FRACTAL_Z 4
-#define FORMAT_FRACTAL_NZ 29
 
 namespace AscendC::tiling {
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 
 namespace npusim {
 namespace fs = std::filesystem;
@@ -58,22 +59,36 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
   const fs::file_status status = fs::status(path, absent);
   if (fs::is_regular_file(status)) path_ = fs::canonical(path);  // replace a link's target, not the link
   if (fs::is_regular_file(status) || !fs::exists(status)) draft_ = fmt::format("{}.{}.part", path_.string(), getpid());
-  stream_.open(draft_.empty() ? path_ : draft_, std::ios::binary);
+  if (draft_.empty()) {
+    stream_.open(path_, std::ios::binary | std::ios::out);
+  } else {
+    stream_.open(draft_, std::ios::binary | std::ios::in | std::ios::out | std::ios::trunc);
+  }
   if (!stream_) fail(path, "write", std::strerror(errno));
-  if (fs::is_regular_file(status)) fs::permissions(draft_, status.permissions());
-}
-
-OutputFile::~OutputFile() {
-  std::error_code already_renamed;
-  if (!draft_.empty()) fs::remove(draft_, already_renamed);
+  if (!draft_.empty()) fs::remove(draft_);
 }
 
 void OutputFile::commit() {
-  stream_.close();
-  if (!stream_) fail(path_, "write", std::strerror(errno));
+  if (!stream_.flush()) fail(path_, "write", std::strerror(errno));
+  if (draft_.empty()) return stream_.close();
+
+  remove_if_interrupted(draft_.c_str());
   std::error_code error;
-  if (!draft_.empty()) fs::rename(draft_, path_, error);
-  if (error) fail(path_, "write", error.message());
+  std::ofstream copy(draft_, std::ios::binary);
+  if (const fs::file_status old = fs::status(path_, error); fs::is_regular_file(old))
+    fs::permissions(draft_, old.permissions(), error);
+  const std::streampos size = stream_.tellp();
+  if (size > 0) copy << stream_.seekg(0).rdbuf();
+  const bool is_whole = copy.tellp() == size;
+  copy.close();
+  error.assign(errno, std::generic_category());
+  if (copy && is_whole) fs::rename(draft_, path_, error);
+  remove_if_interrupted(nullptr);
+  stream_.close();
+  if (copy && is_whole && !error) return;
+  std::error_code never_made;
+  fs::remove(draft_, never_made);
+  fail(path_, "write", error.message());
 }
 
 void write_file(const fs::path& path, std::string_view contents) {

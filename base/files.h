@@ -17,13 +17,14 @@ void protect_input(const std::filesystem::path& path);
 bool has_been_read(const std::filesystem::path& path);
 
 // A file that appears whole on commit(), or not at all. Opening it early finds a bad path before a long run.
+// Until then its contents have no name, so a run that is killed leaves nothing behind.
 // Devices and pipes, which cannot be replaced, are written in place.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  ~OutputFile() = default;
 
   std::ostream& stream() { return stream_; }
   void commit();
@@ -31,7 +32,7 @@ class OutputFile {
  private:
   std::filesystem::path path_;
   std::filesystem::path draft_;  // empty when writing in place
-  std::ofstream stream_;
+  std::fstream stream_;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view contents);

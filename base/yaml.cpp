@@ -12,6 +12,7 @@
 #include <optional>
 #include <sstream>
 
+#include <span>
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -33,6 +34,23 @@ std::string likely_cause(std::string_view text) {
     }
   }
   return "";
+}
+
+// Such a file would otherwise get the parser's complaint about its first colon.
+void refuse_other_formats(const std::filesystem::path& path) {
+  constexpr std::string_view source =
+      "source code; name it as 'source' in a case file, or run a whole program with `npusim exec`";
+  static const std::map<std::string, std::string_view> formats = {
+      {".asc", source},
+      {".cpp", source},
+      {".cc", source},
+      {".cce", source},
+      {".h", source},
+      {".onnx", "a model; run it with `npusim onnx`"},
+      {".csv", "a table; `npusim validate` and `npusim replay` read those"}};
+  const auto found = formats.find(lower_case(path.extension().string()));
+  if (found == formats.end()) return;
+  throw InputError(fmt::format("{}: expected a YAML file, but this is {}", path.string(), found->second));
 }
 
 }  // namespace
@@ -114,7 +132,25 @@ class YamlNode::Builder : public YAML::EventHandler {
   void close() {
     Open finished = std::move(open_.back());
     open_.pop_back();
+    if (finished.node.is_map()) merge(finished);
     attach(std::move(finished.node), finished.anchor);
+  }
+
+  // `<<` brings in the entries of other maps. The map's own keys win, then those of the earlier map.
+  static void merge(Open& map) {
+    std::vector<YamlNode>& entries = map.node.children_;
+    const auto found = std::ranges::find(entries, "<<", &YamlNode::key_);
+    if (found == entries.end()) return;
+    YamlNode merged = std::move(*found);
+    auto place = entries.erase(found) - entries.begin();
+    for (YamlNode& source : merged.is_list() ? std::span(merged.children_) : std::span(&merged, 1)) {
+      if (!source.is_map()) source.fail_expecting("a map, or a list of maps");
+      std::erase_if(source.children_, [&](const YamlNode& entry) {
+        return !map.key_lines.emplace(lower_case(entry.key_), entry.line_).second;
+      });
+      entries.insert(entries.begin() + place, source.children_.begin(), source.children_.end());
+      place += std::ssize(source.children_);
+    }
   }
 
   void attach(YamlNode node, YAML::anchor_t anchor) {
@@ -156,6 +192,7 @@ class YamlNode::Builder : public YAML::EventHandler {
 };
 
 std::string read_yaml_text(const std::filesystem::path& path) {
+  refuse_other_formats(path);
   std::string text = read_file(path, max_yaml_bytes);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;

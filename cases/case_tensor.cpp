@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cases/numbers.h"
+#include "kernels/tensor_file.h"
 #include "kernels/tensor_values.h"
 
 namespace npusim::cases {
@@ -41,21 +42,33 @@ Shape shape_in(const YamlNode& node) {
   return shape;
 }
 
+// What the tensor's .npy file, if it has one, says of it.
+std::optional<TensorType> type_in_file(const YamlNode& node, const fs::path& folder) {
+  for (const char* key : {"file", "expect"}) {
+    const YamlNode* file = node.find(key);
+    if (file == nullptr || !file->is_scalar()) continue;
+    if (auto type = stated_type(existing_path(*file, folder, fs::file_type::regular))) return type;
+  }
+  return std::nullopt;
+}
+
 Shape shape_of(const CaseArgument& argument, DType dtype, const fs::path& folder) {
   const YamlNode& node = argument.node;
   const YamlNode* bytes = node.find("bytes");
   if (const YamlNode* shape = node.find("shape")) {
     if (bytes != nullptr) bytes->fail("give either 'shape' or 'bytes', not both");
-    node.at("dtype");
+    if (!argument.dtype) node.at("dtype");
     return shape_in(*shape);
   }
   if (bytes != nullptr) {
     const Bytes size = bytes->integer(0, max_elements);
     if (size % bytes_of(dtype) != 0) bytes->fail(fmt::format("{} B are no whole {} elements", size, name_of(dtype)));
-    return {size / bytes_of(dtype)};
+    const std::optional<TensorType> stated = type_in_file(node, folder);
+    return stated && stated->bytes() == size ? stated->shape : Shape{size / bytes_of(dtype)};
   }
   if (node.find("values") != nullptr) node.at("dtype");
   if (const YamlNode* values = node.find("values")) return {std::ssize(numbers_in(*values))};
+  if (const std::optional<TensorType> stated = type_in_file(node, folder)) return stated->shape;
   if (const YamlNode* file = node.find("file")) {
     return {static_cast<Bytes>(fs::file_size(existing_path(*file, folder, fs::file_type::regular))) / bytes_of(dtype)};
   }
@@ -64,14 +77,21 @@ Shape shape_of(const CaseArgument& argument, DType dtype, const fs::path& folder
 
 Generator file_reader(const YamlNode& node, const fs::path& folder, const TensorSpec& spec) {
   const fs::path path = existing_path(node, folder, fs::file_type::regular);
-  const auto size = static_cast<Bytes>(fs::file_size(path));
-  if (size != spec.bytes()) {
-    node.fail(fmt::format("{} has {} B, but a {} tensor of shape {} has {} B{}", in_quotes(node.text()), size,
-                          name_of(spec.dtype), shape_text(spec.shape), spec.bytes(),
-                          path.extension() == ".npy" ? "; save the raw elements, with array.tofile()" : ""));
+  const TensorType type{spec.dtype, spec.shape};
+  const std::optional<TensorType> stated = stated_type(path);
+  if (stated && !stands_for(*stated, type)) {
+    node.fail(fmt::format("{} holds {}, but the tensor is {}", in_quotes(node.text()), stated->text(), type.text()));
   }
-  return
-      [path](std::span<std::uint8_t> bytes) { std::ranges::copy(read_file(path, std::ssize(bytes)), bytes.begin()); };
+  const auto size = static_cast<Bytes>(fs::file_size(path));
+  if (!stated && size != spec.bytes()) {
+    node.fail(fmt::format("{} has {} B, but a {} tensor of shape {} has {} B", in_quotes(node.text()), size,
+                          name_of(spec.dtype), shape_text(spec.shape), spec.bytes()));
+  }
+  return [path](std::span<std::uint8_t> bytes) {
+    const std::string contents = read_tensor_file(path, std::ssize(bytes)).bytes;
+    if (contents.size() != bytes.size()) throw InputError(fmt::format("{} changed during the run", path.string()));
+    std::ranges::copy(contents, bytes.begin());
+  };
 }
 
 // `pattern` over and over.
@@ -164,13 +184,14 @@ DType dtype_in(const YamlNode& node) {
 }
 
 std::string struct_file_bytes(const YamlNode& node, const fs::path& folder) {
-  return read_file(existing_path(node, folder, fs::file_type::regular), largest_struct_file);
+  return read_tensor_file(existing_path(node, folder, fs::file_type::regular), largest_struct_file).bytes;
 }
 
 void read_tensor(CaseArgument& argument, const fs::path& folder) {
   const YamlNode& node = argument.node;
   TensorSpec& spec = argument.tensor;
   spec.name = argument.name;
+  if (const auto stated = type_in_file(node, folder); stated && !argument.dtype) argument.dtype = stated->dtype;
   spec.dtype = argument.dtype.value_or(DType::Uint8);
   spec.shape = shape_of(argument, spec.dtype, folder);
   spec.is_control = is_set(node, "control");

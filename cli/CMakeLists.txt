@@ -1,4 +1,4 @@
-npusim_layer(cli USES base sim/config sim/events analysis compiler host cases study graph flow report)
+npusim_layer(cli USES base sim/config sim/events analysis compiler host kernels cases study graph flow report)
 target_link_libraries(npusim_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 npusim_list(npusim_cli commands NPUSIM_COMMAND *_command.cpp "^(.*)_command\\.cpp$")
 

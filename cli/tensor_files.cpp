@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "kernels/tensor_file.h"
 
 namespace npusim::cli {
 namespace {
@@ -27,13 +28,16 @@ std::map<std::string, std::string> paths_by_tensor(std::string_view option, cons
 }  // namespace
 
 void TensorFiles::declare(Options& options) {
-  options.repeated("--input", "NAME=FILE", input_options_, "Read a tensor from a raw little-endian file; repeatable");
-  options.repeated("--output", "NAME=FILE", output_options_, "Write a tensor to a raw little-endian file; repeatable");
+  options.repeated("--input", "NAME=FILE", input_options_, "Read a tensor from a .npy or raw file; repeatable");
+  options.repeated("--output", "NAME=FILE", output_options_, "Write a tensor to a .npy or raw file; repeatable");
 }
 
 void TensorFiles::open(const Machine& machine, RunRequest& request) {
-  for (const auto& [name, path] : paths_by_tensor("--input", input_options_))
-    request.inputs[name] = read_file(path, machine.hbm_bytes);
+  for (const auto& [name, path] : paths_by_tensor("--input", input_options_)) {
+    TensorFile file = read_tensor_file(path, machine.hbm_bytes);
+    request.inputs[name] = std::move(file.bytes);
+    if (file.type) request.input_types[name] = *file.type;
+  }
   for (const auto& [name, path] : paths_by_tensor("--output", output_options_)) {
     claim_output_path("--output " + name, path);
     outputs_.emplace_back(name, path);
@@ -43,8 +47,8 @@ void TensorFiles::open(const Machine& machine, RunRequest& request) {
 
 void TensorFiles::write(const RunResult& result) {
   if (!result.completed) return;
-  for (auto& [tensor, file] : outputs_) {
-    file.stream() << result.outputs.at(tensor);
+  for (auto& [tensor, path, file] : outputs_) {
+    file.stream() << tensor_file_header(path, result.output_types.at(tensor)) << result.outputs.at(tensor);
     file.commit();
   }
 }

@@ -10,7 +10,7 @@
 
 namespace npusim::cli {
 
-// --input and --output: raw tensors, each given as NAME=FILE.
+// --input and --output: tensors, each given as NAME=FILE.
 class TensorFiles {
  public:
   void declare(Options& options);
@@ -20,8 +20,9 @@ class TensorFiles {
 
  private:
   struct Output {
-    Output(std::string name, const std::string& path) : tensor(std::move(name)), file(path) {}
+    Output(std::string name, const std::string& where) : tensor(std::move(name)), path(where), file(where) {}
     std::string tensor;
+    std::string path;
     OutputFile file;
   };
 

@@ -1,2 +1,2 @@
-npusim_layer(flow USES base sim/core cases study graph)
+npusim_layer(flow USES base sim/core kernels cases study graph)
 target_link_libraries(npusim_flow PRIVATE npusim_systemc)

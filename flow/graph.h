@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/mapping/tensor_type.h"
+#include "kernels/tensor_type.h"
 
 namespace npusim::flow {
 

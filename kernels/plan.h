@@ -65,6 +65,7 @@ struct Plan {
 
   double flops = 0;  // useful operations of the problem, whatever the tiling
   std::vector<FactGroup> details;
+  std::vector<Diagnostic> warnings;  // about the inputs; a run reports them with its own
 
   // For the search. No simulation of this plan takes fewer than `least_cycles`; 0 claims nothing.
   Cycles least_cycles = 0;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/tensor_file.h"
 
 namespace npusim {
 namespace {
@@ -42,6 +43,12 @@ void check_tensors(const Plan& plan, const RunRequest& request, const Machine& m
   for (const std::string& name : request.outputs) find_tensor(plan, name, false);
   for (const auto& [name, contents] : request.inputs) {
     const TensorSpec& spec = plan.tensors[find_tensor(plan, name, true)];
+    const TensorType type{spec.dtype, spec.shape};
+    if (const auto stated = request.input_types.find(name);
+        stated != request.input_types.end() && !stands_for(stated->second, type)) {
+      throw InputError(fmt::format("input {} is {} in its .npy file, but the tensor is {}", in_quotes(name),
+                                   stated->second.text(), type.text()));
+    }
     if (std::ssize(contents) == spec.bytes()) continue;
     throw InputError(fmt::format("input {} has {} B, but a {} tensor of shape {} has {} B", in_quotes(name),
                                  contents.size(), name_of(spec.dtype), shape_text(spec.shape), spec.bytes()));
@@ -152,6 +159,7 @@ RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId>
       runtime.read({.tensor = tensors[i]}, spec.bytes());
   }
   RunResult result{runtime.take_record()};
+  result.diagnostics.insert(result.diagnostics.begin(), plan.warnings.begin(), plan.warnings.end());
   result.params = plan.params;
   result.tiling = plan.tiling;
   result.flops = plan.flops;
@@ -179,7 +187,9 @@ RunResult run(const Machine& machine, const RunRequest& request) {
   result.dtype = problem_of(machine, request).dtype;
   result.l2 = request.l2;
   for (const std::string& name : result.completed ? request.outputs : std::vector<std::string>{}) {
-    result.outputs[name] = text_of(device.memory().bytes(tensors[find_tensor(plan, name, false)]));
+    const std::size_t index = find_tensor(plan, name, false);
+    result.outputs[name] = text_of(device.memory().bytes(tensors[index]));
+    result.output_types[name] = {plan.tensors[index].dtype, plan.tensors[index].shape};
   }
   return result;
 }

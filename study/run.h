@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/kernel.h"
+#include "kernels/tensor_type.h"
 #include "kernels/tensor_values.h"
 #include "runtime/runtime.h"
 
@@ -20,10 +21,11 @@ struct RunRequest {
   Assignments params;
   Assignments tiling;
   L2State l2 = L2State::Cold;
-  bool check = false;                         // compare with the reference and look for hazards
-  std::map<std::string, std::string> inputs;  // raw bytes by tensor name
-  std::vector<std::string> outputs;           // tensors whose final bytes are wanted
-  std::vector<Observer*> observers;           // they do not see the warming pass
+  bool check = false;                             // compare with the reference and look for hazards
+  std::map<std::string, std::string> inputs;      // raw bytes by tensor name
+  std::map<std::string, TensorType> input_types;  // where their files state them
+  std::vector<std::string> outputs;               // tensors whose final bytes are wanted
+  std::vector<Observer*> observers;               // they do not see the warming pass
 };
 
 struct CheckResult {
@@ -41,7 +43,8 @@ struct RunResult : Record {
   std::vector<FactGroup> details;
   std::optional<CheckResult> check;
   std::map<std::string, std::string> outputs;  // raw bytes; none unless the run completed
-  std::optional<int> exit_status;              // of a program
+  std::map<std::string, TensorType> output_types;
+  std::optional<int> exit_status;  // of a program
 
   bool passed() const { return completed && !has_error(diagnostics) && exit_status.value_or(0) == 0; }
 };

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/mapping/tensor_type.h"
+#include "kernels/tensor_type.h"
 #include "study/run.h"
 
 namespace npusim::mapping {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <variant>
 
-#include "graph/mapping/tensor_type.h"
+#include "kernels/tensor_type.h"
 
 namespace onnx {
 class ModelProto;

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "graph/mapping/tensor_type.h"
+#include "kernels/tensor_type.h"
 
 namespace npusim::replay {
 

@@ -2,6 +2,7 @@
 
 // How a kernel gets its tiling data, its tiling key and the types of its tensors.
 
+#include <kernel_tiling/cube_tiling.h>
 #include <register/tilingdata_base.h>
 
 #include "ascendc/api/language.h"
@@ -33,19 +34,4 @@ using namespace optiling;
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 
-namespace AscendC::tiling {
-
-// The Matmul class's tiling. Kernels that issue Mmad themselves use it too.
-struct TCubeTiling {
-  int32_t usedCoreNum, M, N, Ka, Kb, singleCoreM, singleCoreN, singleCoreK, baseM, baseN, baseK, depthA1, depthB1;
-  int32_t stepM, stepN, isBias, transLength, iterateOrder, shareMode, shareL1Size, shareL0CSize, shareUbSize;
-  int32_t batchM, batchN, singleBatchM, singleBatchN, stepKa, stepKb, depthAL1CacheUB, depthBL1CacheUB;
-  int32_t dbL0A, dbL0B, dbL0C, ALayoutInfoB, ALayoutInfoS, ALayoutInfoN, ALayoutInfoG, ALayoutInfoD;
-  int32_t BLayoutInfoB, BLayoutInfoS, BLayoutInfoN, BLayoutInfoG, BLayoutInfoD;
-  int32_t CLayoutInfoB, CLayoutInfoS1, CLayoutInfoN, CLayoutInfoG, CLayoutInfoS2, BatchNum, mxTypePara;
-};
-
-}  // namespace AscendC::tiling
-
-using AscendC::tiling::TCubeTiling;
 namespace matmul {}

@@ -1,1 +1,1 @@
-#include <kernel_operator.h>
+#include <kernel_tiling/cube_tiling.h>

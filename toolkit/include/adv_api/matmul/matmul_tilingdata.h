@@ -1,0 +1,1 @@
+#include <lib/matmul/matmul_tiling.h>

@@ -1,8 +1,12 @@
 npusim_layer(ascendc USES sim/isa)
 target_include_directories(npusim_ascendc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
-# Users' kernels are loaded at run time and call into the program. As one object, the API is linked whole even where
-# the built-in kernels use only part of it.
 set_target_properties(npusim_ascendc PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+file(GLOB_RECURSE library CONFIGURE_DEPENDS lib/*.cpp)
+npusim_device_code(npusim_ascendc ${library})
+
+# Users' kernels are loaded at run time and call into the program, so the API is linked whole.
+target_link_options(npusim_ascendc INTERFACE
+                    "LINKER:--whole-archive,$<TARGET_FILE:$<TARGET_NAME:npusim_ascendc>>,--no-whole-archive")
 target_link_options(npusim_ascendc INTERFACE "LINKER:--export-dynamic-symbol=_ZN*6npusim3api*"
                     "LINKER:--export-dynamic-symbol=_ZN7AscendC*" "LINKER:--export-dynamic-symbol=npusim_*")

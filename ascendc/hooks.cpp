@@ -60,7 +60,7 @@ void* access(CoreState& core, const Address& address, std::uint64_t bytes, bool 
 
 void npusim_trail_full() {
   using namespace npusim::isa;
-  if (running_core != nullptr) running_core->run_trail();
+  if (running_core != nullptr) running_core->run_trail({});
   npusim_trail.size = 0;
 }
 

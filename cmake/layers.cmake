@@ -34,6 +34,15 @@ function(npusim_layer name)
   set_property(GLOBAL APPEND PROPERTY NPUSIM_LAYERS npusim_${name})
 endfunction()
 
+# Sends these sources of `target` through the pass that users' kernels take. Its counts must not depend on the type of build.
+function(npusim_device_code target)
+  set(options -O2 -DNDEBUG -fno-sanitize=all -fno-exceptions -gline-tables-only -fdebug-compilation-dir=.
+      -fpass-plugin=$<TARGET_FILE:npusim_pass>)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
+                              COMPILE_OPTIONS "${options}" OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/compiler/pass/npusim_pass.so)
+  add_dependencies(${target} npusim_pass)
+endfunction()
+
 # Writes `<name>.inc`, which a source of `target` includes: `{"file name", R"(text)"},` for each file given.
 function(npusim_embed target name)
   set(entries "")

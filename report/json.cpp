@@ -83,8 +83,16 @@ Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
     entry["severity"] = name_of(diagnostic.severity);
     entry["message"] = diagnostic.message;
     Json& locations = entry["locations"] = Json::array();
-    for (const Location& location : diagnostic.locations)
-      locations.push_back({{"file", location.file}, {"line", location.line}});
+    const auto add = [&](const Location& location) -> Json& {
+      return locations.emplace_back(Json{{"file", location.file}, {"line", location.line}});
+    };
+    for (const Location& location : diagnostic.locations) {
+      Json& added = add(location);
+      if (!location.api_call.empty()) added["call"] = location.api_call;
+    }
+    for (std::size_t i = 0; i < diagnostic.locations.size(); ++i) {
+      for (const Location& caller : diagnostic.locations[i].callers) add(caller)["caller_of"] = i;
+    }
   }
   return json;
 }

@@ -180,8 +180,15 @@ std::string diagnostics_text(const std::vector<Diagnostic>& diagnostics) {
     const std::string place = locations.empty() ? "" : location_text(locations.front());
     lines.push_back(
         fmt::format("{}{}{}: {}: {}", place, place.empty() ? "" : ": ", name_of(severity), name_of(kind), message));
-    for (std::size_t i = 1; i < locations.size(); ++i)
-      lines.push_back(fmt::format("{}: note: also involved", location_text(locations[i])));
+    for (const Location& location : locations) {
+      const std::string here = location_text(location);
+      if (&location != &locations.front()) lines.push_back(here + ": note: also involved");
+      if (!location.api_call.empty() && message.find(location.api_call) == std::string::npos) {
+        lines.push_back(fmt::format("{}: note: in {}", here, location.api_call));
+      }
+      for (const Location& caller : location.callers)
+        lines.push_back(location_text(caller) + ": note: called from here");
+    }
   }
   return joined(lines, "\n");
 }

@@ -11,6 +11,7 @@
 
 #include "ascendc/api/pipe.h"
 #include "ascendc/api/tensor.h"
+#include "sim/isa/calls.h"
 #include "sim/isa/core.h"
 
 namespace npusim::api {
@@ -89,20 +90,22 @@ struct CoreState {
     if (pending_read != nullptr) pending_read->bits();
   }
 
-  void issue(const isa::Instruction& instruction) {
-    settle();
+  void issue(isa::Instruction& instruction) {
+    prepare(instruction);
     core.issue(instruction);
   }
 
   template <class Op>
   void issue(const Op& op, Line line) {
-    issue({op, line});
+    isa::Instruction instruction{op, line};
+    issue(instruction);
   }
 
   template <class Op>
   std::uint64_t fetch(const Op& op, Line line) {
-    settle();
-    return core.fetch({op, line});
+    isa::Instruction instruction{op, line};
+    prepare(instruction);
+    return core.fetch(instruction);
   }
 
   // Both kinds of core run a mixed kernel's source, and the compiler drops the calls that belong to the other kind.
@@ -145,6 +148,11 @@ struct CoreState {
   }
 
  private:
+  void prepare(isa::Instruction& instruction) {
+    settle();
+    instruction.source = isa::with_calls(instruction.source);
+  }
+
   bool report_unbound(Line line);
   bool report_misplaced(Space actual, Space wanted, const char* role, Line line);
   bool report_range(const char* field, std::int64_t value, std::int64_t limit, Line line);

@@ -45,7 +45,7 @@ std::string element_text(DType type, uint64_t bits) {
 void print(Format format, std::initializer_list<Printed> values) {
   CoreState& core = state();
   core.settle();
-  core.core.run_trail();
+  core.core.run_trail({});
   std::string text;
   try {
     text = formatted(format.text, values);

@@ -35,7 +35,7 @@ int64_t get_subblockdim() {
 int64_t GetSystemCycle() {
   constexpr double counter_mhz = 50;
   npusim::isa::Core& core = *npusim::isa::running_core;
-  core.run_trail();
+  core.run_trail({});
   return static_cast<int64_t>(static_cast<double>(core.now()) * counter_mhz / core.clock_mhz());
 }
 

@@ -30,7 +30,7 @@ void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line li
 }
 
 PendingRead::PendingRead(const Address& address, uint32_t bytes, Line line)
-    : address_(address), bytes_(bytes), line_(line), is_pending_(true) {
+    : address_(address), bytes_(bytes), line_(isa::with_calls(line)), is_pending_(true) {
   state().settle();
   state().pending_read = this;
 }

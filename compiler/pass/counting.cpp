@@ -129,12 +129,6 @@ class Counter {
     ++length_;
   }
 
-  Constant* constant(Constant* value) {
-    auto* global = new GlobalVariable(module_, value->getType(), true, GlobalValue::PrivateLinkage, value);
-    global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-    return global;
-  }
-
   Constant* counts(const ScalarCounts& values) {
     return ConstantDataArray::get(module_.getContext(), ArrayRef<std::int16_t>(values));
   }
@@ -145,10 +139,13 @@ class Counter {
     std::vector<Constant*> parts;
     for (const auto& [line, part] : pending_) {
       std::ranges::transform(total, part, total.begin(), std::plus());
-      parts.push_back(ConstantStruct::getAnon({counts(part), lines_.text(line.file), build_.getInt32(line.number)}));
+      parts.push_back(ConstantStruct::getAnon(
+          {counts(part), lines_.text(line.file), build_.getInt32(line.number), build_.getInt32(0)}));
     }
-    Constant* list = constant(ConstantArray::get(ArrayType::get(parts.front()->getType(), parts.size()), parts));
-    Constant* stretch = constant(ConstantStruct::getAnon({counts(total), list, build_.getInt64(parts.size())}));
+    Constant* list =
+        constant(module_, ConstantArray::get(ArrayType::get(parts.front()->getType(), parts.size()), parts));
+    Constant* stretch =
+        constant(module_, ConstantStruct::getAnon({counts(total), list, build_.getInt64(parts.size())}));
     build_.SetInsertPoint(&instruction);
     build_.CreateCall(note(), {stretch});
     pending_.clear();
@@ -213,6 +210,8 @@ const Value* variable_behind(const Value* pointer) {
 
 void optimise(Module& module) {
   for (Function& function : module) {
+    // Each call keeps a line of its own.
+    if (!function.isIntrinsic() && !function.doesNotAccessMemory()) function.addFnAttr(Attribute::NoMerge);
     if (function.isDeclaration()) continue;
     for (const char* name : {"no-builtin-memset", "no-builtin-memcpy", "no-builtin-memmove", "no-builtin-strlen"}) {
       function.addFnAttr(name);

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/pass/call_sites.h"
 #include "compiler/pass/counting.h"
 #include "compiler/pass/facts.h"
 #include "compiler/pass/guards.h"
@@ -111,8 +112,10 @@ json::Object make_device_side(Module& module, Lines& lines) {
   for (Function* function : exported) exported_facts.push_back(reached_facts(*function));
   const bool has_globals = any_of(
       module.globals(), [](const GlobalVariable& global) { return !global.isConstant() && !global.isDeclaration(); });
+  const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
   guard(module, lines);
+  track_calls(module, lines, polls);
   return json::Object{{"kernels", std::move(kernel_facts)},
                       {"exported", std::move(exported_facts)},
                       {"has_globals", has_globals},
@@ -125,7 +128,9 @@ void count_linked_code(Module& module, Lines& lines) {
     if (function.hasLinkOnceLinkage()) make_internal(function);
   }
   optimise(module);
+  const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
+  track_calls(module, lines, polls);
 }
 
 }  // namespace npusim::pass

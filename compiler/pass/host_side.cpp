@@ -13,10 +13,6 @@ namespace {
 // Before the program's own constructors, which may launch.
 constexpr int registration_priority = 200;
 
-GlobalVariable* constant(Module& module, Constant* value, const Twine& name = "") {
-  return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, name);
-}
-
 Constant* text(Module& module, StringRef bytes) {
   return constant(module, ConstantDataArray::getString(module.getContext(), bytes));
 }

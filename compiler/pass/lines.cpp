@@ -1,5 +1,6 @@
 #include "compiler/pass/lines.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 
 namespace npusim::pass {
@@ -12,25 +13,52 @@ Line line_of(const DILocation& place) {
   return {place.getFilename(), number};
 }
 
+std::string base_name(const Function& function) {
+  const std::string whole = demangle(function.getName());
+  return StringRef(whole).take_until([](char each) { return each == '(' || each == '<'; }).rsplit(':').second.str();
+}
+
 }  // namespace
 
 Lines::Owner Lines::owner_of(StringRef file) const {
   if (file.contains("/include/c++/") || file.contains("/lib/clang/")) return Owner::Helper;
   if (file.consume_front(root_)) {
     if (file == "ascendc/api/scalar.h" || file == "ascendc/source/builtins.h") return Owner::Helper;
-    if (file.starts_with("ascendc/")) return Owner::Api;
+    if (file.starts_with("ascendc/lib/")) return Owner::Library;
+    if (file.starts_with("ascendc/") || file.starts_with("toolkit/")) return Owner::Api;
     if (file.starts_with("base/") || file.starts_with("sim/")) return Owner::Helper;
   }
   return file.starts_with("/usr/include/") ? Owner::Helper : Owner::Kernel;
 }
 
 std::optional<Line> Lines::of_own(const Instruction& instruction) const {
+  bool is_librarys = false;
   for (const DILocation* place = instruction.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
     const Owner owner = owner_of(place->getFilename());
-    if (owner == Owner::Api) break;
-    if (owner == Owner::Kernel || place->getInlinedAt() == nullptr) return line_of(*place);
+    is_librarys = is_librarys || owner == Owner::Library;
+    if (owner == Owner::Api && !is_librarys) break;
+    if (owner == Owner::Kernel) return line_of(*place);
+    if (place->getInlinedAt() == nullptr) return Line{};
   }
   return std::nullopt;
+}
+
+std::vector<Call> Lines::calls_to(const CallBase& call) const {
+  std::string api_call;
+  const auto enter = [&](const DISubprogram& function) {
+    const Owner owner = owner_of(function.getFilename());
+    if (owner != Owner::Helper) api_call = owner == Owner::Kernel ? "" : function.getName().split('<').first;
+  };
+  if (const Function* callee = call.getCalledFunction()) {
+    if (callee->getSubprogram() != nullptr) enter(*callee->getSubprogram());
+    if (callee->isDeclaration() && callee->getName().starts_with("_ZN7AscendC")) api_call = base_name(*callee);
+  }
+  std::vector<Call> calls;
+  for (const DILocation* place = call.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
+    if (owner_of(place->getFilename()) == Owner::Kernel) calls.push_back({line_of(*place), api_call});
+    enter(*place->getScope()->getSubprogram());
+  }
+  return calls;
 }
 
 Line Lines::near(const Instruction& instruction) const {

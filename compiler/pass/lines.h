@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 namespace npusim::pass {
 
@@ -15,6 +16,11 @@ struct Line {
   bool operator==(const Line&) const = default;
 };
 
+struct Call {
+  Line line;
+  std::string api_call;  // empty if the line calls more of the kernel's own
+};
+
 // Tells the kernel's code from the API's, which has been inlined into it. The API's is npusim's bookkeeping, and not
 // what a chip would run.
 class Lines {
@@ -23,14 +29,17 @@ class Lines {
   Lines(llvm::Module& module, std::string root) : module_(module), root_(std::move(root)) {}
 
   // Nothing if it is the API's, or has no place. Helpers such as DivCeil and std::min count at their caller's line.
+  // So does the library, but where it was not inlined its line is 0.
   std::optional<Line> of_own(const llvm::Instruction& instruction) const;
   // The kernel's line that it serves, as nearly as that is known.
   Line near(const llvm::Instruction& instruction) const;
+  // The kernel's own lines that it was inlined through, the innermost first.
+  std::vector<Call> calls_to(const llvm::CallBase& call) const;
 
   llvm::Constant* text(llvm::StringRef words);
 
  private:
-  enum class Owner : std::uint8_t { Kernel, Api, Helper };
+  enum class Owner : std::uint8_t { Kernel, Api, Library, Helper };
 
   Owner owner_of(llvm::StringRef file) const;
 

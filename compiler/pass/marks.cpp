@@ -106,6 +106,10 @@ void drop_unused(Module& module) {
   GlobalDCEPass().run(module, unused);
 }
 
+GlobalVariable* constant(Module& module, Constant* value) {
+  return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value);
+}
+
 void make_internal(GlobalObject& object) {
   object.setComdat(nullptr);
   object.setVisibility(GlobalValue::DefaultVisibility);

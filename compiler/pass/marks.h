@@ -30,6 +30,8 @@ llvm::SetVector<llvm::Function*> reached_from(llvm::Function& root);
 
 // Runs LLVM's dead code elimination on functions and globals.
 void drop_unused(llvm::Module& module);
+// The address of a new global that holds `value`.
+llvm::GlobalVariable* constant(llvm::Module& module, llvm::Constant* value);
 void make_internal(llvm::GlobalObject& object);
 
 }  // namespace npusim::pass

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/isa/calls.h"
+
 namespace npusim {
 
 AiCore::AiCore(const sc_core::sc_module_name& name, CoreId id, std::size_t seat, const Wiring& wiring)
@@ -16,6 +18,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, CoreId id, std::size_t seat,
            .blocks = wiring.launch.blocks,
            .sub_block = is_mixed && id.kind == CoreKind::Vector ? id.index % 2 : 0,
            .vectors_per_cube = is_mixed ? wiring.launch.vectors_per_cube : 0};
+  is_checked = state_.options.keep_going;
   SC_THREAD(run);
   set_stack_size(isa::core_stack_bytes);
 }
@@ -57,8 +60,9 @@ void AiCore::run() {
 void AiCore::run_kernel() {
   api_state = nullptr;
   isa::running_core = this;
+  isa::npusim_activation = nullptr;
   act([&] { (id_.kind == CoreKind::Cube ? wiring_.launch.cube : wiring_.launch.vector)(wiring_.arguments); });
-  run_trail();
+  run_trail({});
 }
 
 std::uint64_t AiCore::fetch(const isa::Instruction& instruction) {
@@ -67,12 +71,12 @@ std::uint64_t AiCore::fetch(const isa::Instruction& instruction) {
   return bits;
 }
 
-void AiCore::run_trail() {
-  act([&] { scalar_.run_trail(); });
+void AiCore::run_trail(SourceLine next) {
+  act([&] { scalar_.run_trail(isa::with_calls(next)); });
 }
 
 void AiCore::spend(ScalarClass work, SourceLine source) {
-  act([&] { scalar_.spend(work, source); });
+  act([&] { scalar_.spend(work, state_.shows_scalar_work ? isa::with_calls(source) : source); });
 }
 
 Address AiCore::locate(const void* pointer) const { return state_.memory.locate(pointer); }
@@ -89,20 +93,27 @@ void AiCore::expose(Space space) {
 Bytes AiCore::capacity(Space space) const { return isa::capacity_of(state_.machine, space); }
 
 void AiCore::declare(const isa::Allocation& allocation) {
-  tell_observers([&](Observer& observer) { observer.allocated(id_, allocation); });
+  isa::Allocation placed = allocation;
+  placed.source = isa::with_calls(allocation.source);
+  tell_observers([&](Observer& observer) { observer.allocated(id_, placed); });
 }
 
 void AiCore::release_allocations() {
   tell_observers([&](Observer& observer) { observer.allocations_released(id_); });
 }
 
+void AiCore::note(FaultKind kind, const char* message, SourceLine source, Severity severity) {
+  const std::string text = fmt::format("{} (on {})", message, name_of(id_));
+  state_.report({kind, text, {Location::of(isa::with_calls(source))}, severity});
+}
+
 void AiCore::report(FaultKind kind, const char* message, SourceLine source) {
-  state_.report({kind, fmt::format("{} (on {})", message, name_of(id_)), {Location::of(source)}});
+  note(kind, message, source, Severity::Error);
   scalar_.halt_if_stopped();
 }
 
 void AiCore::warn(FaultKind kind, const char* message, SourceLine source) {
-  state_.report({kind, fmt::format("{} (on {})", message, name_of(id_)), {Location::of(source)}, Severity::Warning});
+  note(kind, message, source, Severity::Warning);
 }
 
 void AiCore::abort(FaultKind kind, const char* message, SourceLine source) {

@@ -26,7 +26,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
 
   void issue(const isa::Instruction& instruction) override { fetch(instruction); }
   std::uint64_t fetch(const isa::Instruction& instruction) override;
-  void run_trail() override;
+  void run_trail(SourceLine next) override;
   void spend(ScalarClass work, SourceLine source) override;
   Address locate(const void* pointer) const override;
   std::uint8_t* data(const Address& address) override;
@@ -45,6 +45,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
  private:
   void run();
   void run_kernel();
+  void note(FaultKind kind, const char* message, SourceLine source, Severity severity);
   template <class Action>
   void act(Action action);
   template <class Tell>

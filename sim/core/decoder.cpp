@@ -98,7 +98,7 @@ std::optional<std::uint64_t> hash_of(const Op& op) {
 
 std::size_t place_of(std::uint64_t hash, SourceLine source) {
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-  return mixed(hash, source.line) * golden_ratio >> (64 - place_bits);
+  return mixed(hash, source.line, source.calls) * golden_ratio >> (64 - place_bits);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "sim/isa/calls.h"
 #include "sim/isa/legality.h"
 
 namespace npusim {
@@ -16,7 +17,9 @@ using Kind = Decoded::Kind;
 template <class... Until>
 void suspend(const Until&... until) {
   isa::Core* const running = isa::running_core;
+  const isa::Activation* const activation = isa::npusim_activation;
   sc_core::wait(until...);
+  isa::npusim_activation = activation;
   isa::running_core = running;
   if (running != nullptr && running->resident) running->resident->move_in();
 }
@@ -119,18 +122,22 @@ Moment ScalarUnit::next_moment() const {
   }
 }
 
-void ScalarUnit::run_trail() {
+void ScalarUnit::run_trail(SourceLine next) {
   const ScalarPrices::Stretches stretches(isa::npusim_trail.stretches.data(), std::exchange(isa::npusim_trail.size, 0));
   state_.watchdog.spend(std::ssize(stretches));
   if (state_.shows_scalar_work) {
-    for (const ScalarPrices::Share& share : state_.prices.shares(stretches)) work(share);
+    for (ScalarPrices::Share share : state_.prices.shares(stretches)) {
+      if (share.source.line == 0) share.source = next;
+      work(share);
+    }
   } else {
     work({.ticks = state_.prices.ticks(stretches)});
   }
   if (std::ssize(stretches) < isa::Trail::capacity) return;
   // A loop without instructions.
   state_.count_instruction();
-  if (state_.watchdog.has_expired()) give_up(stretches.back()->lines[stretches.back()->line_count - 1].source);
+  const SourceLine last = stretches.back()->lines[stretches.back()->line_count - 1].source;
+  if (state_.watchdog.has_expired()) give_up(last.line != 0 ? last : next);
 }
 
 void ScalarUnit::spend(ScalarClass kind, SourceLine source) { work({source, kind, state_.prices.ticks(kind)}); }
@@ -143,7 +150,7 @@ void ScalarUnit::give_up(SourceLine source) {
 }
 
 std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
-  if (isa::npusim_trail.size > 0) run_trail();
+  if (isa::npusim_trail.size > 0) run_trail(instruction.source);
   state_.count_instruction();
   if (state_.watchdog.has_expired()) give_up(instruction.source);
   Decoded* known = decoder_.find(instruction);

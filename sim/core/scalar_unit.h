@@ -17,7 +17,7 @@ class ScalarUnit {
   void begin_block(Cycles time);
   // Returns what the instruction reads, if it reads anything.
   std::uint64_t issue(const isa::Instruction& instruction);
-  void run_trail();
+  void run_trail(SourceLine next);
   void spend(ScalarClass work, SourceLine source);
   // Waits for the pipes to drain.
   BlockEnded end_block();

@@ -45,6 +45,7 @@ struct CrossCoreSet {
   CrossCoreMode mode = CrossCoreMode::CubeVectors;
   Pipe pipe = Pipe::Mte3;
   std::int32_t id = 0;
+  std::int32_t cores = 0;  // if not 0, AllOfKind means only the first so many
 
   bool operator==(const CrossCoreSet&) const = default;
 };
@@ -63,6 +64,7 @@ struct ScalarAccess {
   bool is_write = false;
   std::uint64_t bits = 0;  // what SetValue stores
   bool is_raw = false;     // through a pointer: nothing orders it, and the kernel's own code moves the bytes
+  bool bypasses_cache = false;
 
   bool operator==(const ScalarAccess&) const = default;
 };

@@ -42,8 +42,8 @@ class Core {
   virtual void issue(const Instruction& instruction) = 0;
   // Issues a ScalarAccess or a ReadRegister, and returns the bits read; for a raw access, whether it was legal.
   virtual std::uint64_t fetch(const Instruction& instruction) = 0;
-  // Runs and empties the trail of scalar work, as every instruction does first.
-  virtual void run_trail() = 0;
+  // Runs and empties the trail of scalar work, as every instruction does first. The library's counts for `next`.
+  virtual void run_trail(SourceLine next) = 0;
   virtual void spend(ScalarClass work, SourceLine source) = 0;
 
   // The place in GM that a kernel argument, or a pointer derived from one, stands for.
@@ -68,6 +68,7 @@ class Core {
   virtual void print(const char* text) = 0;
 
   BlockPlace place;
+  bool is_checked = false;  // the run looks for what does not show in its own data
   // Cores share one host thread, so the API keeps its per-core state behind this. It is null when a block starts.
   void* api_state = nullptr;
   // It lasts as long as the launch, and moves in whenever the core resumes.

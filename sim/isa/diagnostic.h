@@ -13,9 +13,11 @@ namespace npusim {
 struct Location {
   std::string file;
   std::uint32_t line = 0;
+  std::string api_call;           // that the line makes, if known
+  std::vector<Location> callers;  // the innermost first
 
-  static Location of(SourceLine source) { return {source.file, source.line}; }
-  bool operator==(const Location&) const = default;
+  static Location of(SourceLine source);
+  bool operator==(const Location& other) const { return line == other.line && file == other.file; }
 };
 
 enum class Severity : std::uint8_t {

@@ -23,6 +23,8 @@ struct Launch {
   std::int64_t vectors_per_cube = 2;
   // The launch counts as endless after this many million instructions that reach no new line of GM; 0 for never.
   double patience = 0;
+  // The compiler orders dependent vector instructions, and GetValue and SetValue against the pipes.
+  bool auto_sync = true;
 };
 
 }  // namespace npusim

@@ -55,6 +55,7 @@ struct Address {
 struct SourceLine {
   const char* file = "";
   std::uint32_t line = 0;
+  std::uint32_t calls = 0;  // how the kernel got there, once that is known; see calls.h
 
   static constexpr SourceLine here(const char* file = __builtin_FILE(), std::uint32_t line = __builtin_LINE()) {
     return {file, line};

@@ -39,7 +39,7 @@ class MutatingCore final : public isa::Core {
   Address locate(const void* pointer) const override { return core_.locate(pointer); }
   std::uint8_t* data(const Address& address) override { return core_.data(address); }
   void expose(Space space) override { core_.expose(space); }
-  void run_trail() override { core_.run_trail(); }
+  void run_trail(SourceLine next) override { core_.run_trail(next); }
   void spend(ScalarClass work, SourceLine source) override { core_.spend(work, source); }
   Bytes capacity(Space space) const override { return core_.capacity(space); }
   Cycles now() const override { return core_.now(); }

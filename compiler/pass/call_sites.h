@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/pass/lines.h"
+#include "compiler/pass/polling.h"
+
+namespace npusim::pass {
+
+// Makes the code keep the activations of sim/isa/calls.h. It comes last, as the other steps add calls.
+void track_calls(llvm::Module& module, Lines& lines, const Polls& polls);
+
+}  // namespace npusim::pass

@@ -1,0 +1,42 @@
+#pragma once
+
+// The calls that a kernel is in, as the compiler's pass keeps track of them. The pass lays these structs out by itself.
+
+#include <span>
+#include <string_view>
+
+#include "sim/isa/places.h"
+
+namespace npusim::isa {
+
+struct CallSite {
+  const char* file = nullptr;  // null within npusim's own code
+  std::uint32_t line = 0;
+  std::uint32_t polls = 0;           // it is in a loop that only waits for a value in memory to change
+  const char* api_call = "";         // what the kernel's line calls, if that is npusim's
+  const CallSite* caller = nullptr;  // what it was inlined into
+};
+
+// One for each function that is running.
+struct Activation {
+  const CallSite* site = nullptr;
+  const Activation* caller = nullptr;
+};
+
+// The running core's innermost.
+extern "C" const Activation* npusim_activation;
+
+struct Calls {
+  std::string_view api_call;            // such as "SoftMax"; empty if unknown
+  std::span<const SourceLine> callers;  // of the line, the innermost first
+  bool polls = false;
+  bool is_in_library = false;  // the line stands for one of npusim's own
+};
+
+// `line` with the running core's calls. A line of npusim's own gives way to the kernel's line that it serves.
+SourceLine with_calls(SourceLine line);
+// The same, for a read that npusim's own code makes in place of a polling loop.
+SourceLine as_polling(SourceLine line);
+const Calls& calls_of(SourceLine line);
+
+}  // namespace npusim::isa

@@ -115,6 +115,10 @@ std::string detail(const TransposeBlocks& op) {
   return fmt::format("dtype:{},repeats:{},", name_of(op.type), op.repeats);
 }
 
+std::string detail(const MergeSort& op) {
+  return fmt::format("dtype:{},repeats:{},pairs:{},", name_of(op.type), op.repeats, op.pairs());
+}
+
 }  // namespace
 
 std::string vendor_name(CoreId core) {
@@ -151,6 +155,7 @@ std::string mnemonic_of(const Operation& operation) {
       [](const Fixpipe& op) { return "FIX_" + route({.space = Space::L0c}, op.dst); },
       [&](const VectorOp&) { return upper_case(fmt::format("V{}", name_of(operation))); },
       [](const TransposeBlocks&) -> Text { return "VNCHWCONV"; },
+      [](const MergeSort&) -> Text { return "VMRGSORT4"; },
   };
   return std::visit(mnemonic, operation);
 }

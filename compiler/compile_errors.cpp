@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <set>
 #include <sstream>
 
@@ -22,21 +23,27 @@ constexpr std::size_t longest_line = 400;
 struct Family {
   std::string_view name;
   std::string_view prefixes;  // of its calls and types
+  std::string_view headers;   // parts of their paths
 };
 
 constexpr Family unsupported_families[] = {
     {"the Matmul class",
      "Matmul matmul_tiling REGIST_MATMUL CubeFormat CFG_NORM CFG_MDL GetNormalConfig GetMDLConfig GetMMConfig"},
-    {"sorting", "Sort MrgSort RpSort Extract Concat Proposal TopK GetSort"},
+    {"sorting", "Sort Extract Concat TopK GetSort"},
+    {"earlier chips", "RpSort16 MrgSort4 Proposal VectorPadding LoadData3DParamsV1 LoadDataUnzip LoadUnzipIndex"},
     {"the softmax and normalisation library", "SoftMax Softmax SimpleSoftMax LogSoftMax LayerNorm RmsNorm BatchNorm"},
     {"the quantisation library", "AscendQuant AscendDequant AscendAntiQuant"},
-    {"communication between chips", "Hccl GetHccl Mc2"},
-    {"convolution", "Conv2D Conv3D Conv2d Conv3d"},
+    {"communication between chips (HCCL), which is out of scope", "Hccl HCCL_ GetHccl Mc2", "hccl"},
+    {"the convolution classes, which are out of scope",
+     "Conv2D Conv3D Conv2d Conv3d ConvType ConvFormat ConvApi ConvBackprop ConvCommonApi",
+     "conv2d conv3d conv_backprop"},
     {"lists of tensors", "ListTensorDesc TensorDesc"},
     {"the vendor's operator libraries", "aclnn aclop aclmdl aclCreate"},
-    {"later chips", "MicroAPI Reg Simt LoadData2DParamsV2 fp8_ hifloat8 fp4x2"},
-    {"raw CCE data intrinsics",
-     "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ vadd vmul vsub vconv vector_dup"},
+    {"later chips", "MicroAPI Reg Simt FixpipeParamsArch3510 FixpipeParamsC310 NdDma MultiCopy"},
+    {"raw CCE data intrinsics and PTO, which is built on them; both are out of scope",
+     "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ img2col vadd vmul vsub vdiv vmax vmin vexp vconv vcadd "
+     "vcmax vector_dup __tf__ __cce_get_tile_ptr",
+     "pto/"},
 };
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -59,6 +66,12 @@ std::string_view unknown_name(std::string_view message) {
 std::string cause_of(std::string_view message, Setting setting) {
   const bool is_case = setting == Setting::Case;
   if (has(message, "file not found")) {
+    for (const Family& family : unsupported_families) {
+      for (const auto part : std::views::split(family.headers, ' ')) {
+        if (has(message, std::string_view(part.begin(), part.end())))
+          return fmt::format("npusim leaves out {}", family.name);
+      }
+    }
     return fmt::format("a header is missing; name its folder {}",
                        is_case ? "under 'include' in the case file" : "with -I");
   }

@@ -141,7 +141,7 @@ cube:
 vector:
   min_cycles: 3    # [measured] the shortest that an instruction holds the pipe
   # Rates are [documented], or [measured] where the two differ. Latencies are from the vendor's cost model
-  # [documented], except those of mul_add_dst and transpose [assumed].
+  # [documented], except those of mul_add_dst, transpose, gather_blocks and merge_sort [assumed], and sort [measured].
   ops:
     add: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 22}      # Add, Sub, Adds
     mul: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 23}      # also Axpy, FusedMulAdd, LeakyRelu
@@ -164,3 +164,6 @@ vector:
     gather: {repeat_cycles_16bit: 24, repeat_cycles_32bit: 12, latency_cycles: 16}
     gather_mask: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 14}
     transpose: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}     # for each 256 B
+    gather_blocks: {repeat_cycles_16bit: 3, repeat_cycles_32bit: 3, latency_cycles: 16}    # Gatherb
+    sort: {repeat_cycles_16bit: 16, repeat_cycles_32bit: 16, latency_cycles: 21}           # Sort32
+    merge_sort: {repeat_cycles_16bit: 16, repeat_cycles_32bit: 16, latency_cycles: 21}     # for each 32 pairs

@@ -40,8 +40,8 @@ void flow_tags(const isa::Mmad& op, const ReadTags& read, CoreMemory& tags) {
     std::array<Tag, result_row_bytes> columns{};
     for (std::int64_t i = 0; i < fractal_rows; ++i) {
       const std::int64_t column = strip * fractal_rows + i;
-      Tag tag =
-          read(2, highest_along_k(tags.at(Space::L0b, op.b + column * block_bytes), k_bytes, strips * fractal_bytes));
+      Tag tag = read(2, highest_along_k(tags.at(Space::L0b, op.b + column * block_bytes),
+                                        bytes_of(op.type, isa::stored_depth(op)), strips * fractal_bytes));
       if (op.start == isa::MmadStart::Bias) {
         tag = std::max(tag, read(3, highest_tag(tags.at(Space::Bt, op.bias + column * result_bytes), result_bytes)));
       }

@@ -6,7 +6,9 @@
 #include <cstring>
 #include <limits>
 
+#include "sim/isa/vector_lanes.h"
 #include "sim/units/effect.h"
+#include "sim/units/vector/steered.h"
 
 namespace npusim::hazard {
 namespace {
@@ -163,6 +165,7 @@ void Definedness::move_tags(Op op, const Step& step, const Touches& touches, con
     if (op.atomic.op != isa::AtomicOp::None) op.atomic = {isa::AtomicOp::Max, DType::Uint8};
     relabel(touches, read(0, unwritten), tags);
   }
+  if constexpr (std::is_same_v<Op, isa::BlockCopy>) op.type = DType::Uint16;  // widening then repeats the bytes
   if constexpr (requires { op.padding_bits; }) op.padding_bits = defined;
   if constexpr (std::is_same_v<Op, isa::PaddedCopy>) {
     if (leaves_filler(op)) op.padding_bits = origins_.of_filler(step, op) * 0x0101010101010101U;
@@ -177,7 +180,12 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
   CoreMemory& tags = prepare(step.id.core, touches);
   const std::optional<ReadTags> found = read_sources(step, touches, tags);
   const auto* vector = std::get_if<isa::VectorOp>(&operation);
-  if ((!found && !leaves_filler(operation)) || (vector != nullptr && ub.empty())) {
+  const bool is_steered = effects::is_steered(operation);
+  if (vector != nullptr && isa::is_scratch_write(*vector)) {
+    std::memset(tags.at(touches[0].pattern.base), unwritten, touches[0].pattern.run_bytes);
+    return;
+  }
+  if ((!found && !leaves_filler(operation)) || ((vector != nullptr || is_steered) && ub.empty())) {
     if (vector != nullptr && vector->code == isa::VectorCode::WholeSum) {
       tags.result(isa::ResultRegister::Accumulator) = defined;
     }
@@ -194,6 +202,9 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
     isa::Fixpipe op = *fixpipe;
     op.dst = in_tags(op.dst);
     flow_tags(op, read, tags);
+  } else if (is_steered) {
+    define(touches, tags);
+    flow_steered_tags(operation, read, ub, tags);
   } else if (vector != nullptr && !only_moves(*vector)) {
     flow_tags(*vector, read, ub, tags);
   } else {

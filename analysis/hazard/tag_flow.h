@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/isa/instruction.h"
+#include "sim/isa/footprint.h"
 #include "sim/memory/core_memory.h"
 
 namespace npusim::hazard {
@@ -21,7 +21,7 @@ inline constexpr Tag unwritten = 255;
 
 // What `unwritten` turns into when it is read, for each operand in the order of the footprint.
 struct ReadTags {
-  std::array<Tag, 4> of_operand{unwritten, unwritten, unwritten, unwritten};
+  std::array<Tag, isa::max_accesses> of_operand{unwritten, unwritten, unwritten, unwritten, unwritten};
 
   Tag operator()(std::size_t operand, Tag tag) const { return tag == unwritten ? of_operand[operand] : tag; }
 };
@@ -36,5 +36,8 @@ void flow_tags(const isa::Mmad& op, const ReadTags& read, CoreMemory& tags);
 void flow_tags(const isa::Fixpipe& op, const ReadTags& read, CoreMemory& tags);
 // `ub` is the core's data, for the instructions that it steers. Not for Copy, Brcb and Transpose, which only move.
 void flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags);
+// For what effects::is_steered names, once the destination is marked as defined.
+void flow_steered_tags(const isa::Operation& operation, const ReadTags& read, std::span<const std::uint8_t> ub,
+                       CoreMemory& tags);
 
 }  // namespace npusim::hazard

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/units/vector/repeat.h"
+#include "sim/units/vector/steered.h"
 
 namespace npusim::hazard {
 namespace {
@@ -44,9 +45,7 @@ class Lister {
     add(0, footprint_[0].pattern);
     Pattern source = footprint_[1].pattern;
     const Bytes strip_bytes = Bytes{op.height} * op.width * block_bytes;
-    const bool is_plain = op.filter_height * op.filter_width * op.stride_height * op.stride_width == 1 &&
-                          op.padding == decltype(op.padding){};
-    if (is_plain) {  // the same rows of each strip
+    if (isa::is_plain(op)) {  // the same rows of each strip
       source.inner = {ceil_div(source.run_bytes, strip_bytes), strip_bytes};
       source.run_bytes -= (source.inner.count - 1) * strip_bytes;
     }
@@ -75,28 +74,37 @@ class Lister {
     add_blocks(1, op.src, op.src_repeat_stride, op.src_high_half);
   }
 
+  void operator()(const isa::MergeSort& op) {
+    if (!op.stops_when_exhausted || ub_.empty()) return add_exact_from(0);
+    for (std::uint8_t operand = 0; footprint_.begin() + operand < footprint_.end(); ++operand) add_moved(operand, op);
+  }
+
   void operator()(const isa::VectorOp& op) {
     using enum isa::VectorCode;
-    if (op.code == Transpose) return add_exact_from(0);
+    if (op.code == Transpose || op.code == Sort32 || op.code >= SetCmpMask) return add_exact_from(0);
     if (op.code == GatherMask) return add_gather_mask(op);
-    if (op.code == Brcb) {
+    if (op.code == Brcb || op.code == Gatherb) {
       add(0, {in_ub(op.dst.offset),
               block_bytes,
               {blocks_per_repeat, op.dst.block_stride * block_bytes},
               {op.repeats, op.dst.repeat_stride * block_bytes}});
-      return add_exact_from(1);
+      if (op.code == Gatherb) add_moved(1, op);
+      return add_exact_from(op.code == Gatherb ? 2 : 1);
     }
     if (op.code == Compare || op.code == CompareScalar) {
       add_packed(0, op, op.dst.offset, 8, 1, isa::lanes_per_repeat(op) / 8);
     } else if (isa::is_reduction(op.code)) {
       add_results(op);
-    } else {
+    } else if (op.code == CastDequant) {
+      add_moved(0, op);
+    } else if (op.code != CompareToMask) {
       add_lanes(0, op, op.dst, op.dst_type);
     }
     if (op.code == Gather) return add_gather_sources(op);
     if (isa::reads_src0(op.code)) add_lanes(1, op, op.src0, op.src_type);
     if (isa::reads_src1(op.code)) add_lanes(2, op, op.src1, op.src_type);
-    if (op.code == Select || op.code == SelectScalar) {
+    if (op.code == CastDequant) add_exact_from(2);
+    if (isa::selects_from_ub(op)) {
       add_packed(op.code == Select ? 3 : 2, op, op.bits, 8, 1, op.mode == 1 ? 0 : isa::lanes_per_repeat(op) / 8);
     }
   }
@@ -118,6 +126,22 @@ class Lister {
 
   void add_exact_from(std::uint8_t operand) {
     for (; footprint_.begin() + operand < footprint_.end(); ++operand) add(operand, footprint_[operand].pattern);
+  }
+
+  // One operand's side of the moves that the data steers, in rising order.
+  void add_moved(std::uint8_t operand, const isa::Operation& operation) {
+    if (ub_.empty()) return;
+    std::vector<std::pair<Bytes, Bytes>> runs;
+    for (const effects::Move& move : effects::moves_of(operation, ub_)) {
+      const Bytes begin = operand == 0 ? move.to : move.from;
+      if (operand == 0 || operand == move.operand) runs.emplace_back(begin, begin + move.bytes);
+    }
+    std::ranges::sort(runs);
+    for (std::size_t i = 0; i < runs.size();) {
+      auto [begin, end] = runs[i];
+      while (++i < runs.size() && runs[i].first <= end) end = runs[i].second;
+      add(operand, {in_ub(begin), end - begin});
+    }
   }
 
   // Strips of `rows` rows, of which the last may be narrower than the pattern has it.
@@ -228,6 +252,7 @@ std::optional<Address> destination_of(const isa::Operation& operation) {
         if constexpr (requires { op.dst.space; }) return op.dst;
         if constexpr (std::is_same_v<Op, isa::VectorOp>) return in_ub(op.dst.offset);
         if constexpr (std::is_same_v<Op, isa::TransposeBlocks>) return in_ub(op.dst[0] * block_bytes);
+        if constexpr (std::is_same_v<Op, isa::MergeSort>) return in_ub(op.dst);
         if constexpr (std::is_same_v<Op, isa::Mmad>) return Address{.offset = op.c, .space = Space::L0c};
         if constexpr (std::is_same_v<Op, isa::ScalarAccess>) return op.address;
         return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "analysis/hazard/tag_flow.h"
 #include "sim/units/vector/repeat.h"
+#include "sim/units/vector/steered.h"
 
 namespace npusim::hazard {
 namespace {
@@ -107,6 +108,10 @@ class VectorFlow {
 
   void select(const Repeat& repeat, LaneTags& lanes) const {
     const LaneTags others = op_.code == Select ? read(repeat, 2, op_.src1, op_.src_type) : LaneTags{};
+    if (!isa::selects_from_ub(op_)) {  // the comparison mask is not followed, so either side may be the one chosen
+      std::ranges::transform(lanes, others, lanes.begin(), [](Tag a, Tag b) { return std::min(a, b); });
+      return;
+    }
     const Bytes bits = op_.bits + (op_.mode == 1 ? 0 : repeat.index() * isa::lanes_per_repeat(op_) / 8);
     for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
       const Tag chosen = effects::load_bit(data_ + bits, lane) ? lanes[lane] : others[lane];
@@ -165,6 +170,14 @@ class VectorFlow {
 
 void flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags) {
   VectorFlow(op, read, ub.data(), tags).run();
+}
+
+void flow_steered_tags(const isa::Operation& operation, const ReadTags& read, std::span<const std::uint8_t> ub,
+                       CoreMemory& tags) {
+  Tag* bytes = tags.at(Space::Ub, 0);
+  for (const effects::Move& move : effects::moves_of(operation, ub)) {
+    for (Bytes i = 0; i < move.bytes; ++i) bytes[move.to + i] = read(move.operand, bytes[move.from + i]);
+  }
 }
 
 }  // namespace npusim::hazard

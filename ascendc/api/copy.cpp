@@ -9,6 +9,12 @@ namespace npusim::api {
 namespace {
 
 bool can_copy(CoreState& core, const Operand& dst, const Operand& src, Line line) {
+  if (src.address.space == Space::Ub && dst.address.space == Space::L1 && !core.skips(Space::Ub)) {
+    core.report(FaultKind::Range, line,
+                "Atlas A2 has no path from UB to L1, and npusim does not model the toolkit's detour by the Matmul "
+                "server; copy through GM");
+    return false;
+  }
   return !core.skips(dst.address.space) && !core.skips(src.address.space) && core.is_bound(dst.address, line) &&
          core.is_bound(src.address, line);
 }
@@ -18,10 +24,21 @@ uint32_t blocks_per_unit(Space dst) { return dst == Space::Bt ? 2 : dst == Space
 
 }  // namespace
 
+isa::Atomic atomic_for(const Operand& dst) {
+  const CoreState& core = state();
+  if (dst.address.space != Space::Gm) return {};
+  return {core.atomic.op, core.atomic.type, core.modes.saturation.floats};
+}
+
 void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line) {
   if (bytes < 0 && !state().fits("the length in bytes", bytes, INT32_MAX, line)) return;
   const Bytes unit = block_bytes * blocks_per_unit(dst.address.space);
-  copy_blocks(dst, src, {1, unit == block_bytes ? bytes / unit : ceil_div(bytes, unit), 0, 0}, line);
+  if (unit > block_bytes && bytes % unit != 0 && !state().skips(dst.address.space)) {
+    state().warn(FaultKind::Alignment, line,
+                 "DataCopy to {} moves units of {} B, so only {} of these {} B arrive; round the count up",
+                 name_of(dst.address.space), unit, round_down(bytes, unit), bytes);
+  }
+  copy_blocks(dst, src, {1, bytes / unit, 0, 0}, line);
 }
 
 // A gap after the only burst is never used, so kernels leave anything in it.
@@ -29,10 +46,16 @@ void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopy
   CoreState& core = state();
   if (!can_copy(core, dst, src, line)) return;
   const uint32_t unit = blocks_per_unit(dst.address.space);
+  const bool widens = dst.address.space == Space::Bt && src.type == DType::Fp16 && dst.type == DType::Fp32;
+  if (bits_of(dst.type) != bits_of(src.type) && !widens) {
+    return core.report(FaultKind::Range, line,
+                       "DataCopy cannot turn {} into {}; it converts only fp16 to fp32, towards the bias table",
+                       name_of(src.type), name_of(dst.type));
+  }
   const bool has_gaps = params.blockCount > 1;
   core.issue(isa::BlockCopy{dst.address, src.address, params.blockCount, params.blockLen * unit,
                             has_gaps ? params.srcStride : 0, has_gaps ? params.dstStride * unit : 0, src.type,
-                            dst.address.space == Space::Gm ? core.atomic : isa::Atomic{}},
+                            atomic_for(dst), widens},
              line);
 }
 
@@ -48,7 +71,7 @@ void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopy
                      .left_padding = padding.leftPadding,
                      .right_padding = padding.rightPadding,
                      .type = src.type,
-                     .atomic = stores ? core.atomic : isa::Atomic{}};
+                     .atomic = atomic_for(dst)};
   if (params.blockCount > 1) {
     op.gm_gap_bytes = stores ? params.dstStride : params.srcStride;
     op.ub_gap_blocks = stores ? params.srcStride : params.dstStride;

@@ -3,6 +3,7 @@
 // Copies between memories. The destination comes first, and the operands' positions choose the pipe.
 
 #include "ascendc/api/tensor.h"
+#include "sim/isa/transfer_ops.h"
 
 namespace AscendC {
 
@@ -89,6 +90,8 @@ struct Nd2NzParams {
 
 namespace npusim::api {
 
+// How a store combines with what is there, in the core's present modes.
+isa::Atomic atomic_for(const Operand& dst);
 NPUSIM_USES("copy") void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line);
 NPUSIM_USES("copy")
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line);
@@ -122,6 +125,13 @@ NPUSIM_DATA_COPY(LocalTensor, GlobalTensor)
 NPUSIM_DATA_COPY(GlobalTensor, LocalTensor)
 NPUSIM_DATA_COPY(LocalTensor, LocalTensor)
 #undef NPUSIM_DATA_COPY
+
+// An fp16 bias is widened on its way to the bias table. The length counts the source's bytes.
+template <class T, class U>
+  requires(!std::is_same_v<T, U>)
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params, NPUSIM_CALLER) {
+  npusim::api::copy_blocks(dst.operand(), src.operand(), params, line);
+}
 
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params, NPUSIM_CALLER) {

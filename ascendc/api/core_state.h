@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ascendc/api/pipe.h"
+#include "ascendc/api/registers.h"
 #include "ascendc/api/tensor.h"
 #include "sim/isa/calls.h"
 #include "sim/isa/core.h"
@@ -55,29 +56,12 @@ struct PipeState {
   std::array<std::array<std::uint8_t, pipe_count + 1>, pipe_count + 1> taken_ids{};  // a bit for each id
 };
 
-struct FeatureMap {
-  std::uint16_t height = 1;
-  std::uint16_t width = 0;
-  std::array<std::uint8_t, 4> padding{};
-};
-
-struct CubeRegisters {
-  bool hf32 = false;
-  std::array<FeatureMap, 2> feature_maps;  // left, right
-  std::uint32_t load_padding_bits = 0;
-  std::uint32_t nd_matrices = 1;
-  std::uint32_t nd_src_pitch = 0;
-  std::uint32_t nd_dst_pitch = 0;
-  std::uint64_t scale = 0;
-  Bytes scales_offset = 0;
-};
-
 struct CoreState {
   isa::Core& core;
   const PendingRead* pending_read = nullptr;
   isa::VectorMask mask;
   isa::Atomic atomic;
-  std::uint32_t dequant_scale = 0x3C00;  // fp16 1.0
+  VectorRegisters modes;
   std::optional<std::uint64_t> copy_padding_bits;
   std::uint8_t* system_workspace = nullptr;
   CubeRegisters cube;

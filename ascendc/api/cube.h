@@ -10,25 +10,30 @@ namespace npusim::api {
 NPUSIM_USES("cube")
 void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DParams& params, Line line);
 NPUSIM_USES("cube")
+void load_sparse(const Operand& dst, const Operand& src, const Operand& indices,
+                 const AscendC::LoadData2DParams& params, Line line);
+NPUSIM_USES("cube")
 void load_transposed(const Operand& dst, const Operand& src, const AscendC::LoadData2dTransposeParams& params,
                      Line line);
 NPUSIM_USES("cube")
 void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, uint32_t padding_bits,
              AscendC::IsResetLoad3dConfig config, Line line);
+NPUSIM_USES("cube")
+void load_3d(const Operand& dst, const Operand& src, const AscendC::LoadData3DParamsV2Pro& params, Line line);
 void set_load_padding(uint32_t bits, Line line);
 NPUSIM_USES("cube")
 void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t gap, uint64_t bits, Line line);
 // `bias` and `scales` may be null.
 NPUSIM_USES("cube")
 void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
-          const AscendC::MmadParams& params, Line line);
+          const AscendC::MmadParams& params, bool is_sparse, Line line);
 NPUSIM_USES("cube")
 void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
-             bool row_major, Line line);
+             AscendC::FixpipeConfig config, Line line);
 NPUSIM_USES("cube")
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line);
 NPUSIM_USES("cube") void refuse_on_cube(const char* message, Line line);
-void set_fixpipe_scales(const Operand& scales, Line line);
+void configure_fixpipe(const Operand& scales, bool clears_unit_flags, Line line);
 
 }  // namespace npusim::api
 
@@ -49,12 +54,28 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadDa
 }
 
 template <class T>
+void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& params,
+              NPUSIM_CALLER) {
+  npusim::api::load_3d(dst.operand(), src.operand(), params, line);
+}
+
+template <class T = int8_t, class U = uint8_t>
+void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& indices,
+                        const LoadData2DParams& params, NPUSIM_CALLER) {
+  static_assert(std::is_same_v<T, int8_t> && std::is_same_v<U, uint8_t>,
+                "LoadDataWithSparse takes int8_t, and indices of uint8_t");
+  npusim::api::load_sparse(dst.operand(), src.operand(), indices.operand(), params, line);
+}
+
+template <class T>
 void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                            const LoadData2dTransposeParams& params, NPUSIM_CALLER) {
   npusim::api::load_transposed(dst.operand(), src.operand(), params, line);
 }
 
 void SetFmatrix(uint16_t height, uint16_t width, npusim::api::PadList padding, FmatrixMode mode, NPUSIM_CALLER);
+void SetLoadDataRepeat(const LoadDataRepeatParam& params, NPUSIM_CALLER);
+void SetLoadDataBoundary(uint32_t bytes, NPUSIM_CALLER);
 
 template <class T>
 void SetLoadDataPaddingValue(T value, NPUSIM_CALLER) {
@@ -74,26 +95,36 @@ void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& params, NPUS
 template <class C, class A, class B>
 void Mmad(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& params,
           NPUSIM_CALLER) {
-  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, line);
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, false, line);
 }
 template <class C, class A, class B, class Bias>
 void Mmad(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias,
           const MmadParams& params, NPUSIM_CALLER) {
   const npusim::api::Operand start = bias.operand();
-  npusim::api::mmad(c.operand(), a.operand(), b.operand(), &start, params, line);
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), &start, params, false, line);
 }
+template <class C = int32_t, class A = int8_t>
+void MmadWithSparse(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<A>& b, const MmadParams& params,
+                    NPUSIM_CALLER) {
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, true, line);
+}
+
+// The order in which Mmad fills L0C. It changes no result, and the model hands L0C over at one rate in either order.
+void SetMMLayoutTransform(bool row_major, NPUSIM_CALLER);
+inline void SetMMRowMajor(NPUSIM_CALLER) { SetMMLayoutTransform(true, line); }
+inline void SetMMColumnMajor(NPUSIM_CALLER) { SetMMLayoutTransform(false, line); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define NPUSIM_FIXPIPE(Dst)                                                                                         \
   template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>                                          \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& params, NPUSIM_CALLER) {      \
-    npusim::api::fixpipe(dst.operand(), src.operand(), nullptr, params, config.format != CO2Layout::NZ, line);      \
+    npusim::api::fixpipe(dst.operand(), src.operand(), nullptr, params, config, line);                              \
   }                                                                                                                 \
   template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>                                          \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,                   \
                const FixpipeParamsV220& params, NPUSIM_CALLER) {                                                    \
     const npusim::api::Operand table = scales.operand();                                                            \
-    npusim::api::fixpipe(dst.operand(), src.operand(), &table, params, config.format != CO2Layout::NZ, line);       \
+    npusim::api::fixpipe(dst.operand(), src.operand(), &table, params, config, line);                               \
   }                                                                                                                 \
   template <class T, class U>                                                                                       \
   void DataCopy(const Dst<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& params, NPUSIM_CALLER) { \
@@ -108,13 +139,25 @@ enum class HF32Mode : uint8_t { DISABLE, ENABLE };
 void SetHF32Mode(bool enabled, NPUSIM_CALLER);
 inline void SetHF32Mode(HF32Mode mode, NPUSIM_CALLER) { SetHF32Mode(mode == HF32Mode::ENABLE, line); }
 
+enum class HF32TransMode : uint8_t { NEAREST_ZERO, NEAREST_EVEN };
+void SetHF32TransMode(bool ties_to_zero, NPUSIM_CALLER);
+inline void SetHF32TransMode(HF32TransMode mode, NPUSIM_CALLER) {
+  SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO, line);
+}
+
 void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t dstNdStride, NPUSIM_CALLER);
 void SetFixpipePreQuantFlag(uint64_t scale, NPUSIM_CALLER);
 
+// To clear the unit flags alone, `scales` may be a tensor in L0C.
 template <class T, bool setRelu = false>
-void SetFixPipeConfig(const LocalTensor<T>& scales, bool /*isUnitFlag*/ = false, NPUSIM_CALLER) {
-  static_assert(!setRelu, "npusim does not support SetFixPipeConfig with a ReLU table");
-  npusim::api::set_fixpipe_scales(scales.operand(), line);
+void SetFixPipeConfig(const LocalTensor<T>& scales, bool isUnitFlag = false, NPUSIM_CALLER) {
+  static_assert(!setRelu, "Atlas A2 takes no ReLU table");
+  npusim::api::configure_fixpipe(scales.operand(), isUnitFlag, line);
+}
+template <class T>
+void SetFixPipeConfig(const LocalTensor<T>& /*reserved*/, const LocalTensor<T>& scales, bool isUnitFlag = false,
+                      NPUSIM_CALLER) {
+  SetFixPipeConfig(scales, isUnitFlag, line);
 }
 
 }  // namespace AscendC

@@ -143,6 +143,46 @@ struct LoadData3DParamsV2 : npusim::api::ImageWindow {
   T padValue{};
 };
 
+// The feature map's size and padding come from SetFmatrix, and the padding's value from SetLoadDataPaddingValue.
+struct LoadData3DParamsV2Pro {
+  using Field = npusim::api::Field;
+
+  constexpr LoadData3DParamsV2Pro() = default;
+  constexpr LoadData3DParamsV2Pro(Field channels, bool transposes, bool small_k, bool wide_filter, bool tall_filter,
+                                  bool right_map, uint64_t extents, uint64_t filter)
+      : channelSize(channels),
+        enTranspose(transposes),
+        enSmallK(small_k),
+        filterSizeW(wide_filter),
+        filterSizeH(tall_filter),
+        fMatrixCtrl(right_map),
+        extConfig(extents),
+        filterConfig(filter) {}
+
+  uint32_t channelSize = 0;
+  bool enTranspose = false;
+  bool enSmallK = false;
+  bool filterSizeW = false;
+  bool filterSizeH = false;
+  bool fMatrixCtrl = false;
+  uint64_t extConfig = 0;                  // 16 bits each, from the lowest: kExtension, mExtension, kStartPt, mStartPt
+  uint64_t filterConfig = 0x010101010101;  // 8 bits each, for width and then height: stride, filter, dilation
+};
+
+struct LoadDataRepeatParam {
+  using Field = npusim::api::Field;
+
+  constexpr LoadDataRepeatParam() = default;
+  constexpr LoadDataRepeatParam(Field pitch, Field repeats, Field along_k)
+      : repeatStride(pitch), repeatTime(repeats), repeatMode(along_k) {}
+
+  uint32_t repeatStride = 0;  // fractals
+  uint32_t repeatTime = 1;
+  uint32_t repeatMode = 0;
+};
+
+inline constexpr uint8_t PAD_SIZE = 4;
+
 struct IsResetLoad3dConfig {
   bool isSetFMatrix = true;
   bool isSetPadding = true;
@@ -185,15 +225,21 @@ struct MmadParams {
   bool cmatrixInitVal = true;
   bool isBias = false;  // accumulates, whatever cmatrixInitVal says
   bool kDirectionAlign = false;
+  int32_t fmOffset = 0;  // Atlas A2 takes no notice of the rest
+  bool enSsparse = false;
+  bool enWinogradA = false;
+  bool enWinogradB = false;
 };
 
-enum class CO2Layout : uint8_t { NZ, ROW_MAJOR };
+enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };  // the last is for later chips
 
 struct FixpipeConfig {
   CO2Layout format = CO2Layout::ROW_MAJOR;
+  bool isToUB = false;  // for later chips
 };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ};
 inline constexpr FixpipeConfig CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
+inline constexpr FixpipeConfig CFG_COLUMN_MAJOR{CO2Layout::COLUMN_MAJOR};
 
 struct FixpipeParamsV220 {
   using Field = npusim::api::Field;

@@ -55,29 +55,47 @@ void print(Format format, std::initializer_list<Printed> values) {
   core.core.print(text.c_str());
 }
 
-void dump(const Operand& tensor, uint32_t tag, uint32_t count, Line line) {
+// It reads the memory as the host does, so it is no access for the checker: a dump decides no result.
+void dump(const Operand& tensor, uint32_t tag, uint32_t count, uint32_t row_length, Line line) {
+  constexpr Bytes largest_on_chip = 30 * kibibyte;
   CoreState& core = state();
-  const Space space = tensor.address.space;
-  if (core.skips(space) || !core.is_bound(tensor.address, line)) return;
+  const Address& address = tensor.address;
+  if (core.skips(address.space) || !core.is_bound(address, line)) return;
   barrier(Pipe::All, line);
-  const auto width = static_cast<uint32_t>(bytes_of(tensor.type));
-  const bool is_on_cube = space != Space::Gm && space != Space::Ub;
-  if (is_on_cube && !core.fits("the end of the dump", tensor.address.offset + Bytes{count} * width,
-                               tensor.address.offset < 0 ? 0 : core.core.capacity(space), line)) {
-    return;
+  const Bytes width = bytes_of(tensor.type);
+  const Bytes capacity =
+      address.space == Space::Gm ? core.core.tensor_bytes(address.tensor) : core.core.capacity(address.space);
+  if (address.offset < 0 || address.offset + count * width > capacity) {
+    return core.report(FaultKind::Bounds, line, "DumpTensor reads bytes {} to {} of {}, which has {} B", address.offset,
+                       address.offset + count * width - 1,
+                       address.space == Space::Gm ? "a tensor" : name_of(address.space), capacity);
   }
-  std::string text = fmt::format("DumpTensor {}: {} {} in {}:", tag, count, name_of(tensor.type), name_of(space));
+  if (count * width > largest_on_chip) {
+    core.warn(FaultKind::Range, line,
+              "DumpTensor: by default the chip prints nothing for more than 30 KiB, and this is {} B", count * width);
+  }
+  if (count == 0) return;
+  const uint8_t* bytes = core.core.data(address);
+  std::string text =
+      fmt::format("DumpTensor {}: {} {} in {}:", tag, count, name_of(tensor.type), name_of(address.space));
   for (Bytes i = 0; i < count; ++i) {
-    const Address address = tensor.address + i * width;
     uint64_t bits = 0;
-    if (is_on_cube) {
-      std::memcpy(&bits, core.core.data(address), width);
-    } else {
-      bits = read_scalar(address, width, line);
-    }
-    text += " " + element_text(tensor.type, bits);
+    if (bytes != nullptr) std::memcpy(&bits, bytes + i * width, width);
+    text += (row_length != 0 && i % row_length == 0 ? "\n  " : " ") + element_text(tensor.type, bits);
   }
   core.core.print(text.c_str());
+}
+
+Address locate_anywhere(const void* pointer) {
+  const CoreState& core = state();
+  for (std::size_t space = index_of(Space::Ub); space < space_count; ++space) {
+    const uint8_t* begin = core.pointed_into[space];
+    const auto offset = reinterpret_cast<std::intptr_t>(pointer) - reinterpret_cast<std::intptr_t>(begin);
+    if (begin != nullptr && offset >= 0 && offset < core.core.capacity(static_cast<Space>(space))) {
+      return {.offset = offset, .space = static_cast<Space>(space)};
+    }
+  }
+  return locate(pointer);
 }
 
 void trap(const char* reason, Line line) { state().abort(FaultKind::Crash, line, "{}", reason); }

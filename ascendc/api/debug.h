@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+#include "ascendc/api/system.h"
 #include "ascendc/api/tensor.h"
 
 namespace npusim::api {
@@ -44,7 +45,10 @@ struct Printed {
 };
 
 NPUSIM_USES("effect") void print(Format format, std::initializer_list<Printed> values);
-NPUSIM_USES("effect") void dump(const Operand& tensor, uint32_t tag, uint32_t count, Line line);
+// `row_length` is 0 for a single line.
+NPUSIM_USES("effect") void dump(const Operand& tensor, uint32_t tag, uint32_t count, uint32_t row_length, Line line);
+// What GetPhyAddr gave, in any memory.
+Address locate_anywhere(const void* pointer);
 [[noreturn]] void trap(const char* reason, Line line);
 
 }  // namespace npusim::api
@@ -58,13 +62,32 @@ void PRINTF(npusim::api::Format format, const Values&... values) {
 
 template <class Tensor>
 void DumpTensor(const Tensor& tensor, uint32_t tag, uint32_t count, NPUSIM_CALLER) {
-  npusim::api::dump(tensor.operand(), tag, count, line);
+  npusim::api::dump(tensor.operand(), tag, count, 0, line);
+}
+template <class Tensor, class Shape>
+  requires requires(Shape shape) { shape.shapeDim; }
+void DumpTensor(const Tensor& tensor, uint32_t tag, uint32_t count, const Shape& shape, NPUSIM_CALLER) {
+  uint64_t elements = 1;
+  for (int axis = 0; axis < shape.shapeDim; ++axis) elements *= shape.shape[axis];
+  const uint32_t row_length = shape.shapeDim > 1 ? shape.shape[shape.shapeDim - 1] : 0;
+  npusim::api::dump(tensor.operand(), tag, elements < count ? elements : count, row_length, line);
 }
 
 template <class Tensor>
 void DumpAccChkPoint(const Tensor& tensor, uint32_t tag, uint32_t first, uint32_t count, NPUSIM_CALLER) {
   DumpTensor(tensor[first], tag, count, line);
 }
+
+// As on the device, it prints only if ASCENDC_TIME_STAMP_ON is defined.
+inline void PrintTimeStamp([[maybe_unused]] uint32_t id) {
+#ifdef ASCENDC_TIME_STAMP_ON
+  PRINTF("descId is %u, timeStamp is %d.\n", id, GetSystemCycle());
+#endif
+}
+
+// The model measures the whole launch.
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
 
 inline void Trap(NPUSIM_CALLER) { npusim::api::trap("the kernel calls Trap", line); }
 

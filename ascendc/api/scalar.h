@@ -29,6 +29,12 @@ constexpr int64_t ScalarGetSFFValue(uint64_t value) {
   return wanted == 0 ? -1 : std::countr_zero(wanted);
 }
 
+// How many bits after the sign bit repeat it; -1 if all do.
+constexpr int64_t CountBitsCntSameAsSignBit(int64_t value) {
+  const auto differing = static_cast<uint64_t>(value < 0 ? ~value : value);
+  return differing == 0 ? -1 : std::countl_zero(differing) - 1;
+}
+
 // In the order of isa::Rounding.
 enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
 

@@ -20,7 +20,8 @@ struct ArithmeticExpression {
   using IsTensorExpression = void;
 
   void assign_to(const AscendC::LocalTensor<T>& dst) const {
-    binary(code, dst, left, right.tensor, Lanes::first(dst.GetSize()), {}, right.line);
+    const bool counts_halves = sizeof(T) == 4 && (code == isa::VectorCode::And || code == isa::VectorCode::Or);
+    binary(code, dst, left, right.tensor, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {}, right.line);
   }
 
   isa::VectorCode code;

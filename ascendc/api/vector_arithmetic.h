@@ -29,17 +29,18 @@ void unary(isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const Ascen
 
 namespace AscendC {
 
-#define NPUSIM_BINARY(Name)                                                                                            \
+#define NPUSIM_BINARY_AS(Name, Code)                                                                                   \
   template <class T, bool isSetMask = true>                                                                            \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,          \
             NPUSIM_CALLER) {                                                                                           \
-    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_COUNT, {}, line);                       \
+    npusim::api::binary(npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_COUNT, {}, line);                       \
   }                                                                                                                    \
   template <class T, bool isSetMask = true>                                                                            \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, npusim::api::Mask mask, \
             int64_t repeats, const BinaryRepeatParams& params, NPUSIM_CALLER) {                                        \
-    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_REPEATS, params, line);                 \
+    npusim::api::binary(npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_REPEATS, params, line);                 \
   }
+#define NPUSIM_BINARY(Name) NPUSIM_BINARY_AS(Name, Name)
 NPUSIM_BINARY(Add)
 NPUSIM_BINARY(Sub)
 NPUSIM_BINARY(Mul)
@@ -49,7 +50,12 @@ NPUSIM_BINARY(Min)
 NPUSIM_BINARY(And)
 NPUSIM_BINARY(Or)
 NPUSIM_BINARY(FusedMulAdd)
+NPUSIM_BINARY(AddRelu)
+NPUSIM_BINARY(SubRelu)
+NPUSIM_BINARY(MulAddRelu)
+NPUSIM_BINARY_AS(FusedMulAddRelu, MulAddRelu)
 #undef NPUSIM_BINARY
+#undef NPUSIM_BINARY_AS
 
 #define NPUSIM_WITH_SCALAR(Name)                                                                                       \
   template <class T, bool isSetMask = true>                                                                            \
@@ -99,19 +105,25 @@ NPUSIM_UNARY(Reciprocal)
 NPUSIM_UNARY(Rsqrt)
 #undef NPUSIM_UNARY
 
-// These three take sources of another type than the destination's.
+// The rest take sources of another type than the destination's.
 
-template <class T, class U, bool isSetMask = true>
-void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count,
-               NPUSIM_CALLER) {
-  npusim::api::binary(npusim::isa::VectorCode::MulAddDst, dst, src0, src1, NPUSIM_COUNT,
-                      npusim::api::Strides::dense<T, U>(), line);
-}
-template <class T, class U, bool isSetMask = true>
-void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-               npusim::api::Mask mask, int64_t repeats, const BinaryRepeatParams& params, NPUSIM_CALLER) {
-  npusim::api::binary(npusim::isa::VectorCode::MulAddDst, dst, src0, src1, NPUSIM_REPEATS, params, line);
-}
+#define NPUSIM_MIXED(Name)                                                                                             \
+  template <class T, class U, bool isSetMask = true>                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count,          \
+            NPUSIM_CALLER) {                                                                                           \
+    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_COUNT,                                  \
+                        npusim::api::Strides::dense<T, U>(), line);                                                    \
+  }                                                                                                                    \
+  template <class T, class U, bool isSetMask = true>                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, npusim::api::Mask mask, \
+            int64_t repeats, const BinaryRepeatParams& params, NPUSIM_CALLER) {                                        \
+    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_REPEATS, params, line);                 \
+  }
+NPUSIM_MIXED(MulAddDst)
+NPUSIM_MIXED(MulCast)
+NPUSIM_MIXED(AddReluCast)
+NPUSIM_MIXED(SubReluCast)
+#undef NPUSIM_MIXED
 
 template <class T, class U, bool isSetMask = true>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Scalar<U> scalar, int64_t count,

@@ -8,8 +8,6 @@
 namespace npusim::api {
 namespace {
 
-constexpr int64_t max_lanes = 128;
-
 // Leaves the mask register as the call does, and gives the instruction its lanes.
 bool choose_lanes(CoreState& core, const Lanes& lanes, isa::VectorOp& op, Line line) {
   const Mask& mask = lanes.mask;
@@ -26,10 +24,9 @@ bool choose_lanes(CoreState& core, const Lanes& lanes, isa::VectorOp& op, Line l
   } else if (op.sets_mask && core.mask.is_counter) {
     core.mask = isa::VectorMask::counter(mask.low);
   } else if (op.sets_mask) {
-    if (!core.fits("the mask", static_cast<int64_t>(mask.low), max_lanes, line)) return false;
-    op.mask = isa::VectorMask::leading(mask.low);
+    // A mask beyond the lanes of a repeat takes them all.
+    if (!core.fits("the mask", static_cast<int64_t>(mask.low), INT32_MAX, line)) return false;
     core.mask = isa::VectorMask::leading(mask.low);
-    return true;
   }
   op.mask = core.mask;
   return true;
@@ -55,17 +52,24 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
     return core.lies_in(operand, Space::Ub, "operand of a vector call", line);
   };
   if (!in_ub(call.dst) || !in_ub(call.src0) || !in_ub(call.src1) || !in_ub(call.bits)) return;
-  const bool dequantises = call.code == isa::VectorCode::Cast && call.src0.type == DType::Int32;
+  const bool dequantises =
+      call.code == isa::VectorCode::Cast && call.src0.type == DType::Int32 && call.dst.type == DType::Fp16;
   // Filled in place: copying what was just written field by field stalls the host.
   isa::Instruction instruction{isa::Operation(std::in_place_type<isa::VectorOp>), line};
   auto& op = std::get<isa::VectorOp>(instruction.operation);
   op.code = call.code;
   op.dst_type = call.dst.type;
   op.src_type = call.src0.type;
+  // By count, And and Or take 32-bit integers too, but still count lanes of 16 bits.
+  const bool is_bitwise = call.code == isa::VectorCode::And || call.code == isa::VectorCode::Or;
+  if (is_bitwise && lanes.kind == Lanes::Kind::Count && (op.src_type == DType::Int32 || op.src_type == DType::Uint32)) {
+    op.dst_type = op.src_type = DType::Uint16;
+  }
   op.mode = call.mode;
+  op.saturation = core.modes.saturation;
   op.repeats = Field(lanes.repeats);
   op.bits = static_cast<uint32_t>(call.bits.address.offset);
-  op.scalar = dequantises ? core.dequant_scale : static_cast<uint32_t>(call.scalar);
+  op.scalar = static_cast<uint32_t>(dequantises ? dequant_scale(line) : call.scalar);
   if (!choose_lanes(core, lanes, op, line)) return;
   Strides strides = call.strides;
   // A single repeat never steps, so kernels leave anything in these.
@@ -81,6 +85,27 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   core.issue(instruction);
 }
 
+Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line) {
+  CoreState& core = state();
+  const Bytes start = std::max<Bytes>(core.core.capacity(Space::Ub) - reserved_ub_bytes, 0);
+  const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.placed_end[index_of(Space::Ub)]);
+  if (used > start) {
+    core.warn(FaultKind::Overlap, line,
+              "{} overwrites bytes {} to {} of UB, but the kernel's buffers reach byte {}; leave the last 8 KiB free",
+              call, start, start + bytes - 1, used - 1);
+  }
+  return {{.offset = start, .space = Space::Ub}, type};
+}
+
+uint64_t dequant_scale(Line line) {
+  CoreState& core = state();
+  if (!core.modes.dequant_scale) {
+    core.report(FaultKind::Uninitialized, line,
+                "this conversion multiplies by the scale of SetDeqScale, which was not called");
+  }
+  return core.modes.dequant_scale.value_or(to_bits(half{1}));
+}
+
 void set_mask_mode(bool is_counter, Line line) {
   state().mask.is_counter = is_counter;
   state().issue(isa::SetRegisters{}, line);
@@ -94,14 +119,9 @@ void set_mask_words(uint64_t high, uint64_t low, Line line) {
 }
 
 void set_mask_lanes(int64_t lanes, bool is_counter, Line line) {
-  if (!state().fits("the mask", lanes, is_counter ? INT32_MAX : max_lanes, line)) return;
+  if (!state().fits("the mask", lanes, INT32_MAX, line)) return;
   const isa::VectorMask mask = is_counter ? isa::VectorMask::counter(lanes) : isa::VectorMask::leading(lanes);
   set_mask_words(mask.high, mask.low, line);
 }
 
 }  // namespace npusim::api
-
-void AscendC::SetDeqScale(half scale, npusim::SourceLine line) {
-  npusim::api::state().dequant_scale = npusim::api::to_bits(scale);
-  npusim::api::state().issue(npusim::isa::SetRegisters{}, line);
-}

@@ -27,21 +27,31 @@ struct BinaryRepeatParams {
   uint32_t dstRepStride = 8;
   uint32_t src0RepStride = 8;
   uint32_t src1RepStride = 8;
-  uint32_t blockNumber = 8;  // reserved
+  uint32_t blockNumber = 8;  // reserved, as are the rest
+  bool repeatStrideMode = false;
+  bool strideSizeMode = false;
 };
 
 struct UnaryRepeatParams {
   using Field = npusim::api::Field;
 
   constexpr UnaryRepeatParams() = default;
-  constexpr UnaryRepeatParams(Field dst_block, Field src_block, Field dst_repeat, Field src_repeat)
-      : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+  constexpr UnaryRepeatParams(Field dst_block, Field src_block, Field dst_repeat, Field src_repeat,
+                              bool upper_half = false)
+      : dstBlkStride(dst_block),
+        srcBlkStride(src_block),
+        dstRepStride(dst_repeat),
+        srcRepStride(src_repeat),
+        halfBlock(upper_half) {}
 
   uint32_t dstBlkStride = 1;
   uint32_t srcBlkStride = 1;
   uint32_t dstRepStride = 8;
   uint32_t srcRepStride = 8;
-  uint32_t blockNumber = 8;  // reserved
+  bool halfBlock = false;    // CastDequant goes by its template argument instead
+  uint32_t blockNumber = 8;  // reserved, as are the rest
+  bool repeatStrideMode = false;
+  bool strideSizeMode = false;
 };
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
@@ -126,6 +136,12 @@ struct VectorCall {
 };
 
 NPUSIM_USES("vector") void vector(const VectorCall& call, const Lanes& lanes, Line line);
+// The end of UB, where the toolchain's own calls keep their working values.
+inline constexpr Bytes reserved_ub_bytes = 8 * kibibyte;
+// Its start, for a call that is about to write `bytes` there. Warns if the kernel's buffers have taken them.
+Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line);
+// What SetDeqScale left. Reports if it was never called.
+uint64_t dequant_scale(Line line);
 void set_mask_mode(bool is_counter, Line line);
 void set_mask_words(uint64_t high, uint64_t low, Line line);
 void set_mask_lanes(int64_t lanes, bool is_counter, Line line);
@@ -147,7 +163,5 @@ template <class T, MaskMode mode = MaskMode::NORMAL>
 void SetVectorMask(int64_t lanes, NPUSIM_CALLER) {
   npusim::api::set_mask_lanes(lanes, mode == MaskMode::COUNTER, line);
 }
-
-void SetDeqScale(half scale, NPUSIM_CALLER);
 
 }  // namespace AscendC

@@ -1,5 +1,7 @@
 #include "ascendc/api/vector_move.h"
 
+#include <algorithm>
+
 #include "ascendc/api/core_state.h"
 
 namespace npusim::api {
@@ -11,16 +13,51 @@ void vector_unmasked(const VectorCall& call, int64_t repeats, Line line) {
   core.mask = kept;
 }
 
+void fill_blocks(const VectorCall& call, int64_t repeats, Line line) {
+  vector_unmasked(call, repeats, line);
+  CoreState& core = state();
+  core.mask = {.is_counter = core.mask.is_counter};
+}
+
+void gather(const Operand& dst, const Operand& src, const Operand& offsets, uint32_t base, const Lanes& lanes,
+            uint32_t dst_repeat_stride, Line line) {
+  CoreState& core = state();
+  if (core.skips(CoreKind::Vector)) return;
+  const int64_t most = (UINT8_MAX + 1) * repeat_bytes / bytes_of(dst.type) - 1;
+  if (lanes.kind == Lanes::Kind::Count &&
+      !core.fits("Gather keeps the whole repeats of its count in 8 bits, so split it: the count",
+                 static_cast<int64_t>(lanes.mask.low), most, line)) {
+    return;
+  }
+  if (src.address.offset % block_bytes != 0) {
+    core.warn(FaultKind::Alignment, line,
+              "Gather: the source starts at byte {} of UB, but the reference asks for a multiple of 32 B; put the rest "
+              "in srcBaseAddr",
+              src.address.offset);
+  }
+  vector({.code = isa::VectorCode::Gather,
+          .dst = dst,
+          .src0 = {src.address + base, src.type},
+          .src1 = offsets,
+          .strides = {{1, dst_repeat_stride}, {}}},
+         lanes, line);
+}
+
 void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, const AscendC::CopyRepeatParams& params,
                 Line line) {
   VectorCall call{.code = isa::VectorCode::Copy,
                   .dst = dst,
                   .src0 = src,
                   .strides = {{params.dstStride, params.dstRepeatSize}, {params.srcStride, params.srcRepeatSize}}};
+  call.strides.widest_repeat = 4095;
   CoreState& core = state();
   if (!core.mask.is_counter) return vector(call, lanes, line);
   // Unlike other calls, it takes a counter mask for the length of each repeat, however many blocks that spans.
   if (!core.fits("repeatTime", lanes.repeats, UINT8_MAX, line)) return;
+  if (lanes.repeats > 1 && !core.fits("a repeat stride", std::max(params.dstRepeatSize, params.srcRepeatSize),
+                                      call.strides.widest_repeat, line))
+    return;
+  call.strides.widest_repeat = UINT16_MAX;
   call.strides.dst.repeat = params.dstStride * blocks_per_repeat;
   call.strides.src0.repeat = params.srcStride * blocks_per_repeat;
   for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
@@ -31,43 +68,36 @@ void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, cons
 }
 
 void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC::GatherMaskParams& params, Line line) {
-  call.strides = {{}, {params.src0BlockStride, params.src0RepeatStride}, {1, params.src1RepeatStride}};
-  if (is_counter) return vector(call, {Lanes::Kind::Count, mask, params.repeatTimes}, line);
-  vector_unmasked(call, params.repeatTimes, line);
+  CoreState& core = state();
+  if (core.skips(CoreKind::Vector)) return;
+  const bool has_tensor = call.mode == 0;
+  const DType listed = bits_of(call.src0.type) == 16 ? DType::Uint16 : DType::Uint32;
+  if (has_tensor && call.src1.type != listed) {
+    core.warn(FaultKind::Range, line, "GatherMask: for {} the reference asks for a pattern of {}, not {}",
+              name_of(call.src0.type), name_of(listed), name_of(call.src1.type));
+  }
+  const uint32_t pattern_stride = has_tensor && params.repeatTimes > 1 ? params.src1RepeatStride : 0;
+  if (!core.fits("src0BlockStride", params.src0BlockStride, UINT8_MAX, line) ||
+      !core.fits("src1RepeatStride", pattern_stride, UINT8_MAX, line))
+    return;
+  call.strides = {{}, {params.src0BlockStride, params.src0RepeatStride}, {1, pattern_stride}};
+  if (is_counter) {
+    vector(call, {Lanes::Kind::Count, mask, params.repeatTimes}, line);
+  } else {
+    vector_unmasked(call, params.repeatTimes, line);
+  }
+  core.mask = {mask, 0};
+}
+
+bool is_built_in_pattern(uint8_t pattern, Line line) {
+  if (pattern >= 1 && pattern <= 7) return true;
+  state().report(FaultKind::Range, line, "GatherMask: the pattern is {}, outside its range of 1 to 7", pattern);
+  return false;
 }
 
 uint64_t read_kept_lanes(Line line) {
   CoreState& core = state();
   return core.skips(CoreKind::Vector) ? 0 : core.fetch(isa::ReadRegister{isa::ResultRegister::KeptLanes}, line);
-}
-
-void transpose_blocks(const uint64_t* dst, const uint64_t* src, DType type, const AscendC::TransDataTo5HDParams& params,
-                      Line line) {
-  CoreState& core = state();
-  if (core.skips(CoreKind::Vector)) return;
-  isa::TransposeBlocks op{.repeats = params.repeatTimes,
-                          .dst_repeat_stride = params.dstRepStride,
-                          .src_repeat_stride = params.srcRepStride,
-                          .type = type,
-                          .dst_high_half = params.dstHighHalf,
-                          .src_high_half = params.srcHighHalf};
-  const auto capacity = static_cast<uint64_t>(core.core.capacity(Space::Ub));
-  const auto to_block = [&](uint64_t address, std::uint16_t& block) {
-    const uint64_t offset = address < capacity ? address : address - host_address({.space = Space::Ub});
-    block = offset / block_bytes;
-    if (offset >= capacity) {
-      core.report(FaultKind::Bounds, line, "TransDataTo5HD is given an address outside UB");
-    } else if (offset % block_bytes != 0) {
-      core.report(FaultKind::Alignment, line, "TransDataTo5HD is given UB byte {}, not a multiple of 32", offset);
-    }
-    return offset < capacity && offset % block_bytes == 0;
-  };
-  for (std::size_t i = 0; i < op.dst.size(); ++i) {
-    if (!to_block(dst[i], op.dst[i]) || !to_block(src[i], op.src[i])) return;
-  }
-  // The addresses go through four registers, of eight each.
-  core.issue(isa::SetRegisters{4}, line);
-  core.issue(op, line);
 }
 
 }  // namespace npusim::api

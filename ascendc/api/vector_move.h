@@ -1,6 +1,6 @@
 #pragma once
 
-// Vector calls that fill, gather and transpose without arithmetic.
+// Vector calls that fill and gather without arithmetic.
 
 #include "ascendc/api/vector_arithmetic.h"
 
@@ -28,6 +28,12 @@ struct BrcbRepeatParams {
   uint32_t dstBlkStride = 1;
   uint32_t dstRepStride = 8;
 };
+struct GatherRepeatParams : BrcbRepeatParams {
+  using BrcbRepeatParams::BrcbRepeatParams;
+};
+
+enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
+inline constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
 struct GatherMaskParams {
   using Field = npusim::api::Field;
@@ -45,41 +51,27 @@ struct GatherMaskParams {
   uint32_t src1RepeatStride = 8;
 };
 
-struct TransDataTo5HDParams {
-  using Field = npusim::api::Field;
-
-  constexpr TransDataTo5HDParams() = default;
-  constexpr TransDataTo5HDParams(bool dst_high, bool src_high, Field repeats, Field dst_repeat, Field src_repeat)
-      : dstHighHalf(dst_high),
-        srcHighHalf(src_high),
-        repeatTimes(repeats),
-        dstRepStride(dst_repeat),
-        srcRepStride(src_repeat) {}
-
-  bool dstHighHalf = false;
-  bool srcHighHalf = false;
-  uint32_t repeatTimes = 1;
-  uint32_t dstRepStride = 0;
-  uint32_t srcRepStride = 0;
-};
-
 }  // namespace AscendC
 
 namespace npusim::api {
 
 // For the instructions that take no mask.
 NPUSIM_USES("vector") void vector_unmasked(const VectorCall& call, int64_t repeats, Line line);
+// Brcb and Gatherb, which also leave the mask full.
+NPUSIM_USES("vector") void fill_blocks(const VectorCall& call, int64_t repeats, Line line);
+// `base` counts bytes from `src`.
+NPUSIM_USES("vector")
+void gather(const Operand& dst, const Operand& src, const Operand& offsets, uint32_t base, const Lanes& lanes,
+            uint32_t dst_repeat_stride, Line line);
 NPUSIM_USES("vector")
 void copy_lanes(const Operand& dst, const Operand& src, const Lanes& lanes, const AscendC::CopyRepeatParams& params,
                 Line line);
-// `call.mode` is the built-in pattern, or 0 if `call.src1` holds the bits.
+// `call.mode` is the built-in pattern, or 0 if `call.src1` holds the bits. It leaves normal mode, and `mask` as the
+// mask.
 NPUSIM_USES("vector")
 void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC::GatherMaskParams& params, Line line);
+bool is_built_in_pattern(uint8_t pattern, Line line);  // reports one that is not
 uint64_t read_kept_lanes(Line line);
-// Each of the 16 addresses is an offset into UB, or what GetPhyAddr gave.
-NPUSIM_USES("vector")
-void transpose_blocks(const uint64_t* dst, const uint64_t* src, DType type, const AscendC::TransDataTo5HDParams& params,
-                      Line line);
 
 }  // namespace npusim::api
 
@@ -105,75 +97,52 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npusim::api::Mas
 template <class T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, const BrcbRepeatParams& params,
           NPUSIM_CALLER) {
-  npusim::api::vector_unmasked({.code = npusim::isa::VectorCode::Brcb,
-                                .dst = dst.operand(),
-                                .src0 = src.operand(),
-                                .strides = {{params.dstBlkStride, params.dstRepStride}, {}}},
-                               repeats, line);
-}
-
-template <class T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, NPUSIM_CALLER) {
-  npusim::api::vector_unmasked({npusim::isa::VectorCode::Transpose, dst.operand(), src.operand()}, 1, line);
+  npusim::api::fill_blocks({.code = npusim::isa::VectorCode::Brcb,
+                            .dst = dst.operand(),
+                            .src0 = src.operand(),
+                            .strides = {{params.dstBlkStride, params.dstRepStride}, {}}},
+                           repeats, line);
 }
 
 template <class T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
             int64_t count, NPUSIM_CALLER) {
-  const npusim::api::Operand from{src.operand().address + base, src.operand().type};
-  npusim::api::vector({npusim::isa::VectorCode::Gather, dst.operand(), from, offsets.operand()},
-                      npusim::api::Lanes::first(count), line);
+  npusim::api::gather(dst.operand(), src.operand(), offsets.operand(), base, npusim::api::Lanes::first(count),
+                      DEFAULT_REPEAT_STRIDE, line);
 }
 template <class T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
             npusim::api::Mask mask, int64_t repeats, uint32_t dstRepStride, NPUSIM_CALLER) {
-  npusim::api::vector({.code = npusim::isa::VectorCode::Gather,
-                       .dst = dst.operand(),
-                       .src0 = {src.operand().address + base, src.operand().type},
-                       .src1 = offsets.operand(),
-                       .strides = {{1, dstRepStride}, {}}},
-                      npusim::api::Lanes::repeated(mask, repeats), line);
+  npusim::api::gather(dst.operand(), src.operand(), offsets.operand(), base,
+                      npusim::api::Lanes::repeated(mask, repeats), dstRepStride, line);
 }
 
-template <class T, class U>
+template <class T>
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+             int64_t repeats, const GatherRepeatParams& params, NPUSIM_CALLER) {
+  npusim::api::fill_blocks({.code = npusim::isa::VectorCode::Gatherb,
+                            .dst = dst.operand(),
+                            .src0 = src.operand(),
+                            .src1 = offsets.operand(),
+                            .strides = {{params.dstBlkStride == 0 ? 1 : params.dstBlkStride, params.dstRepStride}, {}}},
+                           repeats, line);
+}
+
+template <class T, class U, GatherMaskMode = defaultGatherMaskMode>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern, bool counterMode,
                 uint32_t mask, const GatherMaskParams& params, uint64_t& kept, NPUSIM_CALLER) {
   npusim::api::gather_mask({npusim::isa::VectorCode::GatherMask, dst.operand(), src.operand(), pattern.operand()},
                            counterMode, mask, params, line);
   kept = npusim::api::read_kept_lanes(line);
 }
-template <class T>
+template <class T, GatherMaskMode = defaultGatherMaskMode>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counterMode, uint32_t mask,
                 const GatherMaskParams& params, uint64_t& kept, NPUSIM_CALLER) {
+  if (!npusim::api::is_built_in_pattern(pattern, line)) return;
   npusim::api::gather_mask(
       {.code = npusim::isa::VectorCode::GatherMask, .dst = dst.operand(), .src0 = src.operand(), .mode = pattern},
       counterMode, mask, params, line);
   kept = npusim::api::read_kept_lanes(line);
-}
-
-template <class T>
-void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, const TransDataTo5HDParams& params, NPUSIM_CALLER) {
-  npusim::api::transpose_blocks(dst, src, npusim::api::dtype_of<T>(), params, line);
-}
-template <class T>
-void TransDataTo5HD(const LocalTensor<T>* dst, const LocalTensor<T>* src, const TransDataTo5HDParams& params,
-                    NPUSIM_CALLER) {
-  uint64_t offsets[2][NCHW_CONV_ADDR_LIST_SIZE];
-  for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
-    offsets[0][i] = dst[i].region().address.offset;
-    offsets[1][i] = src[i].region().address.offset;
-  }
-  TransDataTo5HD<T>(offsets[0], offsets[1], params, line);
-}
-template <class T>
-void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
-                    const TransDataTo5HDParams& params, NPUSIM_CALLER) {
-  uint64_t addresses[2][NCHW_CONV_ADDR_LIST_SIZE];
-  for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
-    addresses[0][i] = dst.GetValue(i, line);
-    addresses[1][i] = src.GetValue(i, line);
-  }
-  TransDataTo5HD<T>(addresses[0], addresses[1], params, line);
 }
 
 }  // namespace AscendC

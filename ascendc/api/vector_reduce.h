@@ -35,6 +35,7 @@ struct Reduction {
 
 NPUSIM_USES("vector") void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line);
 uint64_t read_accumulator(Line line);
+uint64_t read_extreme(Line line);
 
 }  // namespace npusim::api
 
@@ -112,6 +113,14 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 template <class T>
 T GetAccVal(NPUSIM_CALLER) {
   return npusim::api::from_bits<T>(npusim::api::read_accumulator(line));
+}
+
+// Over all repeats of the last WholeReduceMax or WholeReduceMin. `index` gets the bits of an integer.
+template <class T>
+void GetReduceMaxMinCount(T& value, T& index, NPUSIM_CALLER) {
+  const uint64_t bits = npusim::api::read_extreme(line);
+  value = npusim::api::from_bits<T>(bits);
+  index = npusim::api::from_bits<T>(bits >> 32);
 }
 
 }  // namespace AscendC

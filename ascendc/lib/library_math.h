@@ -132,27 +132,4 @@ NPUSIM_CLAMP(ClampMin, Maxs)
 NPUSIM_CLAMP(ClampMax, Mins)
 #undef NPUSIM_CLAMP
 
-// The device has one instruction for each of these; here they take two.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_THEN_RELU(Name, First)                                                                                  \
-  template <class T, bool isSetMask = true>                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,          \
-            NPUSIM_CALLER) {                                                                                           \
-    First<T, isSetMask>(dst, src0, src1, count, line);                                                                 \
-    Maxs<T, isSetMask>(dst, dst, 0, count, line);                                                                      \
-  }                                                                                                                    \
-  template <class T, bool isSetMask = true>                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, npusim::api::Mask mask, \
-            int64_t repeats, const BinaryRepeatParams& params, NPUSIM_CALLER) {                                        \
-    First<T, isSetMask>(dst, src0, src1, mask, repeats, params, line);                                                 \
-    Maxs<T, false>(dst, dst, 0, mask, repeats,                                                                         \
-                   {params.dstBlkStride, params.dstBlkStride, params.dstRepStride, params.dstRepStride}, line);        \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-NPUSIM_THEN_RELU(AddRelu, Add)
-NPUSIM_THEN_RELU(SubRelu, Sub)
-NPUSIM_THEN_RELU(MulAddRelu, FusedMulAdd)
-NPUSIM_THEN_RELU(FusedMulAddRelu, FusedMulAdd)
-#undef NPUSIM_THEN_RELU
-
 }  // namespace AscendC

@@ -4,6 +4,7 @@
 
 #include "ascendc/kernel_operator.h"
 #include "ascendc/source/earlier_chips.h"
+#include "ascendc/source/later_chips.h"
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
 inline void set_mask_count(NPUSIM_CALLER) { AscendC::SetMaskCount(line); }
@@ -18,6 +19,12 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config, NPUSIM_CALLER) {
 }
 // Cross-core flags need no memory here.
 inline void set_ffts_base_addr(uint64_t) {}
+
+// The instruction cache is not modelled.
+inline void icache_preload(int64_t) {}
+
+// In the order of AscendC::ReduceOrder.
+enum Order_t : uint8_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
 // Objects and not macros, as kernels also name their own variables so.
 inline constexpr struct {
@@ -41,7 +48,36 @@ void SetFixPipeConfigImpl(const LocalTensor<T>& scales, NPUSIM_CALLER) {
   SetFixPipeConfig(scales, false, line);
 }
 
+inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, npusim::api::PadList padding, NPUSIM_CALLER) {
+  SetFmatrix(height, width, padding, FmatrixMode::FMATRIX_LEFT, line);
+}
+inline void Load3DSetFMatrixBCal(uint16_t height, uint16_t width, npusim::api::PadList padding, NPUSIM_CALLER) {
+  SetFmatrix(height, width, padding, FmatrixMode::FMATRIX_RIGHT, line);
+}
+template <class T>
+void Load3DSetPaddingCal(T value, NPUSIM_CALLER) {
+  SetLoadDataPaddingValue(value, line);
+}
+
+template <int bit>
+constexpr int64_t GetBitCount(uint64_t value) {
+  return ScalarGetCountOfValue<bit>(value);
+}
+template <int bit>
+constexpr int64_t GetSFFValue(uint64_t value) {
+  return ScalarGetSFFValue<bit>(value);
+}
+constexpr int64_t CountLeadingZero(uint64_t value) { return ScalarCountLeadingZero(value); }
+
+constexpr bfloat16_t Cast(const float& value) { return value; }
+constexpr float Cast(const bfloat16_t& value) { return value; }
+template <class From, class To, RoundMode mode>
+To Cast(From value) {
+  return ScalarCast<From, To, mode>(value);
+}
+
 struct AscendCUtils {
+  static void SetOverflow(uint64_t keeps_infinities, NPUSIM_CALLER) { SetCtrlSpr<48, 48>(keeps_infinities, line); }
   template <class T>
   static void SetMask(int64_t lanes, NPUSIM_CALLER) {
     SetVectorMask<T>(lanes, line);
@@ -58,6 +94,11 @@ struct AscendCUtils {
 template <class T>
 T GetReduceRepeatSumSpr(NPUSIM_CALLER) {
   return GetAccVal<T>(line);
+}
+
+template <class T>
+void GetReduceRepeatMaxMinSpr(T& value, T& index, NPUSIM_CALLER) {
+  GetReduceMaxMinCount(value, index, line);
 }
 
 enum class ReduceType : uint8_t { SUM, MAX, MIN };

@@ -12,17 +12,19 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-// Templates, so that the overloads of <cmath> and <algorithm> win where a source has those too.
-template <class A, class B>
-  requires requires(A a, B b) { +a < +b; }
-constexpr auto min(A a, B b) {
-  return b < a ? b : a;
+// Every other min or max is more specialised than a pack, so it wins where a source has one too.
+template <class... Two>
+  requires(sizeof...(Two) == 2) && requires(Two... both) { ((+both < 0), ...); }
+constexpr auto min(Two... both) {
+  return [](auto a, auto b) { return b < a ? b : a; }(both...);
 }
-template <class A, class B>
-  requires requires(A a, B b) { +a < +b; }
-constexpr auto max(A a, B b) {
-  return a < b ? b : a;
+template <class... Two>
+  requires(sizeof...(Two) == 2) && requires(Two... both) { ((+both < 0), ...); }
+constexpr auto max(Two... both) {
+  return [](auto a, auto b) { return a < b ? b : a; }(both...);
 }
+
+// Templates, so that the overloads of <cmath> win where a source has those too.
 template <class T>
   requires std::is_convertible_v<T, float>
 constexpr auto abs(T value) {

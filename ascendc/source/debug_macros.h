@@ -1,12 +1,28 @@
 #pragma once
 
-// printf and assertions, under the names that the C library has too.
+// printf, dumps and assertions, under their names in C.
 
 #include <cstdio>
 
 #include "ascendc/api/debug.h"
 
 using AscendC::PRINTF;
+
+#define NPUSIM_DUMP(Name)                                                                                        \
+  template <class T>                                                                                             \
+  void Name(T* pointer, uint32_t tag, uint32_t count, NPUSIM_CALLER) {                                           \
+    npusim::api::dump({npusim::api::locate_anywhere(pointer), npusim::api::dtype_of<T>()}, tag, count, 0, line); \
+  }
+NPUSIM_DUMP(asc_dump)
+NPUSIM_DUMP(asc_dump_gm)
+NPUSIM_DUMP(asc_dump_ubuf)
+NPUSIM_DUMP(asc_dump_l1buf)
+NPUSIM_DUMP(asc_dump_cbuf)
+#undef NPUSIM_DUMP
+
+inline void asc_time_stamp(uint32_t id) { AscendC::PrintTimeStamp(id); }
+inline void asc_prof_start() {}
+inline void asc_prof_stop() {}
 
 #define NPUSIM_ASSERT(condition, text, action)                 \
   do {                                                         \

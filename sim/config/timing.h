@@ -114,11 +114,14 @@ enum class VectorClass : std::uint8_t {
   Gather,
   GatherMask,
   Transpose,
+  GatherBlocks,
+  Sort,
+  MergeSort,
 };
-inline constexpr std::array<std::string_view, 21> vector_class_names = {
-    "add",       "mul",        "max",          "logic",    "mul_add_dst", "div",         "exp",
-    "sqrt",      "reciprocal", "cast",         "copy",     "duplicate",   "compare",     "select",
-    "whole_sum", "whole_max",  "block_reduce", "pair_sum", "gather",      "gather_mask", "transpose"};
+inline constexpr std::array<std::string_view, 24> vector_class_names = {
+    "add",          "mul",      "max",    "logic",       "mul_add_dst", "div",           "exp",       "sqrt",
+    "reciprocal",   "cast",     "copy",   "duplicate",   "compare",     "select",        "whole_sum", "whole_max",
+    "block_reduce", "pair_sum", "gather", "gather_mask", "transpose",   "gather_blocks", "sort",      "merge_sort"};
 
 struct VectorRate {
   Cycles repeat_cycles_16bit = 0;

@@ -92,6 +92,10 @@ void AiCore::expose(Space space) {
 
 Bytes AiCore::capacity(Space space) const { return isa::capacity_of(state_.machine, space); }
 
+Bytes AiCore::tensor_bytes(TensorId tensor) const {
+  return state_.memory.contains(tensor) ? state_.memory.size(tensor) : 0;
+}
+
 void AiCore::declare(const isa::Allocation& allocation) {
   isa::Allocation placed = allocation;
   placed.source = isa::with_calls(allocation.source);

@@ -32,6 +32,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
   std::uint8_t* data(const Address& address) override;
   void expose(Space space) override;
   Bytes capacity(Space space) const override;
+  Bytes tensor_bytes(TensorId tensor) const override;
   Cycles now() const override { return scalar_.now(); }
   double clock_mhz() const override { return state_.machine.clock_mhz; }
   void declare(const isa::Allocation& allocation) override;

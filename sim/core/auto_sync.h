@@ -30,7 +30,7 @@ class VectorAutoSync {
 
   struct Operands {
     std::size_t size = 0;
-    std::array<Span, 4> spans;
+    std::array<Span, isa::max_accesses> spans;
   };
 
   // The footprint lies within UB.

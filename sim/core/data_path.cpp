@@ -72,7 +72,10 @@ void DataPath::execute(const isa::Instruction& instruction, const isa::Footprint
   });
   mark(footprint[0].pattern, known);
   taint(footprint[0].pattern, is_missing);
-  if (std::holds_alternative<isa::VectorOp>(instruction.operation)) registers_known_ = !is_missing;
+  if (std::holds_alternative<isa::VectorOp>(instruction.operation) ||
+      std::holds_alternative<isa::MergeSort>(instruction.operation)) {
+    registers_known_ = !is_missing;
+  }
   if (!known) return;
   if (std::optional<Diagnostic> fault = apply_effect(instruction.operation, memory_)) {
     fault->locations = {Location::of(instruction.source)};

@@ -18,7 +18,7 @@ Kind kind_of(const isa::Operation& operation, const isa::Footprint& footprint) {
   if (std::holds_alternative<isa::CrossCoreSet>(operation)) return Kind::CrossCoreSet;
   if (footprint.empty()) return Kind::Nothing;
   if (std::holds_alternative<isa::VectorOp>(operation) || std::holds_alternative<isa::TransposeBlocks>(operation) ||
-      std::holds_alternative<isa::Mmad>(operation)) {
+      std::holds_alternative<isa::MergeSort>(operation) || std::holds_alternative<isa::Mmad>(operation)) {
     return Kind::Compute;
   }
   const auto is_global = [](const isa::Access& access) { return access.pattern.base.space == Space::Gm; };
@@ -32,13 +32,15 @@ Cycles issue_cycles_of(const isa::Operation& operation, Kind kind, const ScalarT
     const std::int64_t mask_registers = op->mask.is_counter ? timing.counter_mask_registers : 1;
     return timing.vector_issue_cycles + (op->sets_mask ? mask_registers * timing.register_cycles : 0);
   }
-  return std::holds_alternative<isa::TransposeBlocks>(operation) ? timing.vector_issue_cycles
-                                                                 : timing.cube_issue_cycles;
+  const bool is_vector =
+      std::holds_alternative<isa::TransposeBlocks>(operation) || std::holds_alternative<isa::MergeSort>(operation);
+  return is_vector ? timing.vector_issue_cycles : timing.cube_issue_cycles;
 }
 
 Cost compute_cost(const isa::Operation& operation, const Machine& machine) {
   if (const auto* op = std::get_if<isa::VectorOp>(&operation)) return cost_of(*op, machine);
   if (const auto* op = std::get_if<isa::Mmad>(&operation)) return cost_of(*op, machine);
+  if (const auto* op = std::get_if<isa::MergeSort>(&operation)) return cost_of(*op, machine);
   return cost_of(std::get<isa::TransposeBlocks>(operation), machine);
 }
 

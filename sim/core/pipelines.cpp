@@ -105,6 +105,11 @@ void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const S
     cross_core_.set(*cross, unit.step(next.sequence), start.time, instruction.source);
   } else {
     unit.hold(start.time, start.time);
+    const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation);
+    if (barrier != nullptr && barrier->clears_unit_flags) {
+      unit_flags_.clear(next.sequence);
+      wake(Pipe::Cube);
+    }
   }
   unit.retire(done);
 }

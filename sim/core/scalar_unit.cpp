@@ -183,6 +183,11 @@ std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
     const isa::Footprint footprint = isa::footprint_of(operation);
     if (!is_in_bounds(instruction, footprint)) return 0;
     if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) return access(instruction, *scalar, footprint);
+    for (Diagnostic& misuse : isa::check_use(operation, footprint)) {
+      misuse.message += fmt::format(" (on {})", name_of(core_));
+      misuse.locations = {Location::of(instruction.source)};
+      state_.report(std::move(misuse));
+    }
     dispatch(decoder_.decode(instruction, footprint));
   }
   return 0;

@@ -51,4 +51,12 @@ void UnitFlags::hand_over(const isa::Pattern& tiles, const StepId& giver, Cycles
   handovers_.push_back({tiles.begin(), tiles.end(), giver, start, done});
 }
 
+void UnitFlags::clear(std::int64_t sequence) {
+  std::ranges::fill(full_, 0);
+  for (const Handover& handover : handovers_) {
+    if (handover.giver.pipe != Pipe::Cube || handover.giver.sequence < sequence) continue;
+    std::fill(full_.begin() + handover.begin / tile_bytes, full_.begin() + ceil_div(handover.end, tile_bytes), 1);
+  }
+}
+
 }  // namespace npusim

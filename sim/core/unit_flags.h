@@ -18,6 +18,8 @@ class UnitFlags {
   void follow(const isa::Pattern& tiles, Pipe taker, Cycles duration, Moment& start, std::vector<StepId>& givers);
   // Flips the bits after an instruction with UnitFlag::Last.
   void hand_over(const isa::Pattern& tiles, const StepId& giver, Cycles start, Cycles done);
+  // Empties the tiles, but for those that Mmads after `sequence` have filled while running ahead.
+  void clear(std::int64_t sequence);
 
  private:
   struct Handover {

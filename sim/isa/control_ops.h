@@ -31,6 +31,7 @@ struct WaitFlag {
 
 struct Barrier {
   Pipe pipe = Pipe::All;
+  bool clears_unit_flags = false;  // on the fixpipe: all of L0C then counts as empty
 
   bool operator==(const Barrier&) const = default;
 };
@@ -100,7 +101,10 @@ struct SetRegisters {
 enum class ResultRegister : std::uint8_t {
   Accumulator,  // the bits of the sum, over its repeats, of the last WholeSum
   KeptLanes,    // how many lanes the last GatherMask packed
+  Extreme,      // of the last WholeMax or WholeMin, over its repeats: the value's bits, and from bit 32 its index
+  MergedPairs,  // how many pairs the last MergeSort took from each list, in 16 bits each
 };
+inline constexpr std::size_t result_register_count = 4;
 
 // Waits for the vector pipe to drain.
 struct ReadRegister {

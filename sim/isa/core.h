@@ -53,6 +53,7 @@ class Core {
   // Code whose loads and stores are not followed has taken a pointer into this memory.
   virtual void expose(Space space) = 0;
   virtual Bytes capacity(Space space) const = 0;
+  virtual Bytes tensor_bytes(TensorId tensor) const = 0;  // 0 if there is no such tensor
   virtual Cycles now() const = 0;
   virtual double clock_mhz() const = 0;
 

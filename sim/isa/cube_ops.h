@@ -12,6 +12,9 @@ enum class UnitFlag : std::uint8_t { Off = 0, Keep = 2, Last = 3 };
 // Mmads into one tile overlap, and so need a barrier, unless the first covers at least this many fractals.
 inline constexpr std::int64_t self_ordering_fractals = 10;
 
+// What hf32 keeps of fp32's 23. The reference gives 10 as the mark of the later Ascend 950.
+inline constexpr int hf32_fraction_bits = 11;
+
 enum class MmadStart : std::uint8_t { Zero, Accumulate, Bias };
 
 // C (NZ in L0C) = A (ZZ in L0A) x B (ZN in L0B). With m = 1, A is a plain vector. Operands are byte offsets.
@@ -28,9 +31,15 @@ struct Mmad {
   UnitFlag unit_flag = UnitFlag::Off;
   bool k_aligned_to_16 = false;  // fp32: A's rows hold an even number of fractals
   bool hf32 = false;
+  bool hf32_ties_to_zero = false;  // else to even
+  bool is_sparse = false;          // int8: B holds two of each four values along k, and its indices say which
+  bool saturates = false;          // an infinite sum becomes the largest number, and a NaN 0
 
   bool operator==(const Mmad&) const = default;
 };
+
+// The depth of B as it lies in L0B.
+constexpr std::int64_t stored_depth(const Mmad& op) { return op.is_sparse ? ceil_div(op.k, 2) : op.k; }
 
 enum class FixpipeScale : std::uint8_t { None, Scalar, PerChannel };
 
@@ -54,6 +63,7 @@ struct Fixpipe {
   bool relu = false;
   bool channel_split = false;  // NZ strips of 8 fp32 columns. 8-bit strips always have 32 columns, others 16
   Atomic atomic;
+  bool saturates = false;  // as Saturation::floats
 
   bool operator==(const Fixpipe&) const = default;
 };

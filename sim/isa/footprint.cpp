@@ -32,7 +32,8 @@ void add_accesses(const ScalarAccess& op, Footprint& footprint) {
 void add_accesses(const BlockCopy& op, Footprint& footprint) {
   if (op.bursts == 0 || op.burst_blocks == 0) return;
   const Bytes run = op.burst_blocks * block_bytes;
-  footprint.add(storing({op.dst, run, {op.bursts, run + op.dst_gap_blocks * block_bytes}}, op.atomic));
+  const Bytes stored = op.widens ? 2 * run : run;
+  footprint.add(storing({op.dst, stored, {op.bursts, stored + op.dst_gap_blocks * block_bytes}}, op.atomic));
   footprint.add(reading({op.src, run, {op.bursts, run + op.src_gap_blocks * block_bytes}}));
 }
 
@@ -67,6 +68,9 @@ void add_accesses(const Load2d& op, Footprint& footprint) {
   const std::int64_t lowest = op.start - (op.backwards ? (wide(op.repeats) - 1) * op.src_pitch : 0);
   footprint.add(writing({op.dst, fractal_bytes, {op.repeats, (wide(op.dst_gap) + 1) * fractal_bytes}}));
   footprint.add(reading({op.src + lowest * fractal_bytes, fractal_bytes, {op.repeats, op.src_pitch * fractal_bytes}}));
+  if (!op.indices) return;
+  constexpr Bytes index_bytes = fractal_bytes / 4;
+  footprint.add(reading(local_run(Space::L1, *op.indices + op.start * index_bytes, op.repeats * index_bytes)));
 }
 
 void add_accesses(const LoadTransposed& op, Footprint& footprint) {
@@ -77,7 +81,8 @@ void add_accesses(const LoadTransposed& op, Footprint& footprint) {
                          fractal_bytes,
                          {fractals, (wide(op.dst_fractal_gap) + 1) * fractal_bytes},
                          {op.repeats, (wide(op.dst_gap) + 1) * fractal_bytes}}));
-  footprint.add(reading({op.src + op.start * square, square, {op.repeats, op.src_pitch * square}}));
+  const std::int64_t lowest = op.start - (op.backwards ? (wide(op.repeats) - 1) * op.src_pitch : 0);
+  footprint.add(reading({op.src + lowest * square, square, {op.repeats, op.src_pitch * square}}));
 }
 
 // With a plain 1 x 1 filter only the chosen rows and strips are read; otherwise any of the feature map may be.
@@ -85,9 +90,12 @@ Pattern source_of(const Load3d& op) {
   const std::int64_t c0 = block_elements(op.type);
   const std::int64_t pixels = std::int64_t{op.height} * op.width;
   const std::int64_t strips = ceil_div(op.channels, c0);
-  const bool is_plain = op.filter_height == 1 && op.filter_width == 1 && op.stride_height == 1 &&
-                        op.stride_width == 1 && op.padding == decltype(op.padding){};
-  if (!is_plain) return {op.src, strips * pixels * block_bytes};
+  if (!is_plain(op)) {
+    const std::int64_t stored = narrow_channels(op) != 0 ? op.channels : strips * c0;
+    const Bytes bytes = bytes_of(op.type, stored * pixels);
+    const bool wraps = op.boundary != 0 && op.src.offset + bytes > op.boundary;
+    return wraps ? local_run(Space::L1, 0, op.boundary) : Pattern{op.src, bytes};
+  }
   const std::int64_t first = op.k_start / c0 * pixels + op.m_start;
   const std::int64_t last_strip = std::min(strips, ceil_div(op.k_start + op.k, c0)) - 1;
   const std::int64_t end = last_strip * pixels + std::min<std::int64_t>(pixels, op.m_start + op.m);
@@ -120,7 +128,8 @@ void add_accesses(const Mmad& op, Footprint& footprint) {
   a.inner = {m1, a_pitch * fractal_bytes};
   footprint.add({local_run(Space::L0c, op.c, m1 * n1 * l0c_tile_bytes), op.start == MmadStart::Accumulate, true});
   footprint.add(reading(a));
-  footprint.add(reading(local_run(Space::L0b, op.b, k1 * n1 * fractal_bytes)));
+  const std::int64_t b_k1 = ceil_div(bytes_of(op.type, stored_depth(op)), block_bytes);
+  footprint.add(reading(local_run(Space::L0b, op.b, b_k1 * n1 * fractal_bytes)));
   if (op.start == MmadStart::Bias) footprint.add(reading(local_run(Space::Bt, op.bias, n1 * l0c_row_bytes)));
 }
 
@@ -148,6 +157,7 @@ void add_accesses(const Fixpipe& op, Footprint& footprint) {
 }
 
 void add_accesses(const VectorOp& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
+void add_accesses(const MergeSort& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
 
 void add_accesses(const TransposeBlocks& op, Footprint& footprint) {
   if (op.repeats == 0) return;
@@ -176,6 +186,7 @@ struct PipeOf {
   Pipe operator()(const Mmad& /*op*/) const { return Pipe::Cube; }
   Pipe operator()(const Fixpipe& /*op*/) const { return Pipe::Fixpipe; }
   Pipe operator()(const VectorOp& /*op*/) const { return Pipe::Vector; }
+  Pipe operator()(const MergeSort& /*op*/) const { return Pipe::Vector; }
   Pipe operator()(const TransposeBlocks& /*op*/) const { return Pipe::Vector; }
 
   template <class Op>

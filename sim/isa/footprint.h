@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -44,12 +45,15 @@ struct Access {
   bool writes = false;
 };
 
-// What an instruction touches, the destination first; nothing if it does nothing.
+inline constexpr std::size_t max_accesses = 5;
+
+// What an instruction touches, the destination first (empty for a register); nothing if it does nothing.
 //
 // Patterns are exact, except that these only cover what is touched:
 // - vector operands, the source of Load3d, and the destination of an ND to NZ copy with spread rows are one run from
 //   the first byte to the last;
-// - the source of Gather and the destination of GatherMask depend on data, so only their first element is given.
+// - the sources of Gather and Gatherb and the destination of GatherMask depend on data, so only their first element is
+//   given, and a MrgSort that stops early is given whole.
 class Footprint {
  public:
   // Every instruction makes one, so the unused accesses are neither cleared nor copied.
@@ -69,7 +73,7 @@ class Footprint {
 
  private:
   union {
-    std::array<Access, 4> accesses_;
+    std::array<Access, max_accesses> accesses_;
   };
   std::size_t size_ = 0;
 };
@@ -91,6 +95,18 @@ constexpr std::int64_t block_elements(DType type) { return block_bytes * 8 / bit
 constexpr std::int64_t square_fractals(DType type) {
   if (type == DType::Int4) return 4;
   return bits_of(type) == 16 ? 1 : 2;
+}
+
+// Channels in the narrow last strip of a Load3d's feature map; 0 if it has none.
+constexpr std::int64_t narrow_channels(const Load3d& op) {
+  const std::int64_t rest = op.channels % block_elements(op.type);
+  return std::has_single_bit(static_cast<std::uint64_t>(rest)) && rest >= (op.type == DType::Int4 ? 8 : 4) ? rest : 0;
+}
+
+// Whether it just takes a block out of an NZ matrix.
+constexpr bool is_plain(const Load3d& op) {
+  return op.filter_height == 1 && op.filter_width == 1 && op.stride_height == 1 && op.stride_width == 1 &&
+         op.padding == decltype(op.padding){} && op.run == 0 && op.boundary == 0 && narrow_channels(op) == 0;
 }
 
 // Columns in one strip of an NZ Fixpipe's output.

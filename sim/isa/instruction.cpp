@@ -4,6 +4,7 @@
 
 #include "sim/isa/core.h"
 #include "sim/isa/scalar_work.h"
+#include "sim/isa/vector_table.h"
 
 namespace npusim::isa {
 namespace {
@@ -28,54 +29,11 @@ constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation
                                                                                           "Mmad",
                                                                                           "Fixpipe",
                                                                                           "",
-                                                                                          "TransDataTo5HD"};
+                                                                                          "TransDataTo5HD",
+                                                                                          "MrgSort"};
 
-constexpr std::array<std::string_view, index_of(VectorCode::Transpose) + 1> vector_names = {"Add",
-                                                                                            "Sub",
-                                                                                            "Mul",
-                                                                                            "Div",
-                                                                                            "Max",
-                                                                                            "Min",
-                                                                                            "And",
-                                                                                            "Or",
-                                                                                            "MulAddDst",
-                                                                                            "FusedMulAdd",
-                                                                                            "Adds",
-                                                                                            "Muls",
-                                                                                            "Maxs",
-                                                                                            "Mins",
-                                                                                            "Axpy",
-                                                                                            "LeakyRelu",
-                                                                                            "ShiftLeft",
-                                                                                            "ShiftRight",
-                                                                                            "Not",
-                                                                                            "Abs",
-                                                                                            "Relu",
-                                                                                            "Exp",
-                                                                                            "Ln",
-                                                                                            "Sqrt",
-                                                                                            "Reciprocal",
-                                                                                            "Rsqrt",
-                                                                                            "Copy",
-                                                                                            "Cast",
-                                                                                            "Duplicate",
-                                                                                            "Compare",
-                                                                                            "CompareScalar",
-                                                                                            "Select",
-                                                                                            "Select",
-                                                                                            "WholeReduceSum",
-                                                                                            "WholeReduceMax",
-                                                                                            "WholeReduceMin",
-                                                                                            "BlockReduceSum",
-                                                                                            "BlockReduceMax",
-                                                                                            "BlockReduceMin",
-                                                                                            "PairReduceSum",
-                                                                                            "Brcb",
-                                                                                            "Gather",
-                                                                                            "GatherMask",
-                                                                                            "Transpose"};
 constexpr std::array<std::string_view, 4> api_work_names = {"kernel start", "TPipe", "InitBuffer", "queue call"};
-static_assert(operation_names.back() == "TransDataTo5HD" && vector_names.back() == "Transpose");
+static_assert(operation_names.back() == "MrgSort");
 
 }  // namespace
 
@@ -83,7 +41,9 @@ Core* running_core = nullptr;
 Trail npusim_trail;
 
 std::string_view name_of(const Operation& operation) {
-  if (const auto* op = std::get_if<VectorOp>(&operation)) return vector_names[index_of(op->code)];
+  if (const auto* op = std::get_if<VectorOp>(&operation)) return row_of(op->code).name;
+  if (const auto* op = std::get_if<Mmad>(&operation); op != nullptr && op->is_sparse) return "MmadWithSparse";
+  if (const auto* op = std::get_if<Load2d>(&operation); op != nullptr && op->indices) return "LoadDataWithSparse";
   if (const auto* op = std::get_if<ScalarAccess>(&operation)) {
     if (op->is_raw) return op->is_write ? "pointer store" : "pointer load";
     if (op->is_write) return "SetValue";

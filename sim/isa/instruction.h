@@ -12,7 +12,7 @@ namespace npusim::isa {
 
 using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, ScalarAccess, ScalarWork,
                                CacheFlush, SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d,
-                               LoadTransposed, Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks>;
+                               LoadTransposed, Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks, MergeSort>;
 
 struct Instruction {
   Operation operation;

@@ -31,6 +31,7 @@ void require_reachable(CoreKind kind, Space space) {
 
 constexpr Bytes alignment_of(Space space) {
   if (space == Space::L0a || space == Space::L0b) return fractal_bytes;
+  if (space == Space::Fb) return 4 * block_bytes;
   return space == Space::Ub || space == Space::L1 ? block_bytes : 2 * block_bytes;
 }
 
@@ -60,7 +61,9 @@ void require_atomic(const Address& dst, Atomic atomic, Bytes run_bytes) {
 
 void check_rules(const BlockCopy& op) {
   using enum Path;
-  require_path(op.dst, op.src, {GmToUb, UbToGm, UbToUb, GmToL1, L1ToGm, L1ToBt, L1ToFb}, bytes_of(op.type));
+  const bool has_ub = op.dst.space == Space::Ub || op.src.space == Space::Ub;
+  require_path(op.dst, op.src, {GmToUb, UbToGm, UbToUb, GmToL1, L1ToGm, L1ToBt, L1ToFb},
+               has_ub ? bytes_of(op.type) : 1);
   require_range("blockCount", op.bursts, 0, max_u12);
   require_range("blockLen", op.burst_blocks, 0, max_u16);
   require_range("srcStride", op.src_gap_blocks, 0, max_u16);
@@ -86,7 +89,8 @@ void check_rules(const PaddedCopy& op) {
 }
 
 void check_rules(const Nd2NzCopy& op) {
-  require_path(op.dst, op.src, {Path::GmToL1, Path::GmToUb}, bytes_of(op.type));
+  require_path(op.dst, op.src, {Path::GmToL1, Path::GmToUb}, 1);
+  require_range("the element's width in bits", bits_of(op.type), 4, 32);
   require_range("ndNum", op.matrices, 0, max_u12);
   require_range("nValue", op.rows, 0, max_nz_extent);
   require_range("dValue", op.columns, 0, max_u16);
@@ -100,7 +104,12 @@ void check_rules(const Nd2NzCopy& op) {
 
 void check_rules(const Load2d& op) {
   using enum Path;
-  require_path(op.dst, op.src, {L1ToL0a, L1ToL0b, GmToL0a, GmToL0b, GmToL1}, bytes_of(op.type));
+  require_path(op.dst, op.src, {L1ToL0a, L1ToL0b, GmToL0a, GmToL0b, GmToL1}, 1);
+  require_range("the element's width in bits", bits_of(op.type), op.src.space == Space::Gm ? 8 : 4, 32);
+  if (op.indices) {
+    require_path(op.dst, op.src, {L1ToL0b}, 1);
+    require_aligned("matrix of indices", Space::L1, *op.indices, block_bytes);
+  }
   require_range("startIndex", op.start, 0, max_u16);
   require_range("repeatTimes", op.repeats, 0, max_u8);
   require_range("srcStride", op.src_pitch, 0, max_u16);
@@ -122,18 +131,34 @@ void check_rules(const LoadTransposed& op) {
 
 void check_rules(const Load3d& op) {
   require_path(op.dst, op.src, {Path::L1ToL0a, Path::L1ToL0b}, 1);
-  require_range("the element's width in bits", bits_of(op.type), 4, 32);
+  constexpr std::int64_t max_extent = 32767;
+  constexpr std::int64_t max_stride = 63;
+  constexpr std::int64_t min_boundary = 1024;
+  const bool transposes = op.transpose || op.dst.space == Space::L0b;
+  require_range(transposes ? "the width in bits of an element that it transposes, as it always does towards L0B,"
+                           : "the element's width in bits",
+                bits_of(op.type), transposes ? 16 : 4, 32);
   if (op.m == 0 || op.k == 0) return;
-  require_range("l1H", op.height, 1, max_u16);
-  require_range("l1W", op.width, 1, max_u16);
+  require_range("l1H", op.height, 1, max_extent);
+  require_range("l1W", op.width, 1, max_extent);
   require_range("channelSize", op.channels, 1, max_u16);
-  require_range("strideH", op.stride_height, 1, max_u8);
-  require_range("strideW", op.stride_width, 1, max_u8);
-  require_range("dilationFilterH", op.dilation_height, 1, max_u8);
-  require_range("dilationFilterW", op.dilation_width, 1, max_u8);
+  require_range("mStartPt", op.m_start, 0, max_extent);
+  require_range("strideH", op.stride_height, 1, max_stride);
+  require_range("strideW", op.stride_width, 1, max_stride);
+  const auto widest_filter = [](std::int64_t extent, std::int64_t dilation) {
+    return dilation == 0 ? max_u16 : (extent - 1) / dilation + 1;
+  };
   require_range("filterH", op.filter_height, 1,
-                (op.height + op.padding[2] + op.padding[3] - 1) / op.dilation_height + 1);
-  require_range("filterW", op.filter_width, 1, (op.width + op.padding[0] + op.padding[1] - 1) / op.dilation_width + 1);
+                widest_filter(op.height + op.padding[2] + op.padding[3], op.dilation_height));
+  require_range("filterW", op.filter_width, 1,
+                widest_filter(op.width + op.padding[0] + op.padding[1], op.dilation_width));
+  if (op.k_start % block_elements(op.type) != 0) {
+    fail(FaultKind::Alignment,
+         fmt::format("kStartPt is {}, not a multiple of {}", op.k_start, block_elements(op.type)));
+  }
+  if (op.boundary == 0) return;
+  require_range("the boundary", op.boundary, std::max(min_boundary, op.src.offset + 1), UINT32_MAX);
+  require_aligned("boundary", Space::L1, op.boundary, block_bytes);
 }
 
 void check_rules(const FillLocal& op) {
@@ -152,7 +177,7 @@ void require_unit_flag(UnitFlag flag) {
 }
 
 void check_rules(const Mmad& op) {
-  require_type(op.type, {Fp16, Bf16, Fp32, Int8, Int4});
+  require_type(op.type, op.is_sparse ? TypeSet{Int8} : TypeSet{Fp16, Bf16, Fp32, Int8, Int4});
   require_range("m", op.m, 0, max_u12);
   require_range("n", op.n, 0, max_u12);
   require_range("k", op.k, 0, max_u12);
@@ -166,10 +191,12 @@ void check_rules(const Mmad& op) {
 void check_rules(const Fixpipe& op) {
   constexpr std::int64_t max_rows = 8192;
   constexpr std::int64_t max_matrix_pitch = 512;
-  require_path(op.dst, {.offset = op.src, .space = Space::L0c}, {Path::L0cToGm, Path::L0cToL1}, bytes_of(op.dst_type));
+  require_path(op.dst, {.offset = op.src, .space = Space::L0c}, {Path::L0cToGm, Path::L0cToL1}, 1);
   require_type(op.src_type, {Fp32, Int32});
   require_type(op.dst_type,
                op.src_type == Fp32 ? TypeSet{Fp32, Fp16, Bf16, Int8, Uint8} : TypeSet{Int32, Fp16, Int8, Uint8});
+  if (op.dst.space == Space::L1) require_type(op.dst_type, {Fp16, Bf16, Int8, Uint8});
+  if (op.channel_split && op.unit_flag != UnitFlag::Off) fail(FaultKind::Range, "channel split takes no unitFlag");
   require_range("nSize", op.n, 0, max_u12);
   require_range("mSize", op.m, 0, op.row_major ? max_rows : max_u16);
   require_range("srcStride", op.src_strip_pitch, 0, max_u16);
@@ -206,7 +233,8 @@ void check(const Op& op, CoreKind kind) {
     }
     require_reachable(kind, space);
     require_range("the element's size", op.bytes, 1, sizeof(op.bits));
-  } else if constexpr (std::is_same_v<Op, VectorOp> || std::is_same_v<Op, TransposeBlocks>) {
+  } else if constexpr (std::is_same_v<Op, VectorOp> || std::is_same_v<Op, TransposeBlocks> ||
+                       std::is_same_v<Op, MergeSort>) {
     require_pipe(kind, Pipe::Vector, FaultKind::Range);
     check_rules(op);
   } else if constexpr (std::is_same_v<Op, Mmad> || std::is_same_v<Op, Fixpipe>) {

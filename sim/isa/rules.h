@@ -2,24 +2,11 @@
 
 // What the legality checks of the instruction families share.
 
-#include <initializer_list>
-
 #include "sim/isa/diagnostic.h"
 #include "sim/isa/instruction.h"
+#include "sim/isa/type_set.h"
 
 namespace npusim::isa {
-
-class TypeSet {
- public:
-  constexpr TypeSet(std::initializer_list<DType> types) {
-    for (const DType type : types) bits_ |= 1U << index_of(type);
-  }
-  constexpr bool contains(DType type) const { return (bits_ >> index_of(type) & 1U) != 0; }
-  std::string text() const;
-
- private:
-  std::uint32_t bits_ = 0;
-};
 
 // A broken rule. Checks throw it, which keeps the legal path to a few comparisons.
 struct Violation {
@@ -51,5 +38,6 @@ inline constexpr std::int64_t max_u16 = 65535;
 
 void check_rules(const VectorOp& op);
 void check_rules(const TransposeBlocks& op);
+void check_rules(const MergeSort& op);
 
 }  // namespace npusim::isa

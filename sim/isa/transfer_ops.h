@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "sim/isa/dtype.h"
 #include "sim/isa/places.h"
@@ -17,6 +18,7 @@ enum class AtomicOp : std::uint8_t { None, Add, Max, Min };
 struct Atomic {
   AtomicOp op = AtomicOp::None;
   DType type = DType::Fp32;
+  bool saturates = false;  // as Saturation::floats
 
   bool operator==(const Atomic&) const = default;
 };
@@ -29,8 +31,9 @@ struct BlockCopy {
   std::uint32_t burst_blocks = 0;
   std::uint32_t src_gap_blocks = 0;
   std::uint32_t dst_gap_blocks = 0;
-  DType type = DType::Uint8;  // the GM address must be aligned to it
+  DType type = DType::Uint8;  // between GM and UB, the GM address must be aligned to it
   Atomic atomic;
+  bool widens = false;  // fp16 to fp32, towards BT: each burst arrives twice as long
 
   bool operator==(const BlockCopy&) const = default;
 };
@@ -83,6 +86,8 @@ struct Load2d {
   bool transpose = false;
   bool backwards = false;
   DType type = DType::Fp16;
+  // LoadDataWithSparse: where in L1 the fractals' indices start. They go to a buffer beside L0B, a quarter of its size.
+  std::optional<Bytes> indices;
 
   bool operator==(const Load2d&) const = default;
 };
@@ -99,12 +104,13 @@ struct LoadTransposed {
   std::uint32_t dst_gap = 0;
   std::uint32_t dst_fractal_gap = 0;
   DType type = DType::Fp16;
+  bool backwards = false;
 
   bool operator==(const LoadTransposed&) const = default;
 };
 
 // LoadData3D: rows [m_start, m_start + m) and columns [k_start, k_start + k) of the image-to-column matrix of a
-// feature map in L1 (layout C1 H W C0), into L0A, or L0B.
+// feature map in L1 (layout C1 H W C0), into L0A, or L0B. A last strip of 4, 8, 16 or 32 channels is that narrow.
 struct Load3d {
   Address dst;
   Address src;
@@ -125,6 +131,11 @@ struct Load3d {
   bool transpose = false;                 // towards L0A; towards L0B the rows always become the k axis
   DType type = DType::Fp16;
   std::uint32_t padding_bits = 0;
+  std::uint32_t boundary = 0;  // addresses in L1 wrap around here, unless it is 0
+  // With repeats, `m` or `k` covers them all: runs of `run` rows or columns that start `run_pitch` apart in the matrix.
+  std::uint32_t run = 0;
+  std::uint32_t run_pitch = 0;
+  bool repeats_along_k = false;
 
   bool operator==(const Load3d&) const = default;
 };

@@ -4,52 +4,12 @@
 
 #include "sim/isa/rules.h"
 #include "sim/isa/vector_lanes.h"
+#include "sim/isa/vector_table.h"
 
 namespace npusim::isa {
 namespace {
 
 using enum DType;
-
-constexpr TypeSet floats = {Fp16, Fp32};
-constexpr TypeSet arithmetic = {Fp16, Fp32, Int16, Int32};
-constexpr TypeSet movable = {Fp16, Bf16, Fp32, Int16, Uint16, Int32, Uint32};
-
-constexpr TypeSet types_of(VectorCode code) {
-  using enum VectorCode;
-  switch (code) {
-    case Add:
-    case Sub:
-    case Mul:
-    case Max:
-    case Min:
-    case Adds:
-    case Muls:
-    case Maxs:
-    case Mins:
-      return arithmetic;
-    case And:
-    case Or:
-    case Not:
-      return {Int16, Uint16};
-    case ShiftLeft:
-    case ShiftRight:
-      return {Int16, Uint16, Int32, Uint32};
-    case Relu:
-    case Compare:
-    case CompareScalar:
-      return {Fp16, Fp32, Int32};
-    case Copy:
-    case Duplicate:
-    case Brcb:
-    case Gather:
-    case GatherMask:
-      return movable;
-    case Transpose:
-      return {Fp16, Bf16, Int16, Uint16};
-    default:
-      return floats;
-  }
-}
 
 struct CastRule {
   DType from;
@@ -96,22 +56,60 @@ void check_cast(const VectorOp& op) {
   }
 }
 
+// The instructions besides Cast whose result may have another type than their sources.
+struct MixedTypes {
+  VectorCode code;
+  DType from;
+  TypeSet to;
+};
+
+constexpr std::array<MixedTypes, 10> mixed_types = {{
+    {VectorCode::Axpy, Fp16, {Fp16, Fp32}},
+    {VectorCode::MulAddDst, Fp16, {Fp16, Fp32}},
+    {VectorCode::MulCast, Fp16, {Int8, Uint8}},
+    {VectorCode::AddReluCast, Fp16, {Int8}},
+    {VectorCode::AddReluCast, Int16, {Int8}},
+    {VectorCode::AddReluCast, Fp32, {Fp16}},
+    {VectorCode::SubReluCast, Fp16, {Int8}},
+    {VectorCode::SubReluCast, Int16, {Int8}},
+    {VectorCode::SubReluCast, Fp32, {Fp16}},
+    {VectorCode::CastDequant, Int16, {Int8, Uint8}},
+}};
+
 void check_types(const VectorOp& op) {
   if (op.code == VectorCode::Cast) return check_cast(op);
-  require_type(op.src_type, types_of(op.code));
-  const bool widens = reads_dst(op.code) && op.src_type == Fp16 && op.dst_type == Fp32;
-  if (bits_of(op.dst_type) != bits_of(op.src_type) && !widens) fail_type(op.dst_type, {op.src_type});
-  const bool compares = op.code == VectorCode::Compare || op.code == VectorCode::CompareScalar;
-  if (compares && op.src_type == Int32 && static_cast<Comparison>(op.mode) != Comparison::Equal) {
+  const VectorRow& row = row_of(op.code);
+  if (!row.unlisted.contains(op.src_type)) require_type(op.src_type, row.types);
+  const auto* mixed = std::ranges::find_if(
+      mixed_types, [&](const MixedTypes& known) { return known.code == op.code && known.from == op.src_type; });
+  const TypeSet results = mixed != mixed_types.end() ? mixed->to : TypeSet{op.src_type};
+  if (!results.contains(op.dst_type)) {
+    fail(FaultKind::Range,
+         fmt::format("from {} its result is {}, not {}", name_of(op.src_type), results.text(), name_of(op.dst_type)));
+  }
+  if (is_comparison(op.code) && op.src_type == Int32 && static_cast<Comparison>(op.mode) != Comparison::Equal) {
     fail(FaultKind::Range, "Atlas A2 compares int32 only with CMPMODE::EQ; cast to fp32 first");
   }
 }
 
+void check_int4_lanes(const VectorOp& op) {
+  constexpr std::uint64_t even = 0x5555555555555555;
+  const auto is_paired = [](std::uint64_t word) { return (word & even) == (word >> 1 & even); };
+  if (op.mask.is_counter ? op.mask.low % 2 != 0 : !is_paired(op.mask.low) || !is_paired(op.mask.high)) {
+    fail(FaultKind::Alignment, "two int4 elements share a byte, so the count or mask must take both or neither");
+  }
+}
+
 Bytes destination_alignment(const VectorOp& op) {
-  if (op.code >= VectorCode::WholeSum && op.code <= VectorCode::WholeMin) return bytes_of(op.dst_type);
+  if (op.code >= VectorCode::WholeSum && op.code <= VectorCode::WholeMin) return whole_result_bytes(op);
   if (op.code >= VectorCode::BlockSum && op.code <= VectorCode::BlockMin)
     return bytes_of(op.dst_type, blocks_per_repeat);
-  return block_bytes;
+  return op.code == VectorCode::GetCmpMask ? comparison_mask_bytes : block_bytes;
+}
+
+Bytes source_alignment(const VectorOp& op) {
+  if (op.code == VectorCode::Gather) return bytes_of(op.src_type);
+  return op.code == VectorCode::SetCmpMask ? comparison_mask_bytes : block_bytes;
 }
 
 void check_operand(const char* name, const VectorOperand& operand, Bytes alignment) {
@@ -128,19 +126,32 @@ void check_rules(const VectorOp& op) {
   if (op.code == VectorCode::GatherMask) {
     require_range("the pattern", op.mode, 0, 7);
     require_range("repeatTimes", op.repeats, 0, max_u16);
-  } else if (!op.mask.is_counter || op.code == VectorCode::Brcb) {
+  } else if (!op.mask.is_counter || takes_no_mask(op.code)) {
     require_range("repeatTimes", op.repeats, 0, max_u8);
   }
   if (op.mask.is_counter) require_range("the count", static_cast<std::int64_t>(op.mask.low), 0, max_counter);
   check_operand("destination", op.dst, destination_alignment(op));
-  if (reads_src0(op.code)) {
-    check_operand("source", op.src0, op.code == VectorCode::Gather ? bytes_of(op.src_type) : block_bytes);
+  if (reads_src0(op.code)) check_operand("source", op.src0, source_alignment(op));
+  const bool reads_words = op.code == VectorCode::Gather || op.code == VectorCode::Gatherb ||
+                           op.code == VectorCode::Sort32 || (op.code == VectorCode::GatherMask && op.mode == 0);
+  if (reads_src1(op.code) || reads_words) check_operand("second source", op.src1, block_bytes);
+  if (selects_from_ub(op)) require_aligned("selection mask", Space::Ub, op.bits, block_bytes);
+  if (op.code == VectorCode::CastDequant) require_aligned("table of scales", Space::Ub, op.bits, block_bytes);
+  if (op.code == VectorCode::ShiftLeft || op.code == VectorCode::ShiftRight) {
+    const bool is_short = op.src_type == Int16;
+    require_range("the shift", is_short ? static_cast<std::int16_t>(op.scalar) : static_cast<std::int32_t>(op.scalar),
+                  0, bits_of(op.src_type));
   }
-  if (reads_src1(op.code) || op.code == VectorCode::Gather || (op.code == VectorCode::GatherMask && op.mode == 0)) {
-    check_operand("second source", op.src1, block_bytes);
-  }
-  if (op.code == VectorCode::Select || op.code == VectorCode::SelectScalar) {
-    require_aligned("selection mask", Space::Ub, op.bits, block_bytes);
+  if (op.src_type == Int4 || op.dst_type == Int4) check_int4_lanes(op);
+}
+
+void check_rules(const MergeSort& op) {
+  require_type(op.type, {Fp16, Fp32});
+  require_range("repeatTimes", op.repeats, 0, max_u8);
+  require_aligned("destination", Space::Ub, op.dst, block_bytes);
+  for (std::size_t i = 0; i < op.lists.size(); ++i) {
+    require_range("a list's length", op.lengths[i], 0, max_u12);
+    if (op.lengths[i] != 0) require_aligned("list", Space::Ub, op.lists[i], sorted_pair_bytes);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "sim/config/machine.h"
 #include "sim/isa/control_ops.h"
+#include "sim/isa/vector_ops.h"
 #include "sim/memory/global_memory.h"
 
 namespace npusim {
@@ -21,12 +22,14 @@ class CoreMemory {
   Bytes capacity(Space space) const;
 
   std::uint64_t& result(isa::ResultRegister which) { return results_[index_of(which)]; }
+  std::array<std::uint8_t, isa::comparison_mask_bytes> comparison_mask{};
+  std::vector<std::uint8_t> sparse_indices;  // two bits for each byte of L0B; empty until some are loaded
 
  private:
   const Machine& machine_;
   const GlobalMemory& global_;
   std::array<std::vector<std::uint8_t>, space_count> local_;
-  std::array<std::uint64_t, 2> results_{};
+  std::array<std::uint64_t, isa::result_register_count> results_{};
 };
 
 }  // namespace npusim

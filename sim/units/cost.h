@@ -15,6 +15,7 @@ struct Cost {
 
 Cost cost_of(const isa::VectorOp& op, const Machine& machine);
 Cost cost_of(const isa::TransposeBlocks& op, const Machine& machine);
+Cost cost_of(const isa::MergeSort& op, const Machine& machine);
 Cost cost_of(const isa::Mmad& op, const Machine& machine);
 
 // Pairs of fractals that the cube multiplies.

@@ -12,15 +12,21 @@ std::optional<Diagnostic> apply_vector(const isa::VectorOp& op, CoreMemory& memo
   Byte* ub = memory.at(Space::Ub, 0);
   if (op.code == Gather) return apply_gather(op, memory);
   if (op.code == GatherMask) return apply_gather_mask(op, memory);
+  if (op.code == Gatherb) return apply_gather_blocks(op, memory);
+  if (isa::is_selection(op.code)) return apply_select(op, memory);
   if (op.code < Copy) apply_arithmetic(op, ub);
   if (op.code == Copy) apply_copy(op, ub);
   if (op.code == Cast) apply_cast(op, ub);
   if (op.code == Duplicate) apply_duplicate(op, ub);
-  if (op.code == Compare || op.code == CompareScalar) apply_compare(op, ub);
-  if (op.code == Select || op.code == SelectScalar) apply_select(op, ub);
+  if (isa::is_comparison(op.code)) apply_compare(op, memory);
   if (isa::is_reduction(op.code)) apply_reduction(op, memory);
   if (op.code == Brcb) apply_brcb(op, ub);
   if (op.code == Transpose) apply_transpose(op, ub);
+  if (op.code == Sort32) apply_sort(op, memory);
+  if (op.code == CastDequant) apply_dequant(op, memory);
+  if (op.code == SetCmpMask)
+    std::memcpy(memory.comparison_mask.data(), ub + op.src0.offset, isa::comparison_mask_bytes);
+  if (op.code == GetCmpMask) std::memcpy(ub + op.dst.offset, memory.comparison_mask.data(), isa::comparison_mask_bytes);
   return std::nullopt;
 }
 

@@ -21,17 +21,21 @@ void apply(const isa::Load3d& op, CoreMemory& memory);
 void apply(const isa::Mmad& op, CoreMemory& memory);
 void apply(const isa::Fixpipe& op, CoreMemory& memory);
 void apply(const isa::TransposeBlocks& op, CoreMemory& memory);
+void apply(const isa::MergeSort& op, CoreMemory& memory);
 
 // The families of VectorOp.
 void apply_arithmetic(const isa::VectorOp& op, Byte* ub);
 void apply_cast(const isa::VectorOp& op, Byte* ub);
-void apply_compare(const isa::VectorOp& op, Byte* ub);
-void apply_select(const isa::VectorOp& op, Byte* ub);
+void apply_compare(const isa::VectorOp& op, CoreMemory& memory);
 void apply_reduction(const isa::VectorOp& op, CoreMemory& memory);
 void apply_copy(const isa::VectorOp& op, Byte* ub);
 void apply_duplicate(const isa::VectorOp& op, Byte* ub);
 void apply_brcb(const isa::VectorOp& op, Byte* ub);
 void apply_transpose(const isa::VectorOp& op, Byte* ub);
+void apply_sort(const isa::VectorOp& op, CoreMemory& memory);
+void apply_dequant(const isa::VectorOp& op, CoreMemory& memory);
+std::optional<Diagnostic> apply_select(const isa::VectorOp& op, CoreMemory& memory);
+std::optional<Diagnostic> apply_gather_blocks(const isa::VectorOp& op, CoreMemory& memory);
 std::optional<Diagnostic> apply_gather(const isa::VectorOp& op, CoreMemory& memory);
 std::optional<Diagnostic> apply_gather_mask(const isa::VectorOp& op, CoreMemory& memory);
 

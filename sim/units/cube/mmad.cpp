@@ -8,6 +8,7 @@
 
 #include "sim/isa/footprint.h"
 #include "sim/units/cube/strip_product.h"
+#include "sim/units/numbers/arithmetic.h"
 #include "sim/units/unit_effects.h"
 
 namespace npusim::effects {
@@ -18,11 +19,11 @@ constexpr Bytes result_row_bytes = strip_width * sizeof(float);
 // This many int8 products sum to at most 2^24, which fp32 still holds exactly.
 constexpr std::int64_t exact_integer_terms = 1024;
 
-void round_to_hf32(float* values, std::int64_t count) {
-  constexpr int dropped_bits = 12;
+void round_to_hf32(float* values, std::int64_t count, bool ties_to_zero) {
+  constexpr int dropped_bits = 23 - isa::hf32_fraction_bits;
   for (std::int64_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<std::uint32_t>(values[i]);
-    const std::uint32_t rounded = bits + (1U << (dropped_bits - 1)) - 1 + (bits >> dropped_bits & 1);
+    const std::uint32_t rounded = bits + (1U << (dropped_bits - 1)) - 1 + (ties_to_zero ? 0 : bits >> dropped_bits & 1);
     if (!std::isnan(values[i])) values[i] = std::bit_cast<float>(rounded >> dropped_bits << dropped_bits);
   }
 }
@@ -48,7 +49,7 @@ class Multiplication {
     unpack_a();
     for (std::int64_t strip = 0; strip < strips_; ++strip) {
       Byte* result = memory_.at(Space::L0c, op_.c + strip * round_up(op_.m, fractal_rows) * result_row_bytes);
-      unpack_b(strip);
+      op_.is_sparse ? unpack_sparse_b(strip) : unpack_b(strip);
       start(strip, result);
       if (is_floating(op_.type)) {
         add_floats(result);
@@ -74,7 +75,7 @@ class Multiplication {
       }
       read_floats(op_.type, row_.data(), a_ + row * depth_, depth_);
     }
-    if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_);
+    if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_, op_.hf32_ties_to_zero);
   }
 
   void unpack_b(std::int64_t strip) {
@@ -85,7 +86,22 @@ class Multiplication {
                          bytes_of(op_.type, strip_width), strip_width, c0_);
       read_floats(op_.type, rows.data(), b_ + i * c0_ * strip_width, c0_ * strip_width);
     }
-    if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width);
+    if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width, op_.hf32_ties_to_zero);
+  }
+
+  // Of each four values along k, the first stored one lies at its index, and the second at one more than its own.
+  void unpack_sparse_b(std::int64_t strip) {
+    memory_.sparse_indices.resize(memory_.capacity(Space::L0b) / 4);
+    const Byte* l0b = memory_.at(Space::L0b, 0);
+    std::fill_n(b_, depth_ * strip_width, 0.0F);
+    for (std::int64_t stored = 0; stored < isa::stored_depth(op_); ++stored) {
+      for (std::int64_t column = 0; column < strip_width; ++column) {
+        const Bytes at = op_.b + (stored / c0_ * strips_ + strip) * fractal_bytes + column * block_bytes + stored % c0_;
+        const int index = memory_.sparse_indices[at / 4] >> at % 4 * 2 & 3;
+        const std::int64_t k = stored / 2 * 4 + stored % 2 + index;
+        if (k < depth_) b_[k * strip_width + column] += load<std::int8_t>(l0b, at);
+      }
+    }
   }
 
   void start(std::int64_t strip, Byte* result) {
@@ -98,6 +114,7 @@ class Multiplication {
   void add_floats(Byte* result) {
     std::memcpy(c_, result, op_.m * result_row_bytes);
     accumulate({c_, a_, b_, depth_, op_.m, op_.k, op_.type == DType::Fp16});
+    if (op_.saturates) saturate_floats(DType::Fp32, c_, op_.m * strip_width);
     std::memcpy(result, c_, op_.m * result_row_bytes);
   }
 
@@ -108,7 +125,8 @@ class Multiplication {
       std::fill_n(c_, count, 0.0F);
       accumulate({c_, a_ + k, b_ + k * strip_width, depth_, op_.m, std::min(exact_integer_terms, op_.k - k), true});
       for (std::int64_t i = 0; i < count; ++i) {
-        store<std::uint32_t>(result, i, load<std::uint32_t>(result, i) + static_cast<std::int32_t>(sums[i]));
+        const std::int64_t sum = std::int64_t{load<std::int32_t>(result, i)} + static_cast<std::int32_t>(sums[i]);
+        store(result, i, static_cast<std::int32_t>(std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX)));
       }
     }
   }

@@ -92,6 +92,24 @@ std::int64_t saturate(double value, std::int64_t lowest, std::int64_t highest) {
   return std::isnan(value) ? 0 : static_cast<std::int64_t>(value);
 }
 
+void saturate_floats(DType type, float* values, std::int64_t count) {
+  const auto largest = static_cast<float>(format_of(type).largest);
+  for (std::int64_t i = 0; i < count; ++i)
+    values[i] = std::isnan(values[i]) ? 0 : std::clamp(values[i], -largest, largest);
+}
+
+Quantization Quantization::of(std::uint64_t word) {
+  return {.scale = std::bit_cast<float>(static_cast<std::uint32_t>(word) & 0xFFFFE000),
+          .offset = static_cast<std::int64_t>((word >> 37 & 0x1FF) ^ 0x100) - 0x100,
+          .shift = (word >> 36 & 1) != 0 ? static_cast<int>(word >> 32 & 0xF) + 1 : 0,
+          .is_signed = (word >> 46 & 1) != 0};
+}
+
+std::int64_t Quantization::to_8_bits(float scaled) const {
+  const std::int64_t nine_bits = saturate(round_to_whole(scaled, Rounding::NearestEven), -256, 255);
+  return std::clamp<std::int64_t>(nine_bits + offset, is_signed ? -128 : 0, is_signed ? 127 : 255);
+}
+
 void exponentiate(float* values, std::int64_t count) {
 #ifdef NPUSIM_AVX2
   if (use_avx2) return exponentiate_with_avx2(values, count);

@@ -34,6 +34,9 @@ void store_atomically(Byte* to, const Byte* from, Bytes bytes, isa::Atomic atomi
     read(atomic.type, to + done, held.data(), count);
     read(atomic.type, from + done, given.data(), count);
     combine(atomic.op, held.data(), given.data(), count);
+    if constexpr (std::is_same_v<Number, float>) {
+      if (atomic.saturates && atomic.type != DType::Fp32) saturate_floats(atomic.type, held.data(), count);
+    }
     write(atomic.type, held.data(), to + done, count);
   }
 }
@@ -55,6 +58,20 @@ void load_padded(const isa::PaddedCopy& op, Byte* ub, const Byte* gm) {
   }
 }
 
+// The checker runs it on tags as another type, whose bytes are just repeated.
+void widen(const isa::BlockCopy& op, Byte* to, const Byte* from) {
+  const Bytes run = op.burst_blocks * block_bytes;
+  for (std::int64_t burst = 0; burst < op.bursts; ++burst) {
+    for (std::int64_t i = 0; i < run / 2; ++i) {
+      auto value = std::bit_cast<float>(load<std::uint16_t>(from, i) * 0x10001U);
+      if (op.type == DType::Fp16) read_floats(op.type, from + 2 * i, &value, 1);
+      store(to, i, value);
+    }
+    from += run + op.src_gap_blocks * block_bytes;
+    to += 2 * run + op.dst_gap_blocks * block_bytes;
+  }
+}
+
 }  // namespace
 
 void store_run(Byte* to, const Byte* from, Bytes bytes, Space space, isa::Atomic atomic) {
@@ -71,6 +88,7 @@ void apply(const isa::BlockCopy& op, CoreMemory& memory) {
   const Bytes run = op.burst_blocks * block_bytes;
   Byte* to = memory.at(op.dst);
   const Byte* from = memory.at(op.src);
+  if (op.widens) return widen(op, to, from);
   for (std::int64_t burst = 0; burst < op.bursts; ++burst) {
     store_run(to + burst * (run + op.dst_gap_blocks * block_bytes),
               from + burst * (run + op.src_gap_blocks * block_bytes), run, op.dst.space, op.atomic);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "sim/isa/footprint.h"
@@ -10,17 +9,6 @@ namespace npusim::effects {
 namespace {
 
 constexpr Bytes source_row_bytes = fractal_rows * sizeof(float);
-
-// The fields of a deqScalar word: an fp32 scale cut to 10 fraction bits, and a signed 9-bit offset for 8-bit results.
-struct Quantization {
-  float scale = 1;
-  std::int64_t offset = 0;
-
-  static Quantization of(std::uint64_t word) {
-    return {std::bit_cast<float>(static_cast<std::uint32_t>(word) & 0xFFFFE000),
-            static_cast<std::int64_t>((word >> 37 & 0x1FF) ^ 0x100) - 0x100};
-  }
-};
 
 // Turns one row of L0C at a time into elements of the destination's type.
 class RowConverter {
@@ -58,18 +46,21 @@ class RowConverter {
     if (op_.src_type == DType::Fp32) {
       read_floats(DType::Fp32, raw, values, n);
     } else {
-      for (std::int64_t i = 0; i < n; ++i) values[i] = static_cast<float>(load<std::int32_t>(raw, i));
+      for (std::int64_t i = 0; i < n; ++i) {
+        const auto sum = load<std::int32_t>(raw, i);
+        const int shift = quantizations_[i].shift;
+        values[i] = static_cast<float>(shift == 0 ? sum : std::clamp(sum >> shift, INT16_MIN, INT16_MAX));
+      }
     }
     if (op_.relu) {
       for (std::int64_t i = 0; i < n; ++i) values[i] = larger(values[i], 0.0F);
     }
     for (std::size_t i = 0; i < quantizations_.size(); ++i) values[i] *= quantizations_[i].scale;
-    if (is_floating(op_.dst_type)) return write_floats(op_.dst_type, values, raw, n);
-    const IntegerRange range = range_of(op_.dst_type);
-    for (std::int64_t i = 0; i < n; ++i) {
-      const std::int64_t nine_bits = saturate(round_to_whole(values[i], isa::Rounding::NearestEven), -256, 255);
-      integers_[i] = std::clamp(nine_bits + quantizations_[i].offset, range.lowest, range.highest);
+    if (is_floating(op_.dst_type)) {
+      if (op_.saturates && op_.dst_type != DType::Fp32) saturate_floats(op_.dst_type, values, n);
+      return write_floats(op_.dst_type, values, raw, n);
     }
+    for (std::int64_t i = 0; i < n; ++i) integers_[i] = quantizations_[i].to_8_bits(values[i]);
     write_integers(op_.dst_type, integers_.data(), raw, n);
   }
 

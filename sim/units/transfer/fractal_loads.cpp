@@ -14,10 +14,13 @@ namespace {
 // channels, then the filter's rows, then its columns.
 class ImageColumns {
  public:
-  ImageColumns(const isa::Load3d& op, const Byte* image)
+  ImageColumns(const isa::Load3d& op, const Byte* l1)
       : op_(op),
-        image_(image),
-        strips_(ceil_div(op.channels, isa::block_elements(op.type))),
+        l1_(l1),
+        c0_(isa::block_elements(op.type)),
+        narrow_(isa::narrow_channels(op)),
+        whole_strips_(narrow_ != 0 ? op.channels / c0_ : ceil_div(op.channels, c0_)),
+        taps_(std::int64_t{op.filter_height} * op.filter_width),
         positions_across_(
             positions(op.width + op.padding[0] + op.padding[1], op.filter_width, op.dilation_width, op.stride_width)) {
     const std::uint32_t bits = op.type == DType::Int4 ? (op.padding_bits & 0xF) * 0x11 : op.padding_bits;
@@ -27,21 +30,13 @@ class ImageColumns {
   // Copies the instruction's rows of one column of blocks, then zeros up to `rows`. `place(row)` is where one goes.
   template <class Place>
   void copy_column(std::int64_t column, std::int64_t rows, Place place) const {
-    const std::int64_t tap = column + op_.k_start / isa::block_elements(op_.type);
-    const std::int64_t strip = tap / op_.filter_width / op_.filter_height;
-    const std::int64_t top = tap / op_.filter_width % op_.filter_height * op_.dilation_height - op_.padding[2];
-    const std::int64_t left = tap % op_.filter_width * op_.dilation_width - op_.padding[0];
-    std::int64_t down = op_.m_start / positions_across_;
-    std::int64_t across = op_.m_start % positions_across_;
-    for (std::int64_t row = 0; row < op_.m; ++row) {
-      const std::int64_t y = top + down * op_.stride_height;
-      const std::int64_t x = left + across * op_.stride_width;
-      const bool is_inside = strip < strips_ && y >= 0 && y < op_.height && x >= 0 && x < op_.width;
-      const std::int64_t block = (strip * op_.height + y) * op_.width + x;
-      std::memcpy(place(row), is_inside ? image_ + block * block_bytes : padding_.data(), block_bytes);
-      if (++across == positions_across_) {
-        across = 0;
-        ++down;
+    const std::int64_t block = (op_.k_start + spread(column * c0_, op_.repeats_along_k)) / c0_;
+    const std::int64_t beyond = block - whole_strips_ * taps_;
+    if (beyond < 0 || narrow_ == 0) {
+      copy_tap<true>(block / taps_, block % taps_, 0, place);
+    } else {  // the block holds several taps of the narrow strip
+      for (std::int64_t i = 0; i < c0_ / narrow_; ++i) {
+        copy_tap<false>(whole_strips_, beyond * (c0_ / narrow_) + i, bytes_of(op_.type, i * narrow_), place);
       }
     }
     for (std::int64_t row = op_.m; row < rows; ++row) std::memset(place(row), 0, block_bytes);
@@ -52,9 +47,45 @@ class ImageColumns {
     return (extent - dilation * (filter - 1) - 1) / stride + 1;
   }
 
+  // The distance in the matrix of a row or column that is `index` into the destination.
+  std::int64_t spread(std::int64_t index, bool is_repeated_axis) const {
+    return op_.run == 0 || !is_repeated_axis ? index : index / op_.run * op_.run_pitch + index % op_.run;
+  }
+
+  template <bool is_whole, class Place>
+  void copy_tap(std::int64_t strip, std::int64_t tap, Bytes into_block, Place place) const {
+    const Bytes bytes = is_whole ? block_bytes : bytes_of(op_.type, narrow_);
+    const bool exists = is_whole ? strip < whole_strips_ : tap < taps_;
+    const Bytes first = op_.src.offset + strip * op_.height * op_.width * block_bytes;
+    const std::int64_t top = tap / op_.filter_width * op_.dilation_height - op_.padding[2];
+    const std::int64_t left = tap % op_.filter_width * op_.dilation_width - op_.padding[0];
+    std::int64_t down = 0;
+    std::int64_t across = 0;
+    for (std::int64_t row = 0; row < op_.m; ++row) {
+      if (row == 0 || op_.run != 0) {
+        const std::int64_t position = op_.m_start + spread(row, !op_.repeats_along_k);
+        down = position / positions_across_;
+        across = position % positions_across_;
+      }
+      const std::int64_t y = top + down * op_.stride_height;
+      const std::int64_t x = left + across * op_.stride_width;
+      const bool is_inside = exists && y >= 0 && y < op_.height && x >= 0 && x < op_.width;
+      Bytes offset = first + (y * op_.width + x) * bytes;
+      if (op_.boundary != 0) offset %= op_.boundary;
+      std::memcpy(place(row) + into_block, is_inside ? l1_ + offset : padding_.data(), bytes);
+      if (++across == positions_across_) {
+        across = 0;
+        ++down;
+      }
+    }
+  }
+
   const isa::Load3d& op_;
-  const Byte* image_;
-  std::int64_t strips_;
+  const Byte* l1_;
+  std::int64_t c0_;
+  std::int64_t narrow_;
+  std::int64_t whole_strips_;
+  std::int64_t taps_;
   std::int64_t positions_across_;
   std::array<Byte, block_bytes> padding_{};
 };
@@ -93,13 +124,19 @@ void apply(const isa::Load2d& op, CoreMemory& memory) {
       std::memcpy(to, from, fractal_bytes);
     }
   }
+  if (!op.indices || op.repeats == 0) return;
+  constexpr Bytes index_bytes = fractal_bytes / 4;
+  memory.sparse_indices.resize(memory.capacity(Space::L0b) / 4);
+  std::memcpy(&memory.sparse_indices[op.dst.offset / 4], memory.at(Space::L1, *op.indices + op.start * index_bytes),
+              op.repeats * index_bytes);
 }
 
 void apply(const isa::LoadTransposed& op, CoreMemory& memory) {
   const std::int64_t fractals = isa::square_fractals(op.type);
   const std::int64_t c0 = isa::block_elements(op.type);
+  const std::int64_t step = op.backwards ? -std::int64_t{op.src_pitch} : std::int64_t{op.src_pitch};
   for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
-    const Byte* square = memory.at(op.src + (op.start + repeat * op.src_pitch) * fractals * fractal_bytes);
+    const Byte* square = memory.at(op.src + (op.start + repeat * step) * fractals * fractal_bytes);
     for (std::int64_t f = 0; f < fractals; ++f) {
       Byte* to = memory.at(op.dst + (repeat * (op.dst_gap + 1) + f * (op.dst_fractal_gap + 1)) * fractal_bytes);
       if (bits_of(op.type) < 32) {  // the square's fractals lie above one another
@@ -117,7 +154,7 @@ void apply(const isa::LoadTransposed& op, CoreMemory& memory) {
 
 void apply(const isa::Load3d& op, CoreMemory& memory) {
   if (op.m == 0 || op.k == 0) return;
-  const ImageColumns image(op, memory.at(op.src));
+  const ImageColumns image(op, memory.at(Space::L1, 0));
   Byte* to = memory.at(op.dst);
   if (op.transpose || op.dst.space == Space::L0b) return load_transposed(op, image, to);
   const std::int64_t columns = ceil_div(op.k, isa::block_elements(op.type));

@@ -33,10 +33,12 @@ void cast_to_integers(const isa::VectorOp& op, const Repeat& repeat, Rounding ro
   Lanes<double> values;
   Lanes<std::int64_t> results;
   read_doubles(op, repeat, values);
-  const IntegerRange range = range_of(op.dst_type);
+  const IntegerRange range = range_of(op.saturation.casts ? op.dst_type : DType::Int64);
   for (std::int64_t i = 0; i < repeat.span(); ++i) {
     results[i] = saturate(round_to_whole(values[i], rounding), range.lowest, range.highest);
   }
+  // Doubles do not hold every int64, and its low bits are wanted.
+  if (!op.saturation.casts && !is_floating(op.src_type)) repeat.read(op.src0, op.src_type, results.data());
   repeat.write(op.dst, op.dst_type, results.data());
 }
 
@@ -52,10 +54,12 @@ void cast_to_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding roun
     read_doubles(op, repeat, values);
     const double scale = is_scaled ? scalar_of<float>(op, DType::Fp16) : 1;
     for (std::int64_t i = 0; i < repeat.span(); ++i) {
-      results[i] = is_to_whole ? static_cast<float>(round_to_whole(values[i], rounding))
+      results[i] = is_to_whole ? static_cast<float>(round_to_whole(values[i], rounding) + 0.0)  // never -0
+
                                : round_to_type(values[i] * scale, op.dst_type, is_scaled ? Rounding::None : rounding);
     }
   }
+  if (saturates_floats(op)) saturate_floats(op.dst_type, results.data(), repeat.span());
   repeat.write(op.dst, op.dst_type, results.data());
 }
 

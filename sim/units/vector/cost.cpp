@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "sim/isa/vector_lanes.h"
+#include "sim/isa/vector_table.h"
 #include "sim/memory/ub_banks.h"
 #include "sim/units/cost.h"
 
@@ -11,82 +12,9 @@ namespace {
 
 using isa::VectorCode;
 
-constexpr VectorClass class_of(VectorCode code) {
-  using enum VectorCode;
-  switch (code) {
-    case Add:
-    case Sub:
-    case Adds:
-      return VectorClass::Add;
-    case Mul:
-    case Muls:
-    case Axpy:
-    case FusedMulAdd:
-    case LeakyRelu:
-      return VectorClass::Mul;
-    case Max:
-    case Min:
-    case Maxs:
-    case Mins:
-    case Abs:
-    case Relu:
-      return VectorClass::Max;
-    case And:
-    case Or:
-    case Not:
-    case ShiftLeft:
-    case ShiftRight:
-      return VectorClass::Logic;
-    case MulAddDst:
-      return VectorClass::MulAddDst;
-    case Div:
-      return VectorClass::Div;
-    case Exp:
-    case Ln:
-      return VectorClass::Exp;
-    case Sqrt:
-      return VectorClass::Sqrt;
-    case Reciprocal:
-    case Rsqrt:
-      return VectorClass::Reciprocal;
-    case Cast:
-      return VectorClass::Cast;
-    case Copy:
-    case Brcb:
-      return VectorClass::Copy;
-    case Duplicate:
-      return VectorClass::Duplicate;
-    case Compare:
-    case CompareScalar:
-      return VectorClass::Compare;
-    case Select:
-    case SelectScalar:
-      return VectorClass::Select;
-    case WholeSum:
-      return VectorClass::WholeSum;
-    case WholeMax:
-    case WholeMin:
-      return VectorClass::WholeMax;
-    case BlockSum:
-    case BlockMax:
-    case BlockMin:
-      return VectorClass::BlockReduce;
-    case PairSum:
-      return VectorClass::PairSum;
-    case Gather:
-      return VectorClass::Gather;
-    case GatherMask:
-      return VectorClass::GatherMask;
-    case Transpose:
-      break;
-  }
-  return VectorClass::Transpose;
-}
-
 // Results that are packed or reduced reach UB in too few writes to conflict.
 constexpr bool writes_every_lane(VectorCode code) {
-  return !isa::is_reduction(code) && code != VectorCode::Compare && code != VectorCode::CompareScalar &&
-         code != VectorCode::GatherMask;
+  return !isa::is_reduction(code) && !isa::is_comparison(code) && code != VectorCode::GatherMask;
 }
 
 bool is_same(const isa::VectorOperand& a, const isa::VectorOperand& b) {
@@ -94,7 +22,8 @@ bool is_same(const isa::VectorOperand& a, const isa::VectorOperand& b) {
 }
 
 Cycles banked_cycles(const isa::VectorOp& op, std::int64_t repeats, Cycles floor_cycles, const UbBanks& banks) {
-  if (op.code == VectorCode::Transpose || op.code == VectorCode::Gather) return repeats * floor_cycles;
+  if (op.code == VectorCode::Gather || (isa::takes_no_mask(op.code) && op.code != VectorCode::Brcb))
+    return repeats * floor_cycles;
   const std::int64_t lanes =
       op.code == VectorCode::Brcb ? isa::lanes_per_repeat(op) : isa::lane_span(isa::lanes_in_repeat(op, 0));
   const auto stream = [&](const isa::VectorOperand& operand, DType type) {
@@ -114,7 +43,7 @@ Cycles banked_cycles(const isa::VectorOp& op, std::int64_t repeats, Cycles floor
 
 Cost cost_of(const isa::VectorOp& op, const Machine& machine) {
   const VectorTiming& vector = machine.timing->vector;
-  const VectorRate& rate = vector.rates[index_of(class_of(op.code))];
+  const VectorRate& rate = vector.rates[index_of(isa::row_of(op.code).timing)];
   const bool is_wide = std::max(bits_of(op.src_type), bits_of(op.dst_type)) > 16;
   const Cycles per_repeat = is_wide ? rate.repeat_cycles_32bit : rate.repeat_cycles_16bit;
   const std::int64_t repeats = isa::repeats_of(op);
@@ -125,6 +54,15 @@ Cost cost_of(const isa::VectorOp& op, const Machine& machine) {
           .latency = rate.latency_cycles,
           .bank_conflicts = occupancy - unhindered,
           .padding = idle_lanes * per_repeat >> isa::lane_shift(op)};
+}
+
+// The time is that of all the pairs, even if the merge stops early: a cost does not depend on data.
+Cost cost_of(const isa::MergeSort& op, const Machine& machine) {
+  const VectorTiming& vector = machine.timing->vector;
+  const VectorRate& rate = vector.rates[index_of(VectorClass::MergeSort)];
+  const Cycles per_group = bits_of(op.type) > 16 ? rate.repeat_cycles_32bit : rate.repeat_cycles_16bit;
+  return {std::max(vector.min_cycles, op.repeats * ceil_div(op.pairs() * per_group, isa::sorted_per_repeat)),
+          rate.latency_cycles};
 }
 
 // A repeat reads 16 blocks and writes 16, in two halves, and blocks in one bank group take turns.

@@ -29,6 +29,12 @@ Diagnostic gather_fault(std::int64_t lane, Bytes offset, Bytes address, Bytes el
                                          offset, lane, address, capacity)};
 }
 
+Diagnostic overwritten_source(const char* name, Bytes offset) {
+  return {FaultKind::Overlap,
+          fmt::format("{} reads byte {} of UB after it has written it; give the destination bytes of its own", name,
+                      offset)};
+}
+
 }  // namespace
 
 void apply_copy(const isa::VectorOp& op, Byte* ub) {
@@ -46,15 +52,31 @@ void apply_duplicate(const isa::VectorOp& op, Byte* ub) {
   Repeats(op, ub).for_each([&](const Repeat& repeat) { repeat.write(op.dst, op.dst_type, lanes.data()); });
 }
 
-void apply_select(const isa::VectorOp& op, Byte* ub) {
+std::optional<Diagnostic> apply_select(const isa::VectorOp& op, CoreMemory& memory) {
+  using enum isa::Selection;
+  Byte* ub = memory.at(Space::Ub, 0);
   const Bytes element = bytes_of(op.src_type);
-  const Bytes bits_pitch = op.mode == 1 ? 0 : isa::lanes_per_repeat(op) / 8;
+  const auto selection = static_cast<isa::Selection>(op.mode);
+  const Bytes bits_pitch = selection == Repeated || selection == InMask ? 0 : isa::lanes_per_repeat(op) / 8;
+  const auto held = load<std::uint32_t>(memory.comparison_mask.data());
+  const Byte* first_bits = selection == InMask ? memory.comparison_mask.data() : ub + op.bits;
+  if (selection == ThroughMask) {
+    // The low half of what GetPhyAddr gave, or else an offset.
+    const auto from_pointer = static_cast<std::uint32_t>(held - reinterpret_cast<std::uintptr_t>(ub));
+    const Bytes offset = from_pointer < memory.capacity(Space::Ub) ? from_pointer : held;
+    if (offset % block_bytes != 0 || offset + isa::repeats_of(op) * bits_pitch > memory.capacity(Space::Ub)) {
+      return Diagnostic{FaultKind::Bounds,
+                        "Select: the comparison mask does not hold the address of a block of UB; give "
+                        "SetCmpMask a tensor that holds the selection mask's address"};
+    }
+    first_bits = ub + offset;
+  }
   RepeatBytes first;
   RepeatBytes second;
   RepeatBytes chosen;
-  fill_elements(second.data(), repeat_bytes, op.scalar, element);
+  fill_elements(second.data(), repeat_bytes, selection == ScalarInMask ? held : op.scalar, element);
   Repeats(op, ub).for_each([&](const Repeat& repeat) {
-    const Byte* bits = ub + op.bits + repeat.index() * bits_pitch;
+    const Byte* bits = first_bits + repeat.index() * bits_pitch;
     const std::array<const Byte*, 2> sources = {
         op.code == isa::VectorCode::Select ? repeat.read(op.src1, op.src_type, second) : second.data(),
         repeat.read(op.src0, op.src_type, first)};
@@ -63,6 +85,7 @@ void apply_select(const isa::VectorOp& op, Byte* ub) {
     }
     repeat.write(op.dst, op.dst_type, chosen.data());
   });
+  return std::nullopt;
 }
 
 void apply_brcb(const isa::VectorOp& op, Byte* ub) {
@@ -121,6 +144,11 @@ std::optional<Diagnostic> apply_gather(const isa::VectorOp& op, CoreMemory& memo
       const Bytes address = op.src0.offset + offset;
       if ((offset & (element - 1)) == 0 && address + element <= capacity) {
         copy_element(&gathered[lane * element], ub + address, element);
+        const Bytes into_dst = address - op.dst.offset;
+        const Bytes pitch = op.dst.repeat_stride * block_bytes;
+        if (into_dst >= 0 && into_dst < repeat.index() * pitch && into_dst % pitch < repeat_bytes && !fault) {
+          fault = overwritten_source("Gather", address);
+        }
       } else if (!fault) {
         fault = gather_fault(position, offset, address, element, capacity);
       }
@@ -135,11 +163,14 @@ std::optional<Diagnostic> apply_gather_mask(const isa::VectorOp& op, CoreMemory&
   const Bytes capacity = memory.capacity(Space::Ub);
   const Bytes element = bytes_of(op.src_type);
   const std::int64_t room = (capacity - op.dst.offset) / element;
+  std::optional<Diagnostic> overlap;
   const std::int64_t kept = for_each_kept_lane(op, ub, [&](std::int64_t place, Bytes from) {
+    if (from >= op.dst.offset && from < op.dst.offset + place * element && !overlap)
+      overlap = overwritten_source("GatherMask", from);
     if (place < room) copy_element(ub + op.dst.offset + place * element, ub + from, element);
   });
   memory.result(isa::ResultRegister::KeptLanes) = kept;
-  if (kept <= room) return std::nullopt;
+  if (kept <= room) return overlap;
   return Diagnostic{FaultKind::Bounds, fmt::format("GatherMask writes bytes {} to {} of UB, which has {} B",
                                                    op.dst.offset, op.dst.offset + kept * element - 1, capacity)};
 }

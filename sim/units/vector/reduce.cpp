@@ -12,6 +12,8 @@ namespace {
 
 using enum isa::VectorCode;
 
+constexpr float largest_fp16 = 65504;
+
 class Reduction {
  public:
   Reduction(const isa::VectorOp& op, Byte* ub)
@@ -30,32 +32,44 @@ class Reduction {
     for (std::int64_t lane = 0; repeat.has_holes() && lane < repeat.span(); ++lane) {
       if (!repeat.is_active(lane)) given_[lane] = neutral;
     }
-    const float* level = given_.data();
+    float* level = given_.data();
     float* next = tree_.data();
     for (std::int64_t count = lanes_ / 2; count * results_.lanes >= lanes_; count /= 2) {
       join_pairs(level, next, count);
       level = next;
       next += count;
     }
+    if (saturates_floats(op_)) saturate_floats(op_.dst_type, level, next - level);
     if (is_whole_) {
       total_ += *level;
+      if (!is_sum_) note_extreme(repeat, *level);
       store_whole(repeat, *level);
     } else {
       store_groups(repeat, level);
     }
   }
 
-  // The sum over all repeats, as the bits of the element type.
-  std::uint64_t total_bits() const {
+  // What a whole reduction leaves in its register, over all repeats.
+  std::uint64_t register_bits() const {
+    float value = is_sum_ ? total_ : extreme_;
+    if (saturates_floats(op_)) saturate_floats(op_.dst_type, &value, 1);
     std::array<Byte, sizeof(std::uint64_t)> bits{};
-    write_floats(op_.dst_type, &total_, bits.data(), 1);
-    return load<std::uint64_t>(bits.data());
+    write_floats(op_.dst_type, &value, bits.data(), 1);
+    return load<std::uint64_t>(bits.data()) | extreme_index_ << 32;
   }
 
  private:
+  void note_extreme(const Repeat& repeat, float value) {
+    const bool wins = !std::isnan(extreme_) && (std::isnan(value) || (is_max_ ? value > extreme_ : value < extreme_));
+    if (repeat.index() > 0 && !wins) return;
+    extreme_ = value;
+    extreme_index_ = repeat.index() * lanes_ + first_lane_with(repeat, value);
+  }
+
   void join_pairs(const float* __restrict from, float* __restrict to, std::int64_t count) const {
     if (is_sum_) {
       for (std::int64_t i = 0; i < count; ++i) to[i] = from[2 * i] + from[2 * i + 1];
+      if (saturates_floats(op_)) saturate_floats(op_.dst_type, to, count);
       round_floats(op_.dst_type, to, count);
     } else if (is_max_) {
       for (std::int64_t i = 0; i < count; ++i) to[i] = larger(from[2 * i], from[2 * i + 1]);
@@ -65,9 +79,11 @@ class Reduction {
   }
 
   std::uint32_t first_lane_with(const Repeat& repeat, float value) const {
-    std::uint32_t lane = 0;
-    while (!repeat.is_active(lane) || (given_[lane] != value && !std::isnan(given_[lane]))) ++lane;
-    return lane;
+    for (std::uint32_t lane = 0; lane < repeat.span(); ++lane) {
+      const float given = saturates_floats(op_) ? std::clamp(given_[lane], -largest_fp16, largest_fp16) : given_[lane];
+      if (repeat.is_active(lane) && (given == value || std::isnan(given))) return lane;
+    }
+    return 0;
   }
 
   void store_whole(const Repeat& repeat, float value) const {
@@ -103,6 +119,8 @@ class Reduction {
   Lanes<float> given_;
   Lanes<float> tree_;  // its levels, one after another
   float total_ = 0;
+  float extreme_ = 0;
+  std::uint64_t extreme_index_ = 0;
 };
 
 }  // namespace
@@ -111,7 +129,9 @@ void apply_reduction(const isa::VectorOp& op, CoreMemory& memory) {
   Byte* ub = memory.at(Space::Ub, 0);
   Reduction reduction(op, ub);
   Repeats(op, ub).for_each([&](const Repeat& repeat) { reduction.reduce(repeat); });
-  if (op.code == WholeSum) memory.result(isa::ResultRegister::Accumulator) = reduction.total_bits();
+  if (op.code == WholeSum) memory.result(isa::ResultRegister::Accumulator) = reduction.register_bits();
+  if (op.code == WholeMax || op.code == WholeMin)
+    memory.result(isa::ResultRegister::Extreme) = reduction.register_bits();
 }
 
 }  // namespace npusim::effects

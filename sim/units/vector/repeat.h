@@ -84,20 +84,7 @@ class Repeats {
   Repeat current_;
 };
 
-// A reduction gives a result of `bytes` for each `lanes` lanes, side by side.
-struct ResultLayout {
-  std::int64_t lanes;
-  Bytes bytes;
-  Bytes repeat_pitch;
-};
-
-constexpr ResultLayout result_layout(const isa::VectorOp& op) {
-  const std::int64_t all = isa::lanes_per_repeat(op);
-  const bool is_whole = op.code <= isa::VectorCode::WholeMin;
-  const std::int64_t lanes = is_whole ? all : (op.code == isa::VectorCode::PairSum ? 2 : all / blocks_per_repeat);
-  const Bytes bytes = is_whole ? isa::whole_result_bytes(op) : bytes_of(op.dst_type);
-  return {lanes, bytes, op.dst.repeat_stride * (all / lanes) * bytes};
-}
+using isa::result_layout, isa::ResultLayout;
 
 // Calls visit(place in the destination, offset in UB) for each element that a GatherMask keeps; returns how many.
 template <class Visit>
@@ -116,6 +103,8 @@ std::int64_t for_each_kept_lane(const isa::VectorOp& op, const Byte* ub, Visit v
   }
   return kept;
 }
+
+constexpr bool saturates_floats(const isa::VectorOp& op) { return op.saturation.floats && bits_of(op.dst_type) == 16; }
 
 // The instruction's scalar, as a float or an integer.
 template <class Number>

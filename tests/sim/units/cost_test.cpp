@@ -64,6 +64,15 @@ TEST(UbBanks, BlocksOfOneOperandInOneGroupTakeTurns) {
   EXPECT_EQ(occupancy(op), 10);
 }
 
+TEST(Vector, SortsTakeTwoElementsACycleAndGatherbThreeCyclesARepeat) {
+  using enum isa::VectorCode;
+  EXPECT_EQ(drained(cost_of(vector_op(Sort32, DType::Fp32, 10), a2())), 16 * 10 + 21);
+  EXPECT_EQ(occupancy(vector_op(Sort32, DType::Fp16, 10)), 160);
+  EXPECT_EQ(cost_of(isa::MergeSort{.lengths = {100, 50, 49, 0}, .repeats = 2}, a2()).occupancy, 200);
+  EXPECT_EQ(occupancy(vector_op(Gatherb, DType::Uint16, 100)), 300);
+  EXPECT_EQ(occupancy(vector_op(AddRelu, DType::Fp32, 100)), 100);
+}
+
 TEST(Vector, RatesFollowTheOperationAndTheType) {
   using enum isa::VectorCode;
   EXPECT_EQ(occupancy(vector_op(Exp, DType::Fp16, 100)), 400);

@@ -6,27 +6,18 @@
 
 namespace npusim::api {
 
-// An operator cannot take a default argument, but the conversion of its right operand can.
-template <class T>
-struct RightOperand {
-  RightOperand(const AscendC::LocalTensor<T>& tensor, NPUSIM_CALLER) : tensor(tensor), line(line) {}
-
-  AscendC::LocalTensor<T> tensor;
-  Line line;
-};
-
 template <class T>
 struct ArithmeticExpression {
   using IsTensorExpression = void;
 
   void assign_to(const AscendC::LocalTensor<T>& dst) const {
     const bool counts_halves = sizeof(T) == 4 && (code == isa::VectorCode::And || code == isa::VectorCode::Or);
-    binary(code, dst, left, right.tensor, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {}, right.line);
+    binary(code, dst, left, right, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {});
   }
 
   isa::VectorCode code;
   AscendC::LocalTensor<T> left;
-  RightOperand<T> right;
+  AscendC::LocalTensor<T> right;
 };
 
 template <class T>
@@ -35,12 +26,12 @@ struct ComparisonExpression {
 
   template <class Bits>
   void assign_to(const AscendC::LocalTensor<Bits>& dst) const {
-    Compare(dst, left, right.tensor, mode, left.GetSize(), right.line);
+    Compare(dst, left, right, mode, left.GetSize());
   }
 
   AscendC::CMPMODE mode;
   AscendC::LocalTensor<T> left;
-  RightOperand<T> right;
+  AscendC::LocalTensor<T> right;
 };
 
 }  // namespace npusim::api
@@ -48,11 +39,10 @@ struct ComparisonExpression {
 namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_OPERATOR(symbol, Expression, which)                                                             \
-  template <class T>                                                                                           \
-  npusim::api::Expression<T> operator symbol(const LocalTensor<T>& left,                                       \
-                                             const npusim::api::RightOperand<npusim::api::Scalar<T>>& right) { \
-    return {which, left, right};                                                                               \
+#define NPUSIM_OPERATOR(symbol, Expression, which)                                                      \
+  template <class T>                                                                                    \
+  npusim::api::Expression<T> operator symbol(const LocalTensor<T>& left, const LocalTensor<T>& right) { \
+    return {which, left, right};                                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 NPUSIM_OPERATOR(+, ArithmeticExpression, npusim::isa::VectorCode::Add)

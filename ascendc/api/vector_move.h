@@ -78,14 +78,14 @@ uint64_t read_kept_lanes(Line line);
 namespace AscendC {
 
 template <class T, bool isSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, npusim::api::Scalar<T> value, int64_t count, NPUSIM_CALLER) {
-  npusim::api::unary(npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value), NPUSIM_COUNT, {}, line);
+void Duplicate(const LocalTensor<T>& dst, const npusim::api::Scalar<T>& value, const int32_t& count) {
+  npusim::api::unary(npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value), NPUSIM_COUNT, {});
 }
-template <class T, bool isSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, npusim::api::Scalar<T> value, npusim::api::Mask mask, int64_t repeats,
-               uint32_t dstBlkStride, uint32_t dstRepStride, NPUSIM_CALLER) {
+template <class T, bool isSetMask = true, class Mask, class Repeats, class BlockStride, class RepeatStride>
+void Duplicate(const LocalTensor<T>& dst, const npusim::api::Scalar<T>& value, Mask mask, Repeats repeats,
+               BlockStride dstBlkStride, RepeatStride dstRepStride) {
   npusim::api::unary(npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value), NPUSIM_REPEATS,
-                     UnaryRepeatParams{dstBlkStride, 1, dstRepStride, 8}, line);
+                     UnaryRepeatParams(dstBlkStride, 1, dstRepStride, 8));
 }
 
 template <class T, bool isSetMask = true>

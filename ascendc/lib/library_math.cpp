@@ -36,86 +36,86 @@ struct Piece {
 
   // dst = 1 + e^(factor * src)
   void one_plus_exp(const Floats& dst, const Floats& src, float factor) const {
-    Muls(dst, src, factor, n, line);
-    Exp(dst, dst, n, line);
-    Adds(dst, dst, 1, n, line);
+    Muls(dst, src, factor, n);
+    Exp(dst, dst, n);
+    Adds(dst, dst, 1, n);
   }
 
   void clamp(const Floats& dst, const Floats& src, float limit) const {
-    Mins(dst, src, limit, n, line);
-    Maxs(dst, dst, -limit, n, line);
+    Mins(dst, src, limit, n);
+    Maxs(dst, dst, -limit, n);
   }
 
   // out *= 1 + c[k] out^2 + c[k - 1] out^4 + ..., where `coefficients` start with the highest power's
   void odd_series(std::initializer_list<float> coefficients) const {
     const Floats square = temporary(0);
     const Floats sum = temporary(1);
-    Mul(square, out, out, n, line);
-    Muls(sum, square, *coefficients.begin(), n, line);
+    Mul(square, out, out, n);
+    Muls(sum, square, *coefficients.begin(), n);
     for (const float* next = coefficients.begin() + 1; next != coefficients.end(); ++next) {
-      Adds(sum, sum, *next, n, line);
-      Mul(sum, sum, square, n, line);
+      Adds(sum, sum, *next, n);
+      Mul(sum, sum, square, n);
     }
-    Adds(sum, sum, 1, n, line);
-    Mul(out, out, sum, n, line);
+    Adds(sum, sum, 1, n);
+    Mul(out, out, sum, n);
   }
 
   // dst = 1 where `whole` is even and -1 where it is odd
   void sign_by_parity(const Floats& dst, const Floats& whole) const {
-    Muls(dst, whole, 0.5F, n, line);
-    Cast(dst, dst, RoundMode::CAST_FLOOR, n, line);
-    Muls(dst, dst, 4, n, line);
-    Axpy(dst, whole, -2, n, line);
-    Adds(dst, dst, 1, n, line);
+    Muls(dst, whole, 0.5F, n);
+    Cast(dst, dst, RoundMode::CAST_FLOOR, n);
+    Muls(dst, dst, 4, n);
+    Axpy(dst, whole, -2, n);
+    Adds(dst, dst, 1, n);
   }
 
   void sigmoid() const {
     one_plus_exp(temporary(0), x, -1);
-    Duplicate(out, 1, n, line);
-    Div(out, out, temporary(0), n, line);
+    Duplicate(out, 1, n);
+    Div(out, out, temporary(0), n);
   }
 
   void swish(float beta) const {
     one_plus_exp(temporary(0), x, -beta);
-    Div(out, x, temporary(0), n, line);
+    Div(out, x, temporary(0), n);
   }
 
   // The usual approximation by tanh, written as a sigmoid.
   void gelu() const {
     const Floats inner = temporary(0);
-    Mul(inner, x, x, n, line);
-    Muls(inner, inner, 0.044715F, n, line);
-    Adds(inner, inner, 1, n, line);
-    Mul(inner, inner, x, n, line);
+    Mul(inner, x, x, n);
+    Muls(inner, inner, 0.044715F, n);
+    Adds(inner, inner, 1, n);
+    Mul(inner, inner, x, n);
     one_plus_exp(inner, inner, -1.5957691F);
-    Div(out, x, inner, n, line);
+    Div(out, x, inner, n);
   }
 
   void tanh() const {
     constexpr float saturation = 8.8F;
     const Floats power = temporary(0);
     clamp(power, x, saturation);
-    Muls(power, power, 2, n, line);
-    Exp(power, power, n, line);
-    Adds(out, power, -1, n, line);
-    Adds(power, power, 1, n, line);
-    Div(out, out, power, n, line);
+    Muls(power, power, 2, n);
+    Exp(power, power, n);
+    Adds(out, power, -1, n);
+    Adds(power, power, 1, n);
+    Div(out, out, power, n);
   }
 
   // sin(x + phase * pi) = (-1)^k sin(x - (k - phase) pi). Pi comes in parts whose products with k are exact.
   void sine(float phase) const {
     const Floats turns = temporary(0);
     const Floats sign = temporary(1);
-    Muls(turns, x, std::numbers::inv_pi_v<float>, n, line);
-    if (phase != 0) Adds(turns, turns, phase, n, line);
-    Cast(turns, turns, RoundMode::CAST_RINT, n, line);
+    Muls(turns, x, std::numbers::inv_pi_v<float>, n);
+    if (phase != 0) Adds(turns, turns, phase, n);
+    Cast(turns, turns, RoundMode::CAST_RINT, n);
     sign_by_parity(sign, turns);
-    if (phase != 0) Adds(turns, turns, -phase, n, line);
-    if (out.operand().address.offset != x.operand().address.offset) Muls(out, x, 1, n, line);
+    if (phase != 0) Adds(turns, turns, -phase, n);
+    if (out.operand().address.offset != x.operand().address.offset) Muls(out, x, 1, n);
     for (const float part : {3.140625F, 9.670257568359375e-4F, 6.2771141529083252e-7F, 1.2154201e-10F}) {
-      Axpy(out, turns, -part, n, line);
+      Axpy(out, turns, -part, n);
     }
-    Mul(out, out, sign, n, line);
+    Mul(out, out, sign, n);
     odd_series({-1.0F / 39916800, 1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6});
   }
 
@@ -124,25 +124,25 @@ struct Piece {
     const Floats root = temporary(0);
     clamp(out, x, 1e18F);
     for (int halving = 0; halving < 2; ++halving) {
-      Mul(root, out, out, n, line);
-      Adds(root, root, 1, n, line);
-      Sqrt(root, root, n, line);
-      Adds(root, root, 1, n, line);
-      Div(out, out, root, n, line);
+      Mul(root, out, out, n);
+      Adds(root, root, 1, n);
+      Sqrt(root, root, n);
+      Adds(root, root, 1, n);
+      Div(out, out, root, n);
     }
     odd_series({-1.0F / 15, 1.0F / 13, -1.0F / 11, 1.0F / 9, -1.0F / 7, 1.0F / 5, -1.0F / 3});
-    Muls(out, out, 4, n, line);
+    Muls(out, out, 4, n);
   }
 
   void logarithm(float factor) const {
-    Ln(out, x, n, line);
-    if (factor != 1) Muls(out, out, factor, n, line);
+    Ln(out, x, n);
+    if (factor != 1) Muls(out, out, factor, n);
   }
 
   // Even the smallest number passes 1.
   void sign() const {
-    Muls(out, x, 0x1p100F, n, line);
-    Muls(out, out, 0x1p100F, n, line);
+    Muls(out, x, 0x1p100F, n);
+    Muls(out, out, 0x1p100F, n);
     clamp(out, out, 1);
   }
 
@@ -155,14 +155,14 @@ struct Piece {
       Select(kept, bits, kept, otherwise, AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE, n, line);
     };
     sign_by_parity(factor, y);
-    Abs(temporary(2), factor, n, line);
+    Abs(temporary(2), factor, n);
     keep_where(factor, temporary(2), CMPMODE::EQ, 1, std::numeric_limits<float>::quiet_NaN());
     keep_where(factor, x, CMPMODE::LT, 0, 1);
-    Abs(out, x, n, line);
-    Ln(out, out, n, line);
-    Mul(out, out, y, n, line);
-    Exp(out, out, n, line);
-    Mul(out, out, factor, n, line);
+    Abs(out, x, n);
+    Ln(out, out, n);
+    Mul(out, out, y, n);
+    Exp(out, out, n);
+    Mul(out, out, factor, n);
     keep_where(out, y, CMPMODE::NE, 0, 1);
   }
 };
@@ -174,7 +174,7 @@ int64_t temporaries_of(MathFunction function) {
 }
 
 void compute(const MathCall& call, const Piece& piece, const Floats& y) {
-  const auto round = [&](RoundMode mode) { Cast(piece.out, piece.x, mode, piece.n, piece.line); };
+  const auto round = [&](RoundMode mode) { Cast(piece.out, piece.x, mode, piece.n); };
   switch (call.function) {
     case MathFunction::Sigmoid:
       return piece.sigmoid();
@@ -212,11 +212,11 @@ void compute(const MathCall& call, const Piece& piece, const Floats& y) {
 }
 
 // Elements [first, first + count) of `input` as fp32, and then ones up to `padded`.
-void stage(const Floats& dst, const MathInput& input, int64_t first, int64_t count, int64_t padded, Line line) {
-  if (!input.is_tensor || padded > count) Duplicate(dst, input.is_tensor ? 1 : input.number, padded, line);
+void stage(const Floats& dst, const MathInput& input, int64_t first, int64_t count, int64_t padded) {
+  if (!input.is_tensor || padded > count) Duplicate(dst, input.is_tensor ? 1 : input.number, padded);
   if (!input.is_tensor) return;
-  if (input.tensor.type == DType::Fp32) return Muls(dst, tensor_at<float>(input.tensor.address)[first], 1, count, line);
-  Cast(dst, tensor_at<half>(input.tensor.address)[first], RoundMode::CAST_NONE, count, line);
+  if (input.tensor.type == DType::Fp32) return Muls(dst, tensor_at<float>(input.tensor.address)[first], 1, count);
+  Cast(dst, tensor_at<half>(input.tensor.address)[first], RoundMode::CAST_NONE, count);
 }
 
 }  // namespace
@@ -264,13 +264,13 @@ void math_call(const MathCall& call, Line line) {
       continue;
     }
     const int64_t padded = is_power ? round_up(count, step) : count;
-    stage(work, call.x, first, count, padded, line);
-    if (is_power) stage(work[pitch], call.y, first, count, padded, line);
+    stage(work, call.x, first, count, padded);
+    if (is_power) stage(work[pitch], call.y, first, count, padded);
     compute(call, {work, work, work[staged * pitch], pitch, padded, line}, work[pitch]);
     if (is_half) {
-      Cast(tensor_at<half>(call.dst.address)[first], work, RoundMode::CAST_NONE, count, line);
+      Cast(tensor_at<half>(call.dst.address)[first], work, RoundMode::CAST_NONE, count);
     } else {
-      Muls(dst, work, 1, count, line);
+      Muls(dst, work, 1, count);
     }
   }
 }

@@ -39,7 +39,7 @@ void Arange(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npusim::api
   using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
   for (int64_t i = 0; i < per_block && i < count; ++i) dst.SetValue(i, Wide(first) + Wide(i) * Wide(step), line);
   for (int64_t done = per_block; done < count; done *= 2) {
-    Adds(dst[done], dst, static_cast<T>(Wide(done) * Wide(step)), count - done < done ? count - done : done, line);
+    Adds(dst[done], dst, static_cast<T>(Wide(done) * Wide(step)), count - done < done ? count - done : done);
   }
 }
 
@@ -63,7 +63,7 @@ void CreateVecIndex(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npu
   Arange(indices, first, 1, lanes, line);
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     Adds(dst[repeat * dstRepStride * (lanes / DEFAULT_BLK_NUM)], indices, static_cast<T>(repeat * lanes), mask, 1,
-         {dstBlkStride, 1, dstRepStride, DEFAULT_REPEAT_STRIDE}, line);
+         {dstBlkStride, 1, dstRepStride, DEFAULT_REPEAT_STRIDE});
   }
 }
 

@@ -34,16 +34,16 @@ enum class RowOp : std::uint8_t { Sub, Mul, Div };
 
 // Combines each row with its own number, which fills a block of `blocks`.
 template <RowOp op>
-void by_rows(const UbRows& matrix, const Floats& blocks, NPUSIM_CALLER) {
+void by_rows(const UbRows& matrix, const Floats& blocks) {
   const auto issue = [&](std::int64_t row, std::int64_t column, std::int64_t repeats, bool goes_down) {
     const Floats data = matrix.data[row * matrix.pitch + column];
     const Floats own = blocks[row * block_lanes];
     const std::int64_t lanes = std::min(float_lanes, matrix.pitch - column);
     const std::int64_t step = (goes_down ? matrix.pitch : float_lanes) / block_lanes;
     const AscendC::BinaryRepeatParams strides(1, 1, 0, step, step, goes_down ? 1 : 0);
-    if constexpr (op == RowOp::Sub) AscendC::Sub(data, data, own, lanes, repeats, strides, line);
-    if constexpr (op == RowOp::Mul) AscendC::Mul(data, data, own, lanes, repeats, strides, line);
-    if constexpr (op == RowOp::Div) AscendC::Div(data, data, own, lanes, repeats, strides, line);
+    if constexpr (op == RowOp::Sub) AscendC::Sub(data, data, own, lanes, repeats, strides);
+    if constexpr (op == RowOp::Mul) AscendC::Mul(data, data, own, lanes, repeats, strides);
+    if constexpr (op == RowOp::Div) AscendC::Div(data, data, own, lanes, repeats, strides);
   };
   if (matrix.repeats_down(ceil_div(matrix.pitch, float_lanes))) {
     for (std::int64_t column = 0; column < matrix.pitch; column += float_lanes) issue(0, column, matrix.rows, true);
@@ -80,8 +80,8 @@ void reduce_rows(const Floats& results, UbRows matrix, Floats scratch, NPUSIM_CA
   const BinaryRepeatParams strides(1, 1, 1, step, step, step);
   for (std::int64_t column = float_lanes; column < matrix.pitch; column += float_lanes) {
     const std::int64_t lanes = std::min(float_lanes, matrix.pitch - column);
-    if constexpr (is_max) Max(data, data, data[column], lanes, matrix.rows, strides, line);
-    if constexpr (!is_max) Add(data, data, data[column], lanes, matrix.rows, strides, line);
+    if constexpr (is_max) Max(data, data, data[column], lanes, matrix.rows, strides);
+    if constexpr (!is_max) Add(data, data, data[column], lanes, matrix.rows, strides);
   }
   const std::int64_t lanes = std::min(float_lanes, matrix.pitch);
   if constexpr (is_max)
@@ -90,7 +90,7 @@ void reduce_rows(const Floats& results, UbRows matrix, Floats scratch, NPUSIM_CA
 }
 
 // Sets some columns of every row to minus infinity.
-inline void hide(const UbRows& matrix, WorkRange columns, NPUSIM_CALLER) {
+inline void hide(const UbRows& matrix, WorkRange columns) {
   constexpr float hidden = -std::numeric_limits<float>::infinity();
   for (std::int64_t column = columns.begin; column < columns.end;) {
     const std::int64_t slice = round_down(column, float_lanes);
@@ -98,10 +98,9 @@ inline void hide(const UbRows& matrix, WorkRange columns, NPUSIM_CALLER) {
     const std::uint64_t mask[2] = {~std::uint64_t{0} >> (float_lanes - lanes) << (column - slice), 0};
     const std::int64_t slices = lanes == float_lanes ? (columns.end - column) / float_lanes : 1;
     const bool goes_down = matrix.repeats_down(slices);
-    if (goes_down)
-      AscendC::Duplicate(matrix.data[slice], hidden, mask, matrix.rows, 1, matrix.pitch / block_lanes, line);
+    if (goes_down) AscendC::Duplicate(matrix.data[slice], hidden, mask, matrix.rows, 1, matrix.pitch / block_lanes);
     for (std::int64_t row = 0; !goes_down && row < matrix.rows; ++row) {
-      AscendC::Duplicate(matrix.data[row * matrix.pitch + slice], hidden, mask, slices, 1, 8, line);
+      AscendC::Duplicate(matrix.data[row * matrix.pitch + slice], hidden, mask, slices, 1, 8);
     }
     column += goes_down ? lanes : lanes * slices;
   }

@@ -31,13 +31,13 @@ void VectorCore::finish() const {
   }
 }
 
-LocalTensor<std::uint16_t> VectorCore::narrow(const UbRows& matrix, SourceLine line) const {
+LocalTensor<std::uint16_t> VectorCore::narrow(const UbRows& matrix) const {
   const Floats to = outbox();
   WaitFlag<HardEvent::MTE3_V>(outbox_);
   if (p.dtype == DType::Fp16) {
-    Cast(to.ReinterpretCast<half>(), matrix.data, RoundMode::CAST_RINT, matrix.count(), line);
+    Cast(to.ReinterpretCast<half>(), matrix.data, RoundMode::CAST_RINT, matrix.count());
   } else {
-    Cast(to.ReinterpretCast<bfloat16_t>(), matrix.data, RoundMode::CAST_RINT, matrix.count(), line);
+    Cast(to.ReinterpretCast<bfloat16_t>(), matrix.data, RoundMode::CAST_RINT, matrix.count());
   }
   return to.ReinterpretCast<std::uint16_t>();
 }

@@ -27,7 +27,7 @@ class VectorCore {
   }
 
   // Rounds to the problem's type, into an outbox.
-  AscendC::LocalTensor<std::uint16_t> narrow(const UbRows& matrix, NPUSIM_CALLER) const;
+  AscendC::LocalTensor<std::uint16_t> narrow(const UbRows& matrix) const;
   void begin_store() const {
     AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(outbox_);
     AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(outbox_);

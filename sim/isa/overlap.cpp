@@ -73,7 +73,8 @@ Runs runs_of(const VectorOp& op, std::size_t operand, std::int64_t repeat) {
   }
   if (op.code == Brcb && operand == 1) return dense(place.offset, bytes_of(op.src_type, blocks_per_repeat));
   if (op.code == Gatherb && operand == 2) return dense(place.offset, block_bytes);
-  if (op.code == Gather && operand == 2) return packed(place.offset, 4 * lanes, 4 * span);
+  const bool has_wider_offsets = op.code == Gather && operand == 2 && bits_of(op.src_type) != 32;
+  if (has_wider_offsets) return packed(place.offset, 4 * lanes, 4 * span);
   if (is_selection(op.code) && operand == (op.code == Select ? 3U : 2U)) {
     return packed(op.bits, static_cast<Selection>(op.mode) == Selection::Repeated ? 0 : lanes / 8, ceil_div(span, 8));
   }
@@ -176,8 +177,8 @@ Breach check_source(const VectorOp& op, std::size_t operand, Run dst, Run src) {
   }
   const Sharing sharing = sharing_of(
       repeats, dst, src, [&](bool writes, std::int64_t repeat) { return runs_of(op, writes ? 0 : operand, repeat); });
-  const bool may_reread =
-      operand == 2 && (op.dst.repeat_stride == 0 || source.repeat_stride == 0) && !check_accumulation(op, operand);
+  const bool may_reread = operand == 2 && (op.dst.repeat_stride == 0 || source.repeat_stride == 0) &&
+                          source.block_stride != 0 && !check_accumulation(op, operand);
   if (sharing.reread) return may_reread ? Breach() : reread_fault(sharing);
   // The pages of Cast and of the reductions let a smaller result take the place of its source.
   if (!sharing.is_partial || shrinks) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include "ascendc/kernel_operator.h"
 #include "ascendc/source/earlier_chips.h"
+#include "ascendc/source/internals.h"
 #include "ascendc/source/later_chips.h"
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
@@ -86,6 +87,7 @@ struct AscendCUtils {
   static void SetMask(uint64_t high, uint64_t low, NPUSIM_CALLER) {
     SetVectorMask<T>(high, low, line);
   }
+  static int64_t GetRsvdCnt(NPUSIM_CALLER) { return npusim::api::read_kept_lanes(line); }
   static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }

@@ -129,15 +129,10 @@ void check_rules(const LoadTransposed& op) {
   require_range("dstFracGap", op.dst_fractal_gap, 0, max_u16);
 }
 
-void check_rules(const Load3d& op) {
-  require_path(op.dst, op.src, {Path::L1ToL0a, Path::L1ToL0b}, 1);
+void require_window(const Load3d& op) {
   constexpr std::int64_t max_extent = 32767;
   constexpr std::int64_t max_stride = 63;
   constexpr std::int64_t min_boundary = 1024;
-  const bool transposes = op.transpose || op.dst.space == Space::L0b;
-  require_range(transposes ? "the width in bits of an element that it transposes, as it always does towards L0B,"
-                           : "the element's width in bits",
-                bits_of(op.type), transposes ? 16 : 4, 32);
   if (op.m == 0 || op.k == 0) return;
   require_range("l1H", op.height, 1, max_extent);
   require_range("l1W", op.width, 1, max_extent);
@@ -159,6 +154,21 @@ void check_rules(const Load3d& op) {
   if (op.boundary == 0) return;
   require_range("the boundary", op.boundary, std::max(min_boundary, op.src.offset + 1), UINT32_MAX);
   require_aligned("boundary", Space::L1, op.boundary, block_bytes);
+}
+
+void check_rules(const Load3d& op) {
+  require_path(op.dst, op.src, {Path::L1ToL0a, Path::L1ToL0b}, 1);
+  require_range("the element's width in bits", bits_of(op.type), 4, 32);
+  if (bits_of(op.type) >= 16 || (!op.transpose && op.dst.space != Space::L0b)) return require_window(op);
+  // The window is judged too, since a wider type would still need it.
+  std::string message = fmt::format(
+      "it cannot transpose {}, and towards L0B it always transposes; use LoadDataWithTranspose", name_of(op.type));
+  try {
+    require_window(op);
+  } catch (const Violation& other) {
+    message += "; also, " + other.message;
+  }
+  fail(FaultKind::Range, message);
 }
 
 void check_rules(const FillLocal& op) {

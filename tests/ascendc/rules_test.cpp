@@ -324,8 +324,8 @@ TEST(Rules, OfTheCubeCore) {
              LoadDataWithSparse(local<int8_t>(A2), local<int8_t>(B1), local<uint8_t>(B1), {0, 1, 0, 0, 0, false, 0});
            }},
           {"", [=] { load_image<int8_t>(unchanged); }},
-          {"error range: LoadData3D: the width in bits", [=] { load_image<int8_t>(unchanged, B2); }},
-          {"error range: LoadData3D: the width in bits",
+          {"error range: LoadData3D: it cannot transpose int8", [=] { load_image<int8_t>(unchanged, B2); }},
+          {"error range: LoadData3D: it cannot transpose int8",
            [] { load_image<int8_t>([](auto& p) { p.enTranspose = true; }); }},
           {"", [] { load_image([](auto& p) { p.strideH = 63; }); }},
           {"error range: LoadData3D: strideH is 64", [] { load_image([](auto& p) { p.strideH = 64; }); }},

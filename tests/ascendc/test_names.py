@@ -26,12 +26,9 @@ __aicore__ void chain(In<float> z, In<float> x) {
 
 __global__ __vector__ void names(__gm__ float* in, __gm__ float* out, int extra) {
   icache_preload(2);
-  GlobalTensor<float> input, output;
-  input.SetGlobalBuffer(in);
-  output.SetGlobalBuffer(out);
   LocalMemAllocator<Hardware::UB> ub;
   auto x = ub.Alloc<float, 64>(), z = ub.Alloc<float, 64>();
-  DataCopy(x, input, 64);
+  DataCopyPadGm2UBImpl((__ubuf__ float*)x.GetPhyAddr(), in, DataCopyExtParams(1, 256, 0, 0, 0), {});
   PipeBarrier<PIPE_ALL>();
   chain<Abs<float>, Add, Muls>(z, x);
   Masked<float, uint64_t>* leading = Sub<float>;
@@ -49,7 +46,11 @@ __global__ __vector__ void names(__gm__ float* in, __gm__ float* out, int extra)
   if (extra == 3) Abs(z, x, 64, 256, {});
   PipeBarrier<PIPE_ALL>();
   asc_dump_gm<float>(in, 7, 2);
-  DataCopy(output, z, 64);
+  DataCopyUB2GMImpl(out, (__ubuf__ float*)z.GetPhyAddr(), {1, 7, 0, 0});
+  SetVectorMask<float>(64);
+  BlockReduceMaxIntrinsicsImpl((__ubuf__ float*)x.GetPhyAddr(), (__ubuf__ float*)z.GetPhyAddr(), 1, 1, 1, 8);
+  PipeBarrier<PIPE_ALL>();
+  DataCopyPadUB2GMImpl(out + 56, (__ubuf__ float*)x.GetPhyAddr(), DataCopyParams(1, ONE_BLOCK_SIZE, 0, 0));
 }
 """
 X = np.arange(64, dtype=np.float32) - 20
@@ -69,6 +70,7 @@ def test_calls_through_pointers_compute_and_name_the_kernels_line(npusim):
     expected = np.maximum(X, 0)
     expected[:8] -= X[:8]
     expected[63] *= X[63]
+    expected[56:] = expected.reshape(8, 8).max(1)
     np.testing.assert_array_equal(np.fromfile(npusim.folder / "out.bin", np.float32), expected + 2)
     assert "-20" in done.stdout + done.stderr
 

@@ -2,6 +2,7 @@
 
 // Ascend C for Atlas A2. Each call issues instructions to the simulated core that is running it.
 
+#include "ascendc/api/buffer_pool.h"
 #include "ascendc/api/copy.h"
 #include "ascendc/api/copy_layouts.h"
 #include "ascendc/api/cube.h"

@@ -55,6 +55,7 @@ class CaseKernel : public Kernel {
     Plan plan{.tiling = std::move(tiling), .needs_data = !file_.marks_control, .strict_control = true};
     const LaunchArguments arguments = binding_.apply(plan);
     plan.launches = {kernel_.launch(plan.tiling.integer("blocks"), arguments, file_.patience)};
+    plan.launches.front().auto_sync = file_.auto_sync;
     plan.launches.front().name = info_.name;
     std::vector<std::function<Expectation()>> goldens;
     for (const CaseArgument& argument : file_.arguments) {

@@ -165,7 +165,7 @@ CaseFile read_case_file(const fs::path& path) {
   const YamlNode& root = file.root;
   root.format_version(newest_version);
   root.allow_keys({"version", "source", "entry", "blocks", "core", "defines", "include", "tiling_header", "tiling_key",
-                   "args", "tune", "timeout_s"});
+                   "args", "tune", "timeout_s", "auto_sync"});
   file.source = existing_path(root.at("source"), file.folder, fs::file_type::regular);
   file.entry = name_in(root.at("entry"), trimmed(root.at("entry").text()), ":<>, -",
                        "a function's name, such as add_custom or add_custom<half, 256>");
@@ -177,6 +177,7 @@ CaseFile read_case_file(const fs::path& path) {
   if (const YamlNode* defines = root.find("defines")) file.defines = defines_in(*defines);
   if (const YamlNode* arguments = root.find("args")) read_arguments(*arguments, file);
   if (const YamlNode* tune = root.find("tune")) file.tune = tiling_space_in(*tune);
+  if (const YamlNode* auto_sync = root.find("auto_sync")) file.auto_sync = auto_sync->flag();
   if (const YamlNode* timeout = root.find("timeout_s")) {
     file.patience = timeout->real(0.1, most_patience);
   }

@@ -51,6 +51,7 @@ struct CaseFile {
   std::vector<CaseArgument> arguments;
   bool marks_control = false;
   double patience = default_patience;
+  bool auto_sync = true;
   TilingSpace tune;
 
   std::string entry_name() const;               // the function's own name

@@ -142,12 +142,15 @@ std::function<Expectation()> expectation_of(const YamlNode& node, const fs::path
     if (const YamlNode* given = node.find(key)) return given->real(0, largest_number);
     return spec.dtype == DType::Fp16 ? 1e-3 : spec.dtype == DType::Bf16 ? 8e-3 : spec.dtype == DType::Fp32 ? 1e-4 : 0;
   };
-  return [golden, spec, relative = tolerance("rtol"), absolute = tolerance("atol")] {
+  return [golden, spec, relative = tolerance("rtol"), absolute = tolerance("atol"),
+          scales = node.find("atol") == nullptr] {
     Expectation expected{.tensor = spec.name, .relative = relative, .absolute = absolute};
     std::vector<std::uint8_t> bytes(spec.bytes());
     golden(bytes);
     if (is_floating(spec.dtype) || relative > 0 || absolute > 0) {
       expected.values = decode_values(spec.dtype, bytes);
+      // A fixed one would pass anything where the values are small, and refuse the rounding of large ones that cancel.
+      if (scales) expected.absolute *= typical_size(expected.values);
     } else {
       expected.exact_bytes = std::move(bytes);
     }

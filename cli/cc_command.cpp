@@ -20,7 +20,8 @@ class CcCommand : public Command {
         "  -g                       Debug information for variables too; lines are always kept\n"
         "  -O, -f, -m, -std         For the host's code. They change no simulated time\n"
         "  -x asc|c++               The language of the sources that follow\n"
-        "  -dc, -W, --cce-*         Accepted, to no effect\n");
+        "  --cce-auto-sync=off      Leave out the barriers and flags that the chip's compiler adds\n"
+        "  -dc, -W, other --cce-*   Accepted, to no effect\n");
   }
 
   ExitStatus run() override {

@@ -13,7 +13,7 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-// They choose among things that the simulator does not model. The chip's compiler always synchronises here.
+// They choose among things that the simulator does not model.
 constexpr Names ignored_prefixes = {"--cce-",      "-cce-",           "--asc-", "--npu-soc", "--run-mode",
                                     "--sanitizer", "--gcc-toolchain", "-W",     "-pedantic"};
 constexpr Names ignored_words = {"-dc", "-w", "-MP", "-pipe", "-fPIC", "-fPIE", "-fpic", "-fpie"};
@@ -29,6 +29,13 @@ void check_architecture(const std::string& name) {
   throw InputError(fmt::format("--npu-arch is {}; npusim models dav-2201 (Atlas A2) only", in_quotes(name)));
 }
 
+bool is_switched_on(const std::string& option) {
+  const std::size_t equals = option.find('=');
+  const std::string value = equals == std::string::npos ? "on" : option.substr(equals + 1);
+  if (is_among({"on", "off", "true", "false"}, value)) return value == "on" || value == "true";
+  throw InputError(fmt::format("{} is {}; expected on or off", option.substr(0, equals), in_quotes(value)));
+}
+
 class Parser {
  public:
   explicit Parser(const Words& words) : words_(words) {}
@@ -39,7 +46,7 @@ class Parser {
         take_compiler_option(words_[next_]);
       }
     }
-    if (has_workspace_) result_.device.workspace_from_end = has_tiling_ ? 2 : 1;
+    if (has_workspace_) result_.device.kernels.workspace_from_end = has_tiling_ ? 2 : 1;
     if (wants_dependencies_ && result_.dependency_file.empty()) {
       result_.dependency_file = fs::path(result_.output).replace_extension(".d");
     }
@@ -149,6 +156,10 @@ class Parser {
   }
 
   void take_compiler_option(const std::string& word) {
+    if (word.starts_with("--cce-auto-sync=") || word == "--cce-auto-sync") {
+      result_.device.kernels.auto_sync = is_switched_on(word);
+      return;
+    }
     if (is_among(ignored_words, word) || starts_with_any(ignored_prefixes, word)) return;
     if (word.starts_with("-std=")) {
       result_.standard = word.substr(word.find('=') + 1);

@@ -56,7 +56,7 @@ std::string compile_unit(const DeviceTexts& texts, const DeviceOptions& options)
       errors[i] = error.what();
     }
   }
-  std::string unit = encode_unit(sides, options.workspace_from_end);
+  std::string unit = encode_unit(sides, options.kernels);
   for (const CoreKind kind : {CoreKind::Vector, CoreKind::Cube}) {
     if (errors[index_of(kind)] && !never_runs_on(kind, decode_unit(unit))) throw CompileError(*errors[index_of(kind)]);
   }

@@ -13,7 +13,7 @@ using DeviceTexts = std::array<std::string, 2>;
 struct DeviceOptions {
   std::string standard = "gnu++20";
   bool has_debug_info = false;  // of variables and types too
-  int workspace_from_end = 0;   // as encode_unit takes it
+  KernelOptions kernels;
 
   Words words() const;
 };

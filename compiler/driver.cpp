@@ -39,8 +39,7 @@ class Compilation {
       std::string unit;
       if (is_ascend_c_) {
         const DeviceOptions& options = invocation_.device;
-        const std::string workspace = std::to_string(options.workspace_from_end);
-        unit = cached(build_key(options.words(), {device_[0], device_[1], workspace}), "unit", [&] {
+        unit = cached(build_key(options.words(), {device_[0], device_[1], options.kernels.key()}), "unit", [&] {
                  return compile_unit(device_, options);
                }).bytes;
       }

@@ -27,6 +27,7 @@ void from_json(const Json& json, KernelFacts& kernel) {
   json.at("line").get_to(kernel.location.line);
   json.at("parameters").get_to(kernel.parameters);
   json.at("reach").get_to(kernel.reach);
+  json.at("auto_sync").get_to(kernel.auto_sync);
   if (const Json& cores = json.at("cores"); !cores.is_null()) {
     const bool has_cube = cores[0] != 0;
     kernel.declared_shape = {has_cube, has_cube ? std::clamp<std::int64_t>(cores[1], 0, 2) : 1};
@@ -72,7 +73,8 @@ const KernelFacts* Unit::find(const std::string& symbol) const {
   return kernel != nullptr ? kernel : side(CoreKind::Cube).find(symbol);
 }
 
-std::string encode_unit(const std::array<CompiledSide, 2>& sides, int workspace_from_end) {
+std::string encode_unit(const std::array<CompiledSide, 2>& sides, const KernelOptions& options) {
+  const int workspace_from_end = options.workspace_from_end;
   Json json = {{"sdk", sdk_digest()}, {"sides", Json::array()}};
   for (const CompiledSide& side : sides) {
     Json& entry = json["sides"].emplace_back();
@@ -80,6 +82,7 @@ std::string encode_unit(const std::array<CompiledSide, 2>& sides, int workspace_
     entry = Json::parse(side.facts);
     entry["object"] = Json::binary({side.object.begin(), side.object.end()});
     for (Json& kernel : entry["kernels"]) {
+      kernel["auto_sync"] = options.auto_sync;
       Json& parameters = kernel["parameters"];
       if (workspace_from_end == 0 || std::cmp_less(parameters.size(), workspace_from_end)) continue;
       parameters[parameters.size() - workspace_from_end]["is_workspace"] = true;

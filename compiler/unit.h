@@ -43,6 +43,7 @@ struct KernelFacts {
   std::optional<BlockShape> declared_shape;
   std::vector<ParameterFacts> parameters;
   Reach reach;
+  bool auto_sync = true;
 };
 
 struct TypeOutline {
@@ -89,8 +90,15 @@ struct CompiledSide {
   std::string facts;
 };
 
-// `workspace_from_end`: which parameter of every kernel is the workspace, the last being 1; 0 if the source says.
-std::string encode_unit(const std::array<CompiledSide, 2>& sides, int workspace_from_end);
+// What the command line says of every kernel.
+struct KernelOptions {
+  int workspace_from_end = 0;  // which parameter is the workspace, the last being 1; 0 if the source says
+  bool auto_sync = true;
+
+  std::string key() const { return std::to_string(workspace_from_end) + (auto_sync ? "" : " unsynchronised"); }
+};
+
+std::string encode_unit(const std::array<CompiledSide, 2>& sides, const KernelOptions& options);
 // Throws InputError if another build of npusim encoded it.
 Unit decode_unit(std::string_view bytes);
 

@@ -142,7 +142,19 @@ double epsilon_of(DType type) {
   return type == DType::Fp32 ? 0x1p-23 : 0;
 }
 
-TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected) {
+double typical_size(std::span<const double> values) {
+  std::vector<double> sizes;
+  for (const double value : values) {
+    if (std::isfinite(value) && value != 0) sizes.push_back(std::abs(value));
+  }
+  if (sizes.empty()) return 0;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected,
+                         const std::vector<bool>& never_stored) {
   TensorComparison result{.tensor = spec.name};
   const bool exact = !expected.exact_bytes.empty();
   with_host_type(spec.dtype, [&]<class T>(T /*tag*/) {
@@ -156,13 +168,17 @@ TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> a
       const T wanted = exact ? element<T>(expected.exact_bytes, i) : narrowed<T>(expected.values[i]);
       const double error = std::abs(widened(got) - widened(wanted));
       if (std::isfinite(error)) result.max_error = std::max(result.max_error, error);
-      if (got == wanted || (!exact && within_tolerance(widened(got), widened(wanted), expected, i))) continue;
+      bool is_stored = true;
+      for (std::size_t byte = 0; byte < sizeof(T) && !never_stored.empty(); ++byte)
+        is_stored &= !never_stored[i * sizeof(T) + byte];
+      if (is_stored && (got == wanted || (!exact && within_tolerance(widened(got), widened(wanted), expected, i))))
+        continue;
       if (result.wrong++ > 0) continue;
       const std::string position = position_text(spec.shape, static_cast<std::int64_t>(i));
       // A double does not hold every 64-bit integer.
       using Shown = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, T, double>;
-      result.first_mismatch =
-          fmt::format("{} is {}, expected {}", position, static_cast<Shown>(got), static_cast<Shown>(wanted));
+      const std::string found = is_stored ? fmt::format("is {}", static_cast<Shown>(got)) : "was never stored";
+      result.first_mismatch = fmt::format("{} {}, expected {}", position, found, static_cast<Shown>(wanted));
     }
   });
   return result;

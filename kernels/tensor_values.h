@@ -25,6 +25,9 @@ void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view see
 // The distance from 1 to the next value of a floating type; 0 for the others.
 double epsilon_of(DType type);
 
+// The median magnitude of the values that are finite and not 0; 0 if there are none.
+double typical_size(std::span<const double> values);
+
 struct TensorComparison {
   std::string tensor;
   std::int64_t elements = 0;
@@ -33,6 +36,8 @@ struct TensorComparison {
   std::string first_mismatch;  // "[3, 17] is 0.5, expected 0.25"
 };
 
-TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected);
+// An element with a byte that was `never_stored` is wrong, whatever it holds.
+TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected,
+                         const std::vector<bool>& never_stored = {});
 
 }  // namespace npusim

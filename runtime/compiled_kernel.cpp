@@ -78,8 +78,13 @@ Launch CompiledKernel::launch(std::int64_t blocks, const LaunchArguments& argume
     throw InputError(fmt::format("the arguments of {} have {} B; the limit is {} B, so pass large ones through GM",
                                  facts_->name, arguments.bytes.size(), max_argument_bytes));
   }
-  return {facts_->name,   blocks,  entry(CoreKind::Cube, arguments), entry(CoreKind::Vector, arguments),
-          shape_.vectors, patience};
+  return {facts_->name,
+          blocks,
+          entry(CoreKind::Cube, arguments),
+          entry(CoreKind::Vector, arguments),
+          shape_.vectors,
+          patience,
+          facts_->auto_sync};
 }
 
 }  // namespace npusim

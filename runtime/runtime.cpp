@@ -1,10 +1,13 @@
 #include "runtime/runtime.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "analysis/hazard/checker.h"
+#include "base/text.h"
 
 namespace npusim {
 namespace {
@@ -34,9 +37,24 @@ std::span<std::uint8_t> Runtime::write(const Address& address, Bytes bytes) {
   return memory().bytes(address.tensor).subspan(address.offset, bytes);
 }
 
-std::span<const std::uint8_t> Runtime::read(const Address& address, Bytes bytes) {
+std::span<const std::uint8_t> Runtime::read(const Address& address, Bytes bytes, bool is_compared) {
   if (checker_) checker_->host_read(address, bytes);
+  if (const std::vector<bool> missing = is_compared ? std::vector<bool>() : never_stored(address, bytes);
+      !missing.empty()) {
+    const Bytes first = address.offset + (std::find(missing.begin(), missing.end(), true) - missing.begin());
+    report({FaultKind::Uninitialized,
+            fmt::format("{} of the {} B that are read back from tensor {} were never stored, the first being byte {}; "
+                        "on a chip they hold what was there before",
+                        std::count(missing.begin(), missing.end(), true), bytes,
+                        in_quotes(memory().name(address.tensor)), first),
+            {},
+            Severity::Warning});
+  }
   return memory().bytes(address.tensor).subspan(address.offset, bytes);
+}
+
+std::vector<bool> Runtime::never_stored(const Address& address, Bytes bytes) {
+  return checker_ ? checker_->never_stored(address, bytes) : std::vector<bool>();
 }
 
 void Runtime::copy(const Address& to, const Address& from, Bytes bytes) {

@@ -37,7 +37,10 @@ class Runtime {
   void free(TensorId tensor);
   // The host's copies, within bounds. They take no simulated time.
   std::span<std::uint8_t> write(const Address& address, Bytes bytes);
-  std::span<const std::uint8_t> read(const Address& address, Bytes bytes);
+  // It warns of bytes that were never stored, unless a comparison with a reference will.
+  std::span<const std::uint8_t> read(const Address& address, Bytes bytes, bool is_compared = false);
+  // For each byte, whether nothing has stored it. Empty if all were stored, or the run is not checked.
+  std::vector<bool> never_stored(const Address& address, Bytes bytes);
   void copy(const Address& to, const Address& from, Bytes bytes);
 
   // `tensors` are its arguments. One that is not `recorded` leaves only its findings.

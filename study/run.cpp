@@ -80,12 +80,13 @@ std::vector<Expectation> expectations_of(const Plan& plan, const Device& device,
   return plan.reference(inputs);
 }
 
-void compare_results(const Plan& plan, const Device& device, std::span<const TensorId> tensors,
+void compare_results(const Plan& plan, Runtime& runtime, std::span<const TensorId> tensors,
                      const std::vector<Expectation>& expectations, RunResult& result) {
   for (const Expectation& expected : expectations) {
     const std::size_t index = find_tensor(plan, expected.tensor, false);
-    const TensorComparison& comparison = result.check->tensors.emplace_back(
-        compare(plan.tensors[index], device.memory().bytes(tensors[index]), expected));
+    const std::span<const std::uint8_t> bytes = runtime.memory().bytes(tensors[index]);
+    const TensorComparison& comparison = result.check->tensors.emplace_back(compare(
+        plan.tensors[index], bytes, expected, runtime.never_stored({.tensor = tensors[index]}, std::ssize(bytes))));
     if (comparison.wrong == 0) continue;
     result.diagnostics.push_back(
         {FaultKind::Mismatch, fmt::format("{} of the {} elements of {} differ from the reference: {}", comparison.wrong,
@@ -93,10 +94,10 @@ void compare_results(const Plan& plan, const Device& device, std::span<const Ten
   }
 }
 
-void check_results(const Plan& plan, const Device& device, std::span<const TensorId> tensors,
+void check_results(const Plan& plan, Runtime& runtime, std::span<const TensorId> tensors,
                    const std::vector<Expectation>& expectations, RunResult& result) {
   result.check.emplace();
-  if (result.completed) compare_results(plan, device, tensors, expectations, result);
+  if (result.completed) compare_results(plan, runtime, tensors, expectations, result);
   result.check->passed = !has_error(result.diagnostics);
 }
 
@@ -149,14 +150,14 @@ TensorId place_tensor(Runtime& runtime, const TensorSpec& spec, const std::strin
 }
 
 RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId> tensors,
-                   const std::vector<Observer*>& observers) {
-  for (const Launch& launch : plan.launches) {
-    if (!runtime.launch(launch, tensors, observers).completed) break;
-  }
+                   const std::vector<Observer*>& observers, std::span<const Expectation> compared) {
+  const bool completed = std::ranges::all_of(
+      plan.launches, [&](const Launch& launch) { return runtime.launch(launch, tensors, observers).completed; });
   for (std::size_t i = 0; i < tensors.size() && runtime.data_mode() == DataMode::Full; ++i) {
     const TensorSpec& spec = plan.tensors[i];
     if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut)
-      runtime.read({.tensor = tensors[i]}, spec.bytes());
+      runtime.read({.tensor = tensors[i]}, spec.bytes(),
+                   !completed || std::ranges::count(compared, spec.name, &Expectation::tensor) > 0);
   }
   RunResult result{runtime.take_record()};
   result.diagnostics.insert(result.diagnostics.begin(), plan.warnings.begin(), plan.warnings.end());
@@ -181,8 +182,8 @@ RunResult run(const Machine& machine, const RunRequest& request) {
   // First, as the kernel may overwrite its inputs.
   const auto expectations = request.check ? expectations_of(plan, device, tensors) : std::vector<Expectation>();
 
-  RunResult result = run_plan(runtime, plan, tensors, request.observers);
-  if (request.check) check_results(plan, device, tensors, expectations, result);
+  RunResult result = run_plan(runtime, plan, tensors, request.observers, expectations);
+  if (request.check) check_results(plan, runtime, tensors, expectations, result);
   result.kernel = request.kernel->info().name;
   result.dtype = problem_of(machine, request).dtype;
   result.l2 = request.l2;

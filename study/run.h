@@ -64,6 +64,6 @@ DataMode data_mode(const Plan& plan, bool with_data);
 TensorId place_tensor(Runtime& runtime, const TensorSpec& spec, const std::string* contents = nullptr);
 // Runs the plan's launches on `tensors`, one for each of the plan's. Kernel, dtype, l2, check and outputs stay unset.
 RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId> tensors,
-                   const std::vector<Observer*>& observers = {});
+                   const std::vector<Observer*>& observers = {}, std::span<const Expectation> compared = {});
 
 }  // namespace npusim

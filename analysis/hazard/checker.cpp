@@ -24,7 +24,7 @@ struct HazardChecker::Parts {
   Findings findings;
   Buffers buffers;
   Order order;
-  FlagLedger flags{findings};
+  FlagLedger flags{order, findings};
   Races races{order, buffers, flags, findings};
   Definedness definedness;
   PerCore<std::span<const std::uint8_t>> ubs;
@@ -58,10 +58,14 @@ void HazardChecker::host_read(const Address& address, Bytes bytes) {
   parts_->definedness.check_result(address, bytes);
 }
 
+std::vector<bool> HazardChecker::never_stored(const Address& address, Bytes bytes) {
+  return parts_->definedness.never_stored(address, bytes);
+}
+
 std::vector<Diagnostic> HazardChecker::diagnostics() const { return parts_->findings.diagnostics(); }
 
 void HazardChecker::launch_began(const LaunchBegan& event) {
-  parts_->order.begin_launch(event.machine);
+  parts_->order.begin_launch(event);
   parts_->races.begin_launch(event.machine);
   parts_->definedness.begin_launch(event.machine);
 }

@@ -21,6 +21,8 @@ class HazardChecker : public Observer {
   void host_wrote(const Address& address, Bytes bytes);
   void host_copied(const Address& to, const Address& from, Bytes bytes);
   void host_read(const Address& address, Bytes bytes);
+  // For each of these bytes, whether neither the host nor a kernel has stored it. Empty if there is none such.
+  std::vector<bool> never_stored(const Address& address, Bytes bytes);
 
   // The findings so far, in the order found. Those of one kind at the same source lines are merged.
   std::vector<Diagnostic> diagnostics() const;

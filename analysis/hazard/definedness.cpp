@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "sim/isa/calls.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/units/effect.h"
 #include "sim/units/vector/steered.h"
@@ -192,6 +193,10 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
     return define(touches, tags);
   }
   const ReadTags read = found.value_or(ReadTags{});
+  if (step.polls && isa::calls_of(step.source).looks_at_all && read(1, unwritten) != unwritten) {
+    origins_.report(read(1, unwritten), step.source, "the cores' meeting depends on them, and they must start as 0",
+                    findings_);
+  }
   if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) {
     const Tag tag = read(0, highest_tag(tags.at(in_tags(scalar->address)), scalar->bytes));
     if (tag != defined)
@@ -229,6 +234,15 @@ void Definedness::note_store(const Step& step, const Touches& touches, CoreMemor
 void Definedness::read_register(const isa::ReadRegister& op, const Step& step) {
   const auto tag = static_cast<Tag>(cores_[step.id.core].memory->result(op.which));
   if (tag != defined) origins_.report(tag, step.source, "GetAccVal hands their sum to the scalar unit", findings_);
+}
+
+std::vector<bool> Definedness::never_stored(const Address& address, Bytes bytes) {
+  const std::span<const Tag> tags = tags_of(address, bytes);
+  if (tags.empty() || std::memchr(tags.data(), unwritten, tags.size()) == nullptr || notice_raw_stores(address, bytes))
+    return {};
+  std::vector<bool> mask(tags.size());
+  for (std::size_t i = 0; i < tags.size(); ++i) mask[i] = tags[i] == unwritten;
+  return mask;
 }
 
 void Definedness::check_result(const Address& address, Bytes bytes) {

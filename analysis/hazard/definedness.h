@@ -27,6 +27,7 @@ class Definedness {
   void overwrite(const Address& address, Bytes bytes);
   void copy(const Address& to, const Address& from, Bytes bytes);
   void check_result(const Address& address, Bytes bytes);
+  std::vector<bool> never_stored(const Address& address, Bytes bytes);
 
  private:
   struct Tensor {

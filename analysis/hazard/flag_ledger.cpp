@@ -13,6 +13,7 @@ void FlagLedger::issue(const Issued& event) {
     --flag.surplus;
     flag.awaited_at = event.id.sequence;
   }
+  if (const auto* wait = std::get_if<isa::CrossCoreWait>(&event.instruction.operation)) check_counter(event, wait->id);
   const auto* set = std::get_if<isa::SetFlag>(&event.instruction.operation);
   if (set == nullptr) return;
   Flag& flag = cores_[event.id.core].flags[flag_key(*set)];
@@ -28,6 +29,20 @@ void FlagLedger::issue(const Issued& event) {
   flag.op = *set;
   flag.last_set = source;
   flag.set_at = event.id.sequence;
+}
+
+// The counter holds 15, so something must keep each set back until the wait for the 15th before it has run.
+void FlagLedger::check_counter(const Issued& event, int id) {
+  Fifo<std::int64_t>& waits = cores_[event.id.core].cross_core_waits[id];
+  waits.push(event.id.sequence);
+  if (waits.items().size() <= isa::cross_core_counter_limit) return;
+  if (order_.releasers_knew({event.id.core, Pipe::Scalar, waits.pop()})) return;
+  findings_.add({.kind = FaultKind::Flag, .line = event.instruction.source}, [&] {
+    return fmt::format(
+        "nothing keeps {0} from setting cross-core flag {1} more than {2} times before this wait takes one, which "
+        "overflows its counter; make the setter wait for a flag from the waiter at least once in {2} sets (on {3})",
+        name_of(event.signals.front().core), id, isa::cross_core_counter_limit, name_of(event.id.core));
+  });
 }
 
 void FlagLedger::reject(CoreId core, const isa::Operation& operation) {

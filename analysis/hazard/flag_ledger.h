@@ -15,9 +15,10 @@ std::string event_name(Pipe from, Pipe to);  // "MTE2_V"
 // wait for it is issued.
 class FlagLedger {
  public:
-  explicit FlagLedger(Findings& findings) : findings_(findings) {}
+  FlagLedger(const Order& order, Findings& findings) : order_(order), findings_(findings) {}
 
   void begin_block(CoreId core) { cores_[core] = {}; }
+  // After the order has seen it.
   void issue(const Issued& event);
   void reject(CoreId core, const isa::Operation& operation);
   void end_block(CoreId core);
@@ -36,9 +37,13 @@ class FlagLedger {
   };
   struct CoreFlags {
     std::map<int, Flag> flags;
+    std::map<int, Fifo<std::int64_t>> cross_core_waits;  // the last few of each id
     bool lost_a_wait = false;
   };
 
+  void check_counter(const Issued& event, int id);
+
+  const Order& order_;
   Findings& findings_;
   PerCore<CoreFlags> cores_;
 };

@@ -11,7 +11,9 @@
 
 namespace npusim::hazard {
 
-enum class Use : std::uint8_t { Read, Write, AtomicAdd, AtomicMax, AtomicMin };  // equal atomics commute
+enum class Use : std::uint8_t { Read, Poll, Write, AtomicAdd, AtomicMax, AtomicMin };  // equal atomics commute
+
+constexpr bool only_reads(Use use) { return use < Use::Write; }
 
 struct Visit {
   StepRef step;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/steps.h"
+#include "sim/isa/calls.h"
 
 namespace npusim::hazard {
 namespace {
@@ -44,8 +45,9 @@ Clock Order::CoreState::drained(Pipe pipe) const {
   return clock;
 }
 
-void Order::begin_launch(const Machine& machine) {
-  machine_ = &machine;
+void Order::begin_launch(const LaunchBegan& event) {
+  machine_ = &event.machine;
+  auto_sync_ = event.launch.auto_sync;
   ++launch_;
   has_waves_ = false;
   cores_.clear();
@@ -136,6 +138,7 @@ void Order::hear_from_others(const Issued& event, CoreState& core) {
   const auto [found, is_new] = releases_.try_emplace({first.core.slot(*machine_), first.sequence});
   if (is_new) found->second = gather(event.signals, event.id.core);
   auto others = std::make_shared<std::vector<Progress>>(found->second.progress);
+  core.known_to_releasers = (*others)[event.id.core.slot(*machine_)][index_of(Pipe::Scalar)];
   if (--found->second.waiters == 0) releases_.erase(found);
   if (core.scalar().others) join(*others, *core.scalar().others);
   core.learn({(*others)[event.id.core.slot(*machine_)], others, event.id.sequence});
@@ -149,7 +152,9 @@ StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) co
   const CoreState& core = cores_[id.core];
   const auto* mmad = std::get_if<isa::Mmad>(&instruction.operation);
   const auto* scalar = std::get_if<isa::ScalarAccess>(&instruction.operation);
-  const bool is_raw = scalar != nullptr && scalar->is_raw;
+  const bool bypasses_cache = scalar != nullptr && scalar->bypasses_cache;
+  const bool is_raw =
+      (scalar != nullptr && scalar->is_raw) || bypasses_cache || !isa::is_auto_synced(auto_sync_, instruction.source);
   return std::make_shared<Step>(Step{
       .id = id,
       .block = core.place.block,
@@ -161,7 +166,9 @@ StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) co
       .is_short_mmad = mmad != nullptr &&
                        ceil_div(mmad->m, fractal_rows) * ceil_div(mmad->n, fractal_rows) < isa::self_ordering_fractals,
       .is_raw = is_raw,
-      .is_raw_store = is_raw && scalar->is_write});
+      .is_raw_store = is_raw && scalar != nullptr && scalar->is_write,
+      .bypasses_cache = bypasses_cache,
+      .polls = isa::calls_of(instruction.source).polls});
 }
 
 void Order::await(const Step& earlier, Step& scalar) {
@@ -171,10 +178,39 @@ void Order::await(const Step& earlier, Step& scalar) {
   scalar.clock = core.scalar();
 }
 
+void Order::observe(const StepRef& store, const Step& poll) {
+  std::vector<StepRef>& observed = cores_[poll.id.core].observed;
+  if (std::ranges::find(observed, store) == observed.end()) observed.push_back(store);
+}
+
+void Order::settle_polls(const Step& look) {
+  CoreState& core = cores_[look.id.core];
+  if (core.observed.empty()) return;
+  auto others = core.scalar().others ? std::make_shared<std::vector<Progress>>(*core.scalar().others)
+                                     : std::make_shared<std::vector<Progress>>(core_count(*machine_), no_progress);
+  for (const StepRef& store : std::exchange(core.observed, {})) {
+    // Only the store itself is known to have landed: its pipe's earlier ones may still be on their way.
+    store->witnesses.push_back(look.id);
+    if (store->clock.others) join(*others, *store->clock.others);
+    join((*others)[store->id.core.slot(*machine_)], store->clock.own);
+  }
+  core.learn({(*others)[look.id.core.slot(*machine_)], others, look.id.sequence});
+}
+
+bool Order::was_signalled(const StepId& earlier, const Step& later) const {
+  return later.clock.others &&
+         (*later.clock.others)[earlier.core.slot(*machine_)][index_of(Pipe::Scalar)] >= earlier.sequence;
+}
+
 bool Order::precedes(const Step& earlier, const Step& later, Space space) const {
   if (earlier.launch != later.launch) return earlier.launch < later.launch;
   // Which blocks share a core, and so follow one another, is up to the scheduler.
   if (earlier.block != later.block && (has_waves_ || earlier.id.core == later.id.core)) return false;
+  const auto comes_before = [&](const StepId& poll) {
+    return poll.core == later.id.core ? later.clock.own[index_of(Pipe::Scalar)] >= poll.sequence
+                                      : was_signalled(poll, later);
+  };
+  if (std::ranges::any_of(earlier.witnesses, comes_before)) return true;
   std::size_t entry = index_of(earlier.id.pipe);
   if (space == Space::L0c && earlier.id.pipe == Pipe::Fixpipe) entry = l0c_read;
   if (space == Space::Ub && earlier.is_raw_store) entry = raw_store;

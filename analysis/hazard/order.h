@@ -41,14 +41,19 @@ struct Step {
   // The instruction whose completion makes this one's writes visible: itself, or for a scalar store to GM the flush.
   std::int64_t visible_at = 0;
   bool is_short_mmad = false;  // over before the next Mmad can accumulate onto it
-  bool is_raw = false;         // through a pointer, so the compiler puts no flags around it
+  bool is_raw = false;         // the compiler puts no flag or barrier before it, as for one through a pointer
   bool is_raw_store = false;
+  bool bypasses_cache = false;
+  bool polls = false;             // it is repeated until another core has stored what it waits for
+  std::vector<StepId> witnesses;  // the polls that have seen what it stored
+
+  bool is_cached() const { return id.pipe == Pipe::Scalar && !bypasses_cache; }  // if it touches GM
 };
 using StepRef = std::shared_ptr<Step>;
 
 class Order {
  public:
-  void begin_launch(const Machine& machine);
+  void begin_launch(const LaunchBegan& event);
   void begin_block(const BlockBegan& event);
   void issue(const Issued& event);
   void execute(const Executed& event);
@@ -59,7 +64,17 @@ class Order {
   StepRef step_of(const isa::Instruction& instruction, const StepId& id) const;
   // The compiler's flag from the pipe of `earlier` to the scalar unit, which is at `scalar`.
   void await(const Step& earlier, Step& scalar);
+  // A poll meets another core's store. Its core knows of that, and of all before it, from the next settle_polls().
+  void observe(const StepRef& store, const Step& poll);
+  // The scalar unit is at `look`, a poll of its own or a look at what one has fetched.
+  void settle_polls(const Step& look);
 
+  // Whether `later` has heard from the other core since that issued `earlier`, complete or not.
+  bool was_signalled(const StepId& earlier, const Step& later) const;
+  // Whether the sets that the core's last cross-core wait took are sure to come after its instruction `earlier`.
+  bool releasers_knew(const StepId& earlier) const {
+    return cores_[earlier.core].known_to_releasers >= earlier.sequence;
+  }
   // Whether `earlier` is sure to be complete when `later` starts, as far as `space` is concerned.
   bool precedes(const Step& earlier, const Step& later, Space space) const;
 
@@ -82,6 +97,8 @@ class Order {
     std::map<int, Fifo<Clock>> raised_flags;
     std::map<std::int64_t, Clock> cross_core_sets;  // by sequence, until the first core that they release waits
     std::deque<Stamp> unit_flag_givers;
+    std::vector<StepRef> observed;
+    std::int64_t known_to_releasers = -1;
 
     Clock& scalar() { return pipes[index_of(Pipe::Scalar)].clock; }
     void learn(const Clock& clock);
@@ -99,6 +116,7 @@ class Order {
   const Machine* machine_ = nullptr;
   std::int64_t launch_ = 0;
   bool has_waves_ = false;
+  bool auto_sync_ = true;
   PerCore<CoreState> cores_;
   std::map<std::pair<std::size_t, std::int64_t>, Release> releases_;  // by the slot and sequence of the first set
 };

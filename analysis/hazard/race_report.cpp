@@ -6,15 +6,15 @@ namespace npusim::hazard {
 namespace {
 
 std::string_view present_tense(Use use) {
-  return use == Use::Read ? "reads" : (use == Use::Write ? "writes" : "atomically updates");
+  return only_reads(use) ? "reads" : (use == Use::Write ? "writes" : "atomically updates");
 }
 
-std::string_view participle(Use use) { return use == Use::Read ? "reading" : "writing"; }
+std::string_view participle(Use use) { return only_reads(use) ? "reading" : "writing"; }
 
 bool share_a_program(const Step& a, const Step& b) { return a.id.core == b.id.core && a.block == b.block; }
 
 bool is_cached_store(const Visit& visit, Space space) {
-  return space == Space::Gm && visit.step->id.pipe == Pipe::Scalar && visit.use == Use::Write;
+  return space == Space::Gm && visit.step->is_cached() && visit.use == Use::Write;
 }
 
 std::string cure_within_core(const Visit& first, const Step& second, Space space, const FlagLedger& flags) {
@@ -38,29 +38,39 @@ std::string cure_within_core(const Visit& first, const Step& second, Space space
                      first.step->name, second.name);
 }
 
-std::string cure_between_cores(const Visit& first, const Visit& second) {
+std::string cure_between_cores(const Visit& first, const Visit& second, const Order& order) {
   if (is_cached_store(first, Space::Gm) || is_cached_store(second, Space::Gm)) {
     return "a scalar store reaches other cores only through DataCacheCleanAndInvalid and then SyncAll or a cross-core "
            "flag";
+  }
+  if (order.was_signalled(first.step->id, *second.step)) {
+    return fmt::format(
+        "the flag that follows that {0} does not wait for it; use CrossCoreSetFlag with PIPE_{1}, or put "
+        "PipeBarrier<PIPE_ALL>() before the signal",
+        first.step->name, name_of(first.step->id.pipe));
   }
   if (first.use == Use::Write && second.use == Use::Write) {
     return "give each core bytes of its own (DataCopy moves whole blocks of 32 B; DataCopyPad is exact), use "
            "atomics, or order them with SyncAll";
   }
+  const bool reads_first = only_reads(first.use);
+  const Step& writer = *(reads_first ? second : first).step;
+  const Step& reader = *(reads_first ? first : second).step;
   return fmt::format(
       "order them with SyncAll, or with CrossCoreSetFlag on the pipe of the one that should go first (PIPE_{} for "
-      "that {}) and CrossCoreWaitFlag before the other",
-      name_of(first.step->id.pipe), first.step->name);
+      "the {} that writes, PIPE_{} for the other) and CrossCoreWaitFlag before the second",
+      name_of(writer.id.pipe), writer.name, name_of(reader.id.pipe));
 }
 
 std::string where(const Step& step) { return fmt::format("{} (block {})", name_of(step.id.core), step.block); }
 
 }  // namespace
 
-void report(const Race& race, const Buffers& buffers, const FlagLedger& flags, Findings& findings) {
+void report(const Race& race, const Order& order, const Buffers& buffers, const FlagLedger& flags, Findings& findings) {
   const bool is_local = share_a_program(*race.met_first.step, *race.met_second.step);
-  // Within a core the program says which was meant to go first, whichever did.
-  const bool swaps = is_local && race.met_first.step->id.sequence > race.met_second.step->id.sequence;
+  // The program says which was meant to go first, whichever did: by its order, or by a signal between them.
+  const bool swaps = is_local ? race.met_first.step->id.sequence > race.met_second.step->id.sequence
+                              : order.was_signalled(race.met_second.step->id, *race.met_first.step);
   const Visit& first = swaps ? race.met_second : race.met_first;
   const Visit& second = swaps ? race.met_first : race.met_second;
   const Step& before = *first.step;
@@ -76,7 +86,7 @@ void report(const Race& race, const Buffers& buffers, const FlagLedger& flags, F
     }
     return fmt::format("{} on {} {} {} while the {} at {} on {} may be {} them; {}", after.name, where(after),
                        present_tense(second.use), bytes, before.name, line_text(before.source), where(before),
-                       participle(first.use), cure_between_cores(first, second));
+                       participle(first.use), cure_between_cores(first, second, order));
   });
 }
 

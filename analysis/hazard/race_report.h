@@ -14,6 +14,6 @@ struct Race {
   Bytes bytes = 0;
 };
 
-void report(const Race& race, const Buffers& buffers, const FlagLedger& flags, Findings& findings);
+void report(const Race& race, const Order& order, const Buffers& buffers, const FlagLedger& flags, Findings& findings);
 
 }  // namespace npusim::hazard

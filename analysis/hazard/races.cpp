@@ -6,7 +6,13 @@ namespace {
 // Beyond this, the reads that are set aside would take more room than the tensor's histories.
 constexpr std::size_t max_early_reads = 1 << 17;
 
-Use use_of(const Touch& touch, isa::AtomicOp atomic) {
+// A longer read fetches data, not a flag.
+constexpr Bytes largest_poll = 4 * kibibyte;
+
+Use use_of(const Step& step, const Touch& touch, isa::AtomicOp atomic) {
+  const isa::Pattern& pattern = touch.pattern;
+  if (step.polls && !touch.writes && pattern.base.space == Space::Gm && pattern.bytes() <= largest_poll)
+    return Use::Poll;
   if (!touch.is_atomic()) return touch.writes ? Use::Write : Use::Read;
   return atomic == isa::AtomicOp::Add ? Use::AtomicAdd : atomic == isa::AtomicOp::Max ? Use::AtomicMax : Use::AtomicMin;
 }
@@ -48,7 +54,8 @@ void Races::begin_block(CoreId core) {
 
 void Races::check(const isa::Operation& operation, const StepRef& step, const Touches& touches) {
   const auto* scalar = std::get_if<isa::ScalarAccess>(&operation);
-  if (scalar != nullptr && scalar->address.space == Space::Gm) caches_.access(step, scalar->address, scalar->is_write);
+  if (scalar != nullptr && scalar->address.space == Space::Gm && !scalar->bypasses_cache)
+    caches_.access(step, scalar->address, scalar->is_write);
   atomic_ = atomic_of(operation);
   // Sources first, as an instruction may overwrite them.
   for (auto touch = touches.rbegin(); touch != touches.rend(); ++touch) {
@@ -59,6 +66,7 @@ void Races::check(const isa::Operation& operation, const StepRef& step, const To
       enter(step, *touch, on_chip_[step->id.core][index_of(space)]);
     }
   }
+  if (scalar != nullptr && step->polls) order_.settle_polls(*step);
 }
 
 void Races::enter_in_gm(const StepRef& step, const Touch& touch) {
@@ -69,7 +77,7 @@ void Races::enter_in_gm(const StepRef& step, const Touch& touch) {
   for (const Read& read : std::exchange(tensor.early_reads, {})) enter(read.step, read.touch, tensor.histories);
   enter(step, touch, tensor.histories);
   if (!touch.writes) return;
-  if (step->id.pipe == Pipe::Scalar) return caches_.check_write_back(touch.pattern.base, tensor.histories, pool_);
+  if (step->is_cached()) return caches_.check_write_back(touch.pattern.base, tensor.histories, pool_);
   caches_.check_copy(*step, touch.pattern);
 }
 
@@ -98,11 +106,11 @@ void Races::enter(const StepRef& step, const Touch& touch, HistoryMap& histories
 
 HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes) {
   const History& past = pool_[old];
-  const Visit visit{step, use_of(touch, atomic_)};
+  const Visit visit{step, use_of(*step, touch, atomic_)};
   const Address address = touch.pattern.base + (offset - touch.pattern.begin());
   const auto require_order = [&](const Visit& earlier) {
     if (is_safe(earlier, visit, address.space)) return true;
-    report({earlier, visit, address, bytes}, buffers_, flags_, findings_);
+    report({earlier, visit, address, bytes});
     return false;
   };
   std::vector<Visit> rivals;
@@ -116,13 +124,14 @@ HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch,
   }
   if (past.is_read || !rivals.empty()) {
     for (const Visit& earlier : past.readers) {
-      if (earlier.use != visit.use && !require_order(earlier)) rivals.clear();
+      if (earlier.use != visit.use && !(only_reads(earlier.use) && only_reads(visit.use)) && !require_order(earlier))
+        rivals.clear();
     }
   }
   if (touch.reads && past.write && require_order({past.write, Use::Write})) {
-    if (step->id.pipe == Pipe::Scalar && address.space == Space::Gm) caches_.check_fresh(*step, address, *past.write);
-    if (!past.rivals.empty()) {
-      report({past.rivals.back(), {past.write, Use::Write}, address, bytes}, buffers_, flags_, findings_);
+    if (step->is_cached() && address.space == Space::Gm) caches_.check_fresh(*step, address, *past.write);
+    if (!past.rivals.empty() && visit.use != Use::Poll) {
+      report({past.rivals.back(), {past.write, Use::Write}, address, bytes});
     }
   }
   return visit.use == Use::Write ? after_write(past, step, rivals) : after_read(past, visit);
@@ -153,12 +162,15 @@ bool Races::is_safe(const Visit& earlier, const Visit& later, Space space) {
   const Step& first = *earlier.step;
   Step& second = *later.step;
   if (&first == &second || order_.precedes(first, second, space)) return true;
-  if (first.id.core != second.id.core || first.block != second.block) return false;
+  if (first.id.core != second.id.core || first.block != second.block) {
+    if (later.use == Use::Poll && !only_reads(earlier.use)) order_.observe(earlier.step, second);
+    return later.use == Use::Poll || earlier.use == Use::Poll;
+  }
   if (first.id.pipe == second.id.pipe) {
     // The compiler separates dependent vector instructions, and a pipe's instructions start in order.
     const Pipe pipe = first.id.pipe;
-    return pipe == Pipe::Vector || pipe == Pipe::Scalar || earlier.use == Use::Read ||
-           (pipe == Pipe::Cube && !first.is_short_mmad);
+    return (pipe == Pipe::Vector && (!second.is_raw || !first.is_raw)) || pipe == Pipe::Scalar ||
+           only_reads(earlier.use) || (pipe == Pipe::Cube && !first.is_short_mmad);
   }
   if (second.id.pipe != Pipe::Scalar || second.is_raw || second.id.core.kind != CoreKind::Vector) return false;
   order_.await(first, second);
@@ -175,8 +187,7 @@ void Races::check_result(const Address& address, Bytes bytes) {
     const History& history = pool_[id];
     if (std::exchange(previous, id) != id && !history.rivals.empty()) {
       const Address first{.offset = offset, .tensor = address.tensor};
-      report({history.rivals.back(), {history.write, Use::Write}, first, histories.stretch_at(offset, end)}, buffers_,
-             flags_, findings_);
+      report({history.rivals.back(), {history.write, Use::Write}, first, histories.stretch_at(offset, end)});
     }
     return id;
   });

@@ -41,6 +41,7 @@ class Races {
   HistoryId advance(HistoryId old, const StepRef& step, const Touch& touch, Bytes offset, Bytes bytes);
   HistoryId after_write(const History& past, const StepRef& step, const std::vector<Visit>& rivals);
   HistoryId after_read(const History& past, const Visit& visit);
+  void report(const Race& race) { hazard::report(race, order_, buffers_, flags_, findings_); }
   bool is_safe(const Visit& earlier, const Visit& later, Space space);
 
   Order& order_;

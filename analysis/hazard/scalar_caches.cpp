@@ -25,7 +25,7 @@ ScalarCaches::Fill& ScalarCaches::fill_of(CoreId core, const LineId& line) const
 void ScalarCaches::access(const StepRef& step, const Address& address, bool is_write) {
   const LineId line = line_of(address);
   Fill& fill = fill_of(step->id.core, line);
-  if (!fill.step || fill.line != line) fill = {line, step};
+  if (!fill.step || fill.line != line) fill = {line, step, address.offset};
   if (!is_write) return;
   step->visible_at = std::numeric_limits<std::int64_t>::max();
   caches_[step->id.core].dirty[line].push_back(step);
@@ -76,7 +76,7 @@ void ScalarCaches::check_write_back(const Address& stored, const HistoryMap& his
 void ScalarCaches::require_apart(const Step& copy, const Store& store) const {
   const Step& fill = *store.fill;
   const Step& set = *store.step;
-  if (copy.id.pipe == Pipe::Scalar) return;
+  if (copy.is_cached()) return;
   if (order_.precedes(copy, fill, Space::Gm) || order_.precedes(set, copy, Space::Gm)) return;
   // A vector core's compiler may well make the scalar unit await its own copies into the same tensor.
   const bool is_own = copy.id.core == fill.id.core && copy.block == fill.block;
@@ -92,8 +92,11 @@ void ScalarCaches::require_apart(const Step& copy, const Store& store) const {
 }
 
 void ScalarCaches::check_fresh(const Step& read, const Address& address, const Step& write) const {
-  const Step& fill = *fill_of(read.id.core, line_of(address)).step;
-  const bool is_own_store = write.id.core == read.id.core && write.id.pipe == Pipe::Scalar;
+  const Fill& line = fill_of(read.id.core, line_of(address));
+  const Step& fill = *line.step;
+  // A polling loop that fetches the line anew in each round sees the store sooner or later.
+  if (read.polls && fill.polls && (&fill == &read || line.offset != address.offset)) return;
+  const bool is_own_store = write.id.core == read.id.core && write.is_cached();
   if (is_own_store || order_.precedes(write, fill, Space::Gm)) return;
   findings_.add({FaultKind::Race, Space::Gm, read.source, write.source}, [&] {
     return fmt::format(

@@ -34,7 +34,8 @@ class ScalarCaches {
   };
   struct Fill {
     LineId line;
-    StepRef step;  // the access that brought the line in
+    StepRef step;      // the access that brought the line in
+    Bytes offset = 0;  // of that access
   };
   struct Cache {
     std::vector<Fill> fills;  // direct-mapped

@@ -15,8 +15,8 @@ bool can_copy(CoreState& core, const Operand& dst, const Operand& src, Line line
                 "server; copy through GM");
     return false;
   }
-  return !core.skips(dst.address.space) && !core.skips(src.address.space) && core.is_bound(dst.address, line) &&
-         core.is_bound(src.address, line);
+  return !core.skips(dst.address.space) && !core.skips(src.address.space) && core.is_bound(dst, line) &&
+         core.is_bound(src, line);
 }
 
 // Lengths towards the bias table count 64 B, and towards the fixpipe's buffer 128 B.

@@ -1,8 +1,32 @@
 #include "ascendc/api/core_state.h"
 
 #include "ascendc/device_entry.h"
+#include "sim/isa/legality.h"
 
 namespace npusim::api {
+
+void CoreState::note_if_stray(const Operand& operand, Line line) {
+  const Home home = operand.home;
+  const Bytes offset = operand.address.offset;
+  if (home.begin == home.end || (offset >= home.begin * block_bytes && offset < home.end * block_bytes)) return;
+  // Outside the memory, the instruction is refused anyway.
+  if (offset >= 0 && offset < core.capacity(operand.address.space)) stray = {operand, isa::with_calls(line)};
+}
+
+void CoreState::judge_stray(const isa::Instruction& instruction) {
+  const auto [operand, line] = *stray;
+  const isa::Operation& operation = instruction.operation;
+  const bool is_same_call = line == instruction.source;
+  if (is_same_call && (isa::check_fields(operation, core.place.kind) || isa::footprint_of(operation).empty())) return;
+  stray.reset();
+  if (!is_same_call) return;
+  const Bytes begin = operand.home.begin * block_bytes;
+  report(FaultKind::Bounds, line,
+         "{} is given a tensor that starts at byte {} of the buffer that it came from, which has {} B at {} offset {}; "
+         "enlarge the buffer, or mend the index",
+         isa::name_of(operation), operand.address.offset - begin, operand.home.end * block_bytes - begin,
+         name_of(operand.address.space), begin);
+}
 
 bool CoreState::report_unbound(Line line) {
   core.report(FaultKind::Bounds,
@@ -24,6 +48,22 @@ bool CoreState::report_range(const char* field, std::int64_t value, std::int64_t
 }  // namespace npusim::api
 
 namespace npusim {
+namespace {
+
+// The next kernel on this core finds these modes as this one leaves them.
+void check_exit(api::CoreState& state, SourceLine entry) {
+  if (state.atomic.op != isa::AtomicOp::None) {
+    state.report(FaultKind::State, state.atomic_line,
+                 "the atomic mode is still on at exit, so the next kernel's stores would be atomic too; call "
+                 "SetAtomicNone() after the last atomic store");
+  }
+  if (state.mask.is_counter)
+    state.warn(FaultKind::State, entry, "the mask is left in counter mode at exit; call SetMaskNorm()");
+  if (state.cube.hf32)
+    state.warn(FaultKind::State, entry, "the HF32 mode is left on at exit; turn it off with SetHF32Mode");
+}
+
+}  // namespace
 
 KernelEntry device_entry(KernelEntry body, SourceLine line) {
   return [body = std::move(body), line](KernelArguments arguments) {
@@ -31,6 +71,7 @@ KernelEntry device_entry(KernelEntry body, SourceLine line) {
     state.core.api_state = &state;
     state.core.spend(ScalarClass::Arguments, line);
     body(arguments);
+    if (state.core.is_checked) check_exit(state, line);
   };
 }
 

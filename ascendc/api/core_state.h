@@ -27,6 +27,8 @@ struct Buffer {
   const char* label = "";
   Line declared;
   bool is_held = false;
+  std::int32_t user_tag = 0;
+  Line allocated;  // in a checked run
   PendingEvent ready;
   PendingEvent reuse;
 };
@@ -38,7 +40,7 @@ struct QueueState {
   std::int16_t next = 0;  // where the search for a free buffer starts
   std::int16_t head = 0;
   std::int16_t queued = 0;
-  std::array<std::uint8_t, max_buffers> order{};
+  std::array<std::int16_t, max_buffers> order{};
 };
 
 struct PipeState {
@@ -47,8 +49,9 @@ struct PipeState {
   alignas(AscendC::TPipe) std::array<std::byte, sizeof(AscendC::TPipe)> handle{};  // what GetTPipePtr points at
   std::vector<QueueState> queues;
   bool is_open = false;
-  std::array<Buffer, max_buffers> buffers;
-  std::size_t buffer_count = 0;
+  Line opened;
+  std::vector<Buffer> buffers;  // its own, and room for each pool's
+  int own_buffers = 0;
   std::uint16_t resets = 0;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
@@ -61,6 +64,7 @@ struct CoreState {
   const PendingRead* pending_read = nullptr;
   isa::VectorMask mask;
   isa::Atomic atomic;
+  Line atomic_line;
   VectorRegisters modes;
   std::optional<std::uint64_t> copy_padding_bits;
   std::uint8_t* system_workspace = nullptr;
@@ -69,6 +73,7 @@ struct CoreState {
   // Set if the code's loads and stores are followed: its own constants and globals.
   std::span<const std::byte> followed_image;
   std::array<const std::uint8_t*, space_count> pointed_into{};  // the on-chip memories that it has pointers into
+  std::optional<std::pair<Operand, Line>> stray;
 
   void settle() const {
     if (pending_read != nullptr) pending_read->bits();
@@ -123,8 +128,12 @@ struct CoreState {
 
   // Each reports what is wrong, and returns whether the call can go ahead.
   bool is_bound(const Address& address, Line line) { return address.tensor != unbound || report_unbound(line); }
+  bool is_bound(const Operand& operand, Line line) {
+    if (core.is_checked) note_if_stray(operand, line);
+    return is_bound(operand.address, line);
+  }
   bool lies_in(const Operand& operand, Space space, const char* role, Line line) {
-    return is_bound(operand.address, line) &&
+    return is_bound(operand, line) &&
            (operand.address.space == space || report_misplaced(operand.address.space, space, role, line));
   }
   bool fits(const char* field, std::int64_t value, std::int64_t limit, Line line) {
@@ -135,7 +144,11 @@ struct CoreState {
   void prepare(isa::Instruction& instruction) {
     settle();
     instruction.source = isa::with_calls(instruction.source);
+    if (stray) judge_stray(instruction);
   }
+  // An operand that starts outside its own buffer is at fault only if the call goes on to touch something.
+  void note_if_stray(const Operand& operand, Line line);
+  void judge_stray(const isa::Instruction& instruction);
 
   bool report_unbound(Line line);
   bool report_misplaced(Space actual, Space wanted, const char* role, Line line);

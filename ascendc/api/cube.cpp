@@ -10,7 +10,7 @@ namespace npusim::api {
 namespace {
 
 bool can_load(CoreState& core, const Operand& dst, const Operand& src, Line line) {
-  return !core.skips(CoreKind::Cube) && core.is_bound(dst.address, line) && core.is_bound(src.address, line);
+  return !core.skips(CoreKind::Cube) && core.is_bound(dst, line) && core.is_bound(src, line);
 }
 
 struct Conversion {

@@ -43,13 +43,11 @@ void await_event(PendingEvent& event, Line line) {
   release_event_id(event.pipes, std::exchange(event.id, -1));
 }
 
-std::span<Buffer> all_buffers(PipeState& pipe) { return {pipe.buffers.data(), pipe.buffer_count}; }
-
 [[noreturn]] void abort_overflow(Space space, Bytes needed, Line line) {
   CoreState& core = state();
   fmt::basic_memory_buffer<char, 6144> list;
-  for (const Buffer& buffer : all_buffers(core.pipe)) {
-    if (buffer.region.address.space != space) continue;
+  for (const Buffer& buffer : core.pipe.buffers) {
+    if (buffer.region.address.space != space || buffer.region.bytes == 0) continue;
     const std::string_view file = buffer.declared.file;
     fmt::format_to(std::back_inserter(list), "\n  {} B at {}: {} ({}:{})", buffer.region.bytes,
                    buffer.region.address.offset, buffer.label, file.substr(file.rfind('/') + 1), buffer.declared.line);
@@ -58,22 +56,23 @@ std::span<Buffer> all_buffers(PipeState& pipe) { return {pipe.buffers.data(), pi
              name_of(space), core.core.capacity(space), std::string_view(list.data(), list.size()));
 }
 
-Region add_buffer(TPosition position, Bytes bytes, const char* label, Line line) {
-  CoreState& core = state();
-  PipeState& pipe = core.pipe;
-  const Space space = space_of(position);
-  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a {} has no on-chip memory on Atlas A2", label);
-  if (bytes < 0 || bytes > UINT32_MAX) core.abort(FaultKind::Range, line, "a buffer cannot have {} B", bytes);
-  if (pipe.buffer_count == max_buffers) {
-    core.abort(FaultKind::Overflow, line, "a TPipe has at most {} buffers; merge some into one TBuf", max_buffers);
+Buffer& in_slot(int64_t slot, Line line) {
+  std::vector<Buffer>& buffers = state().pipe.buffers;
+  if (slot < 0 || slot >= std::ssize(buffers)) {
+    state().abort(FaultKind::Range, line,
+                  "a buffer is used that the TPipe does not have, or no longer has after Reset");
   }
-  Bytes& used = pipe.used[index_of(space)];
-  core.core.spend(ScalarClass::BufferSetup, line);
-  const auto index = static_cast<std::int16_t>(pipe.buffer_count++);
-  const Region region{{.offset = used, .space = space}, round_up(bytes, block_bytes), position, index};
-  pipe.buffers[index] = {.region = region, .label = label, .declared = line};
+  return buffers[slot];
+}
+
+Region add_buffer(TPosition position, Bytes bytes, bool is_queues, Line line) {
+  PipeState& pipe = state().pipe;
+  if (pipe.own_buffers++ == max_buffers) {
+    state().abort(FaultKind::Overflow, line, "a TPipe has at most {} buffers; merge some into one TBuf", max_buffers);
+  }
+  Bytes& used = pipe.used[index_of(space_of(position))];
+  const Region region = place_buffer(position, reserve_slots(1, line), used, bytes, is_queues, line);
   used += region.bytes;
-  if (!core.skips(space)) core.core.declare({space, region.address.offset, region.bytes, label, line});
   return region;
 }
 
@@ -88,7 +87,7 @@ void require_room(TPosition position, Line line) {
 Buffer* buffer_of(const Region& tensor, const char* call, Line line) {
   CoreState& core = state();
   core.core.spend(ScalarClass::QueueCall, line);
-  if (tensor.buffer != no_buffer && std::cmp_less(tensor.buffer, core.pipe.buffer_count)) {
+  if (tensor.buffer != no_buffer && tensor.buffer < std::ssize(core.pipe.buffers)) {
     return &core.pipe.buffers[tensor.buffer];
   }
   core.report(FaultKind::Range, line, "{} is given a tensor that came from no queue", call);
@@ -107,13 +106,13 @@ Queue with_new_state(Queue queue, Line line) {
   if (pipe.queues.size() == INT16_MAX) state().abort(FaultKind::Overflow, line, "a TPipe has too many queues");
   queue.slot = static_cast<std::int16_t>(pipe.queues.size());
   queue.resets = pipe.resets;
-  pipe.queues.push_back({.first = static_cast<std::int16_t>(pipe.buffer_count)});
+  pipe.queues.push_back({.first = static_cast<std::int16_t>(pipe.buffers.size())});
   return queue;
 }
 
 std::span<Buffer> buffers_of(Queue queue) {
   const QueueState* own = state_of(queue);
-  return own != nullptr ? all_buffers(state().pipe).subspan(own->first, own->count) : std::span<Buffer>();
+  return own != nullptr ? std::span(state().pipe.buffers).subspan(own->first, own->count) : std::span<Buffer>();
 }
 
 }  // namespace
@@ -126,7 +125,14 @@ std::uint32_t new_pipe(Line line) {
 
 void open_pipe(std::uint32_t pipe, Line line) {
   CoreState& core = state();
-  if (core.pipe.is_open) close_pipe(core.pipe.current, line);
+  if (core.pipe.is_open && core.pipe.current != pipe) {
+    core.warn(FaultKind::State, line,
+              "a second TPipe starts while that of line {} is alive, which may hang; share one, or call Destroy() on "
+              "the first",
+              core.pipe.opened.line);
+  }
+  close_pipe(core.pipe.current, true, line);
+  core.pipe.opened = line;
   core.core.spend(ScalarClass::PipeSetup, line);
   core.pipe.current = pipe;
   core.pipe.is_open = true;
@@ -136,8 +142,9 @@ void open_pipe(std::uint32_t pipe, Line line) {
 
 void reset_pipe(Line line) {
   CoreState& core = state();
-  for (Buffer& buffer : all_buffers(core.pipe)) await_event(buffer.reuse, line);
-  core.pipe.buffer_count = 0;
+  for (Buffer& buffer : core.pipe.buffers) await_event(buffer.reuse, line);
+  core.pipe.buffers.clear();
+  core.pipe.own_buffers = 0;
   core.pipe.queues.clear();
   ++core.pipe.resets;
   core.pipe.used = {};
@@ -147,15 +154,21 @@ void reset_pipe(Line line) {
   core.core.release_allocations();
 }
 
-void close_pipe(std::uint32_t pipe, Line line) {
+void close_pipe(std::uint32_t pipe, bool drains, Line line) {
   CoreState& core = state();
   if (!core.pipe.is_open || core.pipe.current != pipe) return;
   core.pipe.is_open = false;
+  for (const Buffer& buffer : core.pipe.buffers) {
+    if (!buffer.is_held || !core.core.is_checked || core.skips(buffer.region.address.space)) continue;
+    core.warn(FaultKind::State, buffer.allocated,
+              "this tensor of the {} is never freed, so a further AllocTensor could hang; call FreeTensor",
+              buffer.label);
+  }
   reset_pipe(line);
   if (core.core.place.kind == CoreKind::Cube) {
     for (int id = 0; id < library_ids; ++id) await_flag(library_event, id, line);
   }
-  barrier(Pipe::All, line);
+  if (drains) barrier(Pipe::All, line);
 }
 
 AscendC::TPipe* current_pipe() {
@@ -184,7 +197,7 @@ void release_event_id(Handover pipes, int id) {
 }
 
 Region init_scratch(TPosition position, Bytes bytes, Line line) {
-  const Region region = add_buffer(position, bytes, labels_of(position).scratch, line);
+  const Region region = add_buffer(position, bytes, false, line);
   require_room(position, line);
   return region;
 }
@@ -194,15 +207,16 @@ Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line) {
     state().report(FaultKind::Bounds, line, "{} B from byte {} do not fit in a TBuf of {} B", bytes, offset,
                    buffer.bytes);
   }
-  return {buffer.address + offset, bytes, buffer.position, buffer.buffer};
+  return {buffer.address + offset, bytes, buffer.position, buffer.buffer, buffer.home};
 }
 
 Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
   if (space == Space::Gm) core.abort(FaultKind::Range, line, "a LocalTensor cannot lie in GM");
-  const Region region{{.offset = offset, .space = space}, bytes, position};
+  Region region{{.offset = offset, .space = space}, bytes, position};
   if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > core.core.capacity(space)) return region;
+  region.home = Home::of(offset, bytes);
   // Kernels build the same handles over and over in their loops.
   const auto key = static_cast<std::uint64_t>(offset << 32 | bytes << 3) | index_of(space);
   std::uint64_t& last = core.pipe.placed[key % core.pipe.placed.size()];
@@ -238,8 +252,7 @@ Region spare_ub() {
 Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, Line line) {
   if (buffers < 1) state().abort(FaultKind::Range, line, "a queue needs at least one buffer, not {}", buffers);
   queue = with_new_state(queue, line);
-  for (int64_t i = 0; i < buffers; ++i, ++state_of(queue)->count)
-    add_buffer(position, bytes, labels_of(position).queue, line);
+  for (int64_t i = 0; i < buffers; ++i, ++state_of(queue)->count) add_buffer(position, bytes, true, line);
   require_room(position, line);
   return queue;
 }
@@ -257,6 +270,7 @@ Region allocate(Queue queue, Line line) {
     if (++own->next == own->count) own->next = 0;
     if (buffer.is_held) continue;
     buffer.is_held = true;
+    if (core.core.is_checked) buffer.allocated = isa::with_calls(line);
     await_event(buffer.reuse, line);
     return buffer.region;
   }
@@ -315,6 +329,53 @@ void free_buffer(Queue queue, const Region& tensor, Line line) {
 void await_reuse(Queue queue, Line line) {
   for (Buffer& buffer : buffers_of(queue)) await_event(buffer.reuse, line);
 }
+
+void await_reuse(int32_t first_slot, int32_t slots, Line line) {
+  for (int32_t i = 0; i < slots; ++i) await_event(in_slot(first_slot + i, line).reuse, line);
+}
+
+uint32_t take_memory(TPosition position, Bytes bytes, Line line) {
+  Bytes& used = state().pipe.used[index_of(space_of(position))];
+  used += bytes;
+  require_room(position, line);
+  return used - bytes;
+}
+
+int32_t reserve_slots(int64_t count, Line line) {
+  std::vector<Buffer>& buffers = state().pipe.buffers;
+  if (std::ssize(buffers) + count > INT16_MAX) state().abort(FaultKind::Overflow, line, "a TPipe has too many pools");
+  buffers.resize(buffers.size() + count);
+  return static_cast<int32_t>(std::ssize(buffers) - count);
+}
+
+Queue bind_queue(Queue queue, int32_t first_slot, int64_t buffers, Line line) {
+  in_slot(first_slot, line);
+  in_slot(first_slot + buffers - 1, line);
+  if (state_of(queue) == nullptr) queue = with_new_state(queue, line);
+  *state_of(queue) = {.first = static_cast<std::int16_t>(first_slot), .count = static_cast<std::int16_t>(buffers)};
+  return queue;
+}
+
+Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes, bool is_queues, Line line) {
+  CoreState& core = state();
+  const char* label = is_queues ? labels_of(position).queue : labels_of(position).scratch;
+  const Space space = space_of(position);
+  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a {} has no on-chip memory on Atlas A2", label);
+  if (bytes < 0 || bytes > UINT32_MAX) core.abort(FaultKind::Range, line, "a buffer cannot have {} B", bytes);
+  core.core.spend(ScalarClass::BufferSetup, line);
+  const Region region{{.offset = offset, .space = space},
+                      round_up(bytes, block_bytes),
+                      position,
+                      static_cast<std::int16_t>(slot),
+                      Home::of(offset, bytes)};
+  in_slot(slot, line) = {.region = region, .label = label, .declared = isa::with_calls(line)};
+  Bytes& end = core.pipe.placed_end[index_of(space)];
+  if (offset > core.pipe.used[index_of(space)]) end = std::max(end, offset + region.bytes);
+  if (!core.skips(space)) core.core.declare({space, offset, region.bytes, label, line});
+  return region;
+}
+
+int32_t& user_tag(std::int16_t buffer, Line line) { return in_slot(buffer, line).user_tag; }
 
 bool has_free_buffer(Queue queue) { return !std::ranges::all_of(buffers_of(queue), &Buffer::is_held); }
 

@@ -2,6 +2,8 @@
 
 // TPipe hands out on-chip memory, and its queues pass buffers between pipes with the flags that this takes.
 
+#include <tuple>
+
 #include "ascendc/api/sync.h"
 
 namespace AscendC {
@@ -46,7 +48,7 @@ constexpr Handover route(TPosition from, TPosition to) {
 std::uint32_t new_pipe(Line line);
 void open_pipe(std::uint32_t pipe, Line line);
 void reset_pipe(Line line);
-void close_pipe(std::uint32_t pipe, Line line);
+void close_pipe(std::uint32_t pipe, bool drains, Line line);
 AscendC::TPipe* current_pipe();
 
 int free_event_id(Handover pipes, Line line);
@@ -69,9 +71,49 @@ void await_reuse(Queue queue, Line line);
 bool has_free_buffer(Queue queue);
 int32_t queued_buffers(Queue queue);
 
+// Memory that the kernel divides by itself, with slots among the TPipe's for the buffers that it makes of it.
+struct Pool {
+  TPosition position;
+  int32_t slots;
+  int32_t first_slot = no_buffer;
+  int32_t used_slots = 0;
+  uint32_t begin = 0;
+  uint32_t bytes = 0;
+  uint32_t next = 0;
+};
+
+// From the TPipe's memory, from `parent`'s, or over `shared`; each of these two may be null.
+NPUSIM_USES("position")
+void init_pool(TPosition position, Pool& pool, Bytes bytes, Pool* parent, const Pool* shared, Line line);
+// Where the next `buffers` of `bytes` each lie, in a pool that they must fit.
+uint32_t take_from_pool(Pool& pool, int64_t buffers, Bytes bytes, Line line);
+void reset_pool(Pool& pool, Line line);
+
+uint32_t take_memory(TPosition position, Bytes bytes, Line line);
+void await_reuse(int32_t first_slot, int32_t slots, Line line);
+int32_t reserve_slots(int64_t count, Line line);
+Queue bind_queue(Queue queue, int32_t first_slot, int64_t buffers, Line line);
+NPUSIM_USES("position")
+Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes, bool is_queues, Line line);
+
 }  // namespace npusim::api
 
 namespace AscendC {
+
+using TBufHandle = int32_t;
+
+// Hints for the device's compiler.
+struct TQueConfig {
+  bool nd2nz = false;
+  bool nz2nd = false;
+  bool scmBlockGroup = false;
+  uint32_t bufferLen = 0;
+  uint32_t bufferNumber = 0;
+  uint32_t consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
+};
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -123,6 +165,13 @@ class TQueBind {
   int32_t GetTensorCountInQue() const { return npusim::api::queued_buffers(queue_); }
   bool HasIdleBuffer() const { return npusim::api::has_free_buffer(queue_); }
 
+  void InitStartBufHandle(TBufHandle first, uint8_t buffers, uint32_t, NPUSIM_CALLER) {
+    queue_ = npusim::api::bind_queue(queue_, first, buffers, line);
+  }
+  void InitBufHandle(const void*, uint32_t index, TBufHandle first, uint32_t address, uint32_t bytes, NPUSIM_CALLER) {
+    npusim::api::place_buffer(home, first + static_cast<int32_t>(index), address, bytes, true, line);
+  }
+
  private:
   friend class TPipe;
 
@@ -165,6 +214,11 @@ class TBuf {
   template <class T>
   void FreeTensor(const LocalTensor<T>&) const {}
 
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+  void InitBufHandle(const void*, uint32_t index, TBufHandle first, uint32_t address, uint32_t bytes, NPUSIM_CALLER) {
+    region_ = npusim::api::place_buffer(position, first + static_cast<int32_t>(index), address, bytes, false, line);
+  }
+
  private:
   friend class TPipe;
 
@@ -174,13 +228,15 @@ class TBuf {
 class TPipe {
  public:
   TPipe(NPUSIM_CALLER) : number_(npusim::api::new_pipe(line)), line_(line) {}
-  TPipe(const TPipe&) = delete;
-  TPipe& operator=(const TPipe&) = delete;
+  // A copy works on the same buffers, and leaves their release to the original.
+  TPipe(const TPipe& other) : number_(0), line_(other.line_) {}
+  TPipe& operator=(const TPipe&) { return *this; }  // NOLINT(bugprone-unhandled-self-assignment)
   ~TPipe() { Destroy(line_); }
 
   void Init(NPUSIM_CALLER) { npusim::api::open_pipe(number_, line); }
   void Reset(NPUSIM_CALLER) { npusim::api::reset_pipe(line); }
-  void Destroy(NPUSIM_CALLER) { npusim::api::close_pipe(number_, line); }
+  void Destroy(NPUSIM_CALLER) { npusim::api::close_pipe(number_, true, line); }
+  void DestroyWithoutPipeAll(NPUSIM_CALLER) { npusim::api::close_pipe(number_, false, line); }
 
   template <class Queue>
   bool InitBuffer(Queue& queue, int64_t buffers, int64_t bytes, NPUSIM_CALLER) {
@@ -190,6 +246,28 @@ class TPipe {
   template <TPosition position>
   bool InitBuffer(TBuf<position>& buffer, int64_t bytes, NPUSIM_CALLER) {
     buffer.region_ = npusim::api::init_scratch(position, bytes, line);
+    return true;
+  }
+  // Each place is an address and a length.
+  template <class Queue, class U, class V, class... More>
+  bool InitBuffer(Queue& queue, const std::tuple<U, V>& place, const More&... more) {
+    const TBufHandle first = npusim::api::reserve_slots(1 + sizeof...(more), {});
+    queue.InitStartBufHandle(first, 1 + sizeof...(more), 0);
+    uint32_t index = 0;
+    const auto add = [&](const auto& each) {
+      queue.InitBufHandle(this, index++, first, std::get<0>(each), std::get<1>(each));
+    };
+    (add(place), ..., add(more));
+    return true;
+  }
+  template <class Pool, class Shared>
+  bool InitBufPool(Pool& pool, uint32_t bytes, const Shared& shared, NPUSIM_CALLER) {
+    npusim::api::init_pool(Pool::poolPos, pool.pool_, bytes, nullptr, &shared.pool_, line);
+    return true;
+  }
+  template <class Pool>
+  bool InitBufPool(Pool& pool, uint32_t bytes) {
+    npusim::api::init_pool(Pool::poolPos, pool.pool_, bytes, nullptr, nullptr, {});
     return true;
   }
 

@@ -1,6 +1,7 @@
 #include "ascendc/api/sync.h"
 
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/system.h"
 
 namespace npusim::api {
 namespace {
@@ -58,21 +59,27 @@ void sync_all(bool vectors_only, Line line) {
   }
 }
 
-// The device polls GM until every core has written its slot. Polling is a race by design, so the meeting itself is a
-// hardware barrier, followed by the one look at GM that succeeds.
-void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, bool vectors_only,
-                         Line line) {
+// The device polls GM until every core has written its slot. The reference lets each core clear all slots first, which
+// only luck keeps from undoing a slot, so the meeting is a hardware barrier, followed by the one look that succeeds.
+void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, Line line) {
   CoreState& core = state();
   const isa::BlockPlace& place = core.core.place;
   const int64_t launched = place.blocks * std::max<int64_t>(place.vectors_per_cube, 1);
   if (!core.fits("usedCores", cores, launched, line)) return;
-  sync_all(vectors_only, line);
+  barrier(Pipe::All, line);
   if (place.kind == CoreKind::Cube || !core.is_bound(workspace.address, line) ||
       !core.lies_in(scratch, Space::Ub, "workspace", line)) {
     return;
   }
-  const auto slots = static_cast<uint32_t>(cores != 0 ? cores : launched);
-  core.issue(isa::BlockCopy{.dst = scratch.address, .src = workspace.address, .burst_blocks = slots}, line);
+  const auto slots = static_cast<int32_t>(cores != 0 ? cores : launched);
+  if (AscendC::GetBlockIdx() >= slots) {
+    return core.report(FaultKind::Range, line, "usedCores is {}, so only the blocks below it may call SyncAll", slots);
+  }
+  core.issue(isa::CrossCoreSet{isa::CrossCoreMode::AllOfKind, Pipe::Mte3, vectors_arrived, slots}, line);
+  cross_core_wait(vectors_arrived, line);
+  core.issue(
+      isa::BlockCopy{.dst = scratch.address, .src = workspace.address, .burst_blocks = static_cast<uint32_t>(slots)},
+      isa::as_polling(line));
   barrier(Pipe::All, line);
 }
 

@@ -25,7 +25,7 @@ NPUSIM_USES("effect") void cross_core_set(uint8_t mode, Pipe pipe, int32_t id, L
 NPUSIM_USES("effect") void cross_core_wait(int32_t id, Line line);
 NPUSIM_USES("effect") void sync_all(bool vectors_only, Line line);
 NPUSIM_USES("effect")
-void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, bool vectors_only, Line line);
+void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, Line line);
 
 }  // namespace npusim::api
 
@@ -120,7 +120,7 @@ void SyncAll(NPUSIM_CALLER) {
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& scratch, int32_t usedCores = 0,
              NPUSIM_CALLER) {
-  npusim::api::sync_through_memory(workspace.operand(), scratch.operand(), usedCores, isAIVOnly, line);
+  npusim::api::sync_through_memory(workspace.operand(), scratch.operand(), usedCores, line);
 }
 
 }  // namespace AscendC

@@ -6,6 +6,7 @@ namespace npusim::api {
 
 void set_atomic(isa::Atomic atomic, Line line) {
   state().atomic = atomic;
+  state().atomic_line = isa::with_calls(line);
   state().issue(isa::SetRegisters{atomic.op == isa::AtomicOp::None ? 1U : 2U}, line);
 }
 
@@ -17,6 +18,24 @@ void set_atomic_type(DType type, Line line) {
 void flush_cache(const Address& address, bool entire_cache, Line line) {
   CoreState& core = state();
   if (entire_cache || core.is_bound(address, line)) core.issue(isa::CacheFlush{address, entire_cache}, line);
+}
+
+uint64_t read_scalar_uncached(const void* pointer, uint32_t bytes, Line line) {
+  return state().fetch(isa::ScalarAccess{.address = locate(pointer), .bytes = bytes, .bypasses_cache = true}, line);
+}
+
+void write_scalar_uncached(void* pointer, uint32_t bytes, uint64_t bits, Line line) {
+  state().issue(
+      isa::ScalarAccess{
+          .address = locate(pointer), .bytes = bytes, .is_write = true, .bits = bits, .bypasses_cache = true},
+      line);
+}
+
+// The model's scalar unit runs in order, so all that is left to wait for is its stores' arrival in UB.
+void await_scalar_accesses(bool in_ub, Line line) {
+  state().issue(isa::SetRegisters{}, line);
+  if (!in_ub || state().core.place.kind != CoreKind::Vector) return;
+  for (const Pipe pipe : {Pipe::Vector, Pipe::Mte2, Pipe::Mte3}) hand_over({Pipe::Scalar, pipe}, line);
 }
 
 }  // namespace npusim::api

@@ -10,6 +10,9 @@ namespace npusim::api {
 void set_atomic(isa::Atomic atomic, Line line);
 void set_atomic_type(DType type, Line line);
 void flush_cache(const Address& address, bool entire_cache, Line line);
+uint64_t read_scalar_uncached(const void* pointer, uint32_t bytes, Line line);
+NPUSIM_USES("effect") void write_scalar_uncached(void* pointer, uint32_t bytes, uint64_t bits, Line line);
+void await_scalar_accesses(bool in_ub, Line line);
 
 }  // namespace npusim::api
 
@@ -65,10 +68,48 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, NPUSIM_CALLER) {
   npusim::api::flush_cache(tensor.operand().address, extent == CacheLine::ENTIRE_DATA_CACHE, line);
 }
 
-// The instruction cache is not modelled.
+template <class T>
+  requires std::is_integral_v<T>
+T ReadGmByPassDCache(T* address, NPUSIM_CALLER) {
+  return static_cast<T>(npusim::api::read_scalar_uncached(const_cast<std::remove_cv_t<T>*>(address), sizeof(T), line));
+}
+template <class T>
+  requires std::is_integral_v<T>
+void WriteGmByPassDCache(T* address, std::type_identity_t<T> value, NPUSIM_CALLER) {
+  npusim::api::write_scalar_uncached(const_cast<std::remove_cv_t<T>*>(address), sizeof(T), value, line);
+}
+
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+template <MemDsbT memory>
+void DataSyncBarrier(NPUSIM_CALLER) {
+  npusim::api::await_scalar_accesses(memory == MemDsbT::ALL || memory == MemDsbT::UB, line);
+}
+
+// Neither the instruction cache nor prefetching is modelled.
 inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return 0; }
+template <class T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+
+// These act only where kernels are fused into a SuperKernel.
+template <bool FORCE = false>
+void WaitPreTaskEnd() {}
+template <pipe_t AIV_PIPE = PIPE_MTE3, pipe_t AIC_PIPE = PIPE_FIX, bool FORCE = false>
+void SetNextTaskStart() {}
 
 }  // namespace AscendC
+
+enum cache_line_t : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum dcci_dst_t : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum mem_dsb_t : uint8_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
+
+inline void dcci(const volatile void* address, uint64_t extent, uint64_t = CACHELINE_ALL, NPUSIM_CALLER) {
+  npusim::api::flush_cache(npusim::api::locate(const_cast<const void*>(address)), extent == ENTIRE_DATA_CACHE, line);
+}
+inline void dsb(mem_dsb_t memory, NPUSIM_CALLER) {
+  npusim::api::await_scalar_accesses(memory == DSB_ALL || memory == DSB_UB, line);
+}
 
 using AscendC::get_block_idx;
 using AscendC::get_block_num;

@@ -17,20 +17,20 @@ uint64_t host_address(Address address) {
   return reinterpret_cast<std::uintptr_t>(begin) + address.offset;
 }
 
-uint64_t read_scalar(const Address& address, uint32_t bytes, Line line) {
+uint64_t read_scalar(const Address& address, uint32_t bytes, Line line, Home home) {
   CoreState& core = state();
-  if (core.skips(address.space) || !core.is_bound(address, line)) return 0;
+  if (core.skips(address.space) || !core.is_bound({.address = address, .home = home}, line)) return 0;
   return core.fetch(isa::ScalarAccess{address, bytes}, line);
 }
 
-void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line) {
+void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line, Home home) {
   CoreState& core = state();
-  if (core.skips(address.space) || !core.is_bound(address, line)) return;
+  if (core.skips(address.space) || !core.is_bound({.address = address, .home = home}, line)) return;
   core.issue(isa::ScalarAccess{address, bytes, true, bits}, line);
 }
 
-PendingRead::PendingRead(const Address& address, uint32_t bytes, Line line)
-    : address_(address), bytes_(bytes), line_(isa::with_calls(line)), is_pending_(true) {
+PendingRead::PendingRead(const Address& address, uint32_t bytes, Line line, Home home)
+    : address_(address), bytes_(bytes), home_(home), line_(isa::with_calls(line)), is_pending_(true) {
   state().settle();
   state().pending_read = this;
 }
@@ -39,7 +39,7 @@ uint64_t PendingRead::bits() const {
   if (is_pending_) {
     is_pending_ = false;
     state().pending_read = nullptr;
-    bits_ = read_scalar(address_, bytes_, line_);
+    bits_ = read_scalar(address_, bytes_, line_, home_);
   }
   return bits_;
 }
@@ -52,7 +52,7 @@ void PendingRead::replace(uint64_t bits) {
 
 void PendingRead::store(uint64_t bits) {
   replace(bits);
-  write_scalar(address_, bytes_, bits, line_);
+  write_scalar(address_, bytes_, bits, line_, home_);
 }
 
 }  // namespace npusim::api

@@ -3,6 +3,7 @@
 // Tensors are handles: copying or slicing one moves no data.
 
 #include "ascendc/api/language.h"
+#include "ascendc/api/shape_info.h"
 
 namespace npusim::api {
 
@@ -10,14 +11,26 @@ namespace npusim::api {
 inline constexpr TensorId unbound = ~TensorId{0} - 1;
 inline constexpr std::int16_t no_buffer = -1;
 
+// The blocks of the buffer that an on-chip tensor came from; none if that is not known.
+struct Home {
+  std::uint16_t begin = 0;
+  std::uint16_t end = 0;
+
+  static constexpr Home of(Bytes offset, Bytes bytes) {
+    return {static_cast<std::uint16_t>(offset / block_bytes),
+            static_cast<std::uint16_t>(ceil_div(offset + bytes, block_bytes))};
+  }
+};
+
 // A tensor as an instruction's operand.
 struct Operand {
   Address address{.tensor = unbound};
   DType type = DType::Uint8;
+  Home home;
 };
 
 inline Operand element_at(const Operand& operand, int64_t index) {
-  return {operand.address + bytes_of(operand.type, index), operand.type};
+  return {operand.address + bytes_of(operand.type, index), operand.type, operand.home};
 }
 
 // The part of a LocalTensor that does not depend on its type.
@@ -26,20 +39,26 @@ struct Region {
   Bytes bytes = 0;
   AscendC::TPosition position = AscendC::TPosition::MAX;
   std::int16_t buffer = no_buffer;  // which of the TPipe's
+  Home home;
 };
 
 // Neither changes within a block.
 [[gnu::const]] Address locate(const void* pointer);
 [[gnu::const]] uint64_t host_address(Address address);
 NPUSIM_USES("position") Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
-uint64_t read_scalar(const Address& address, uint32_t bytes, Line line);
-NPUSIM_USES("effect") void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line);
+uint64_t read_scalar(const Address& address, uint32_t bytes, Line line, Home home = {});
+NPUSIM_USES("effect")
+void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line line, Home home = {});
+// A shape's number stands for it, so that tensors stay small.
+[[gnu::pure]] uint32_t number_of_shape(const AscendC::ShapeInfo& shape);
+AscendC::ShapeInfo numbered_shape(uint32_t number, uint32_t elements);
+int32_t& user_tag(std::int16_t buffer, Line line);
 
 // What `tensor(i)` stands for. Whether it is a read is not known until it is assigned to or not, so the read is put
 // off, at the latest until the core's next instruction. `auto x = tensor(i)` thus keeps the value, as on the device.
 class PendingRead {
  public:
-  PendingRead(const Address& address, uint32_t bytes, Line line);
+  PendingRead(const Address& address, uint32_t bytes, Line line, Home home);
   PendingRead(const PendingRead& other) : bits_(other.bits()) {}
   PendingRead& operator=(const PendingRead&) = delete;
   ~PendingRead() { bits(); }
@@ -53,6 +72,7 @@ class PendingRead {
  private:
   Address address_;
   uint32_t bytes_ = 0;
+  Home home_;
   Line line_;
   mutable uint64_t bits_ = 0;
   mutable bool is_pending_ = false;
@@ -62,7 +82,7 @@ class PendingRead {
 template <class T>
 class Element : PendingRead {
  public:
-  Element(const Address& address, Line line) : PendingRead(address, sizeof(T), line) {}
+  Element(const Address& address, Line line, Home home = {}) : PendingRead(address, sizeof(T), line, home) {}
   Element(const Element&) = default;
 
   operator T() const { return from_bits<T>(bits()); }
@@ -117,7 +137,10 @@ struct TBuffAddr {
   npusim::Bytes bufferAddr = 0;
   uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
   std::int16_t buffer = npusim::api::no_buffer;
+  npusim::api::Home home;
 };
+
+using TTagType = int32_t;
 
 template <class T>
 class LocalTensor {
@@ -126,7 +149,8 @@ class LocalTensor {
 
   LocalTensor() = default;
   explicit LocalTensor(const npusim::api::Region& region)
-      : address_{region.bytes, region.address.offset, static_cast<uint8_t>(region.position), region.buffer} {}
+      : address_{region.bytes, region.address.offset, static_cast<uint8_t>(region.position), region.buffer,
+                 region.home} {}
   LocalTensor(TPosition position, int64_t byte_address, int64_t elements, NPUSIM_CALLER)
       : LocalTensor(npusim::api::place_region(position, byte_address, npusim::api::size_of<T>(elements), line)) {}
 
@@ -155,14 +179,14 @@ class LocalTensor {
   }
 
   T GetValue(uint32_t index, NPUSIM_CALLER) const {
-    return npusim::api::from_bits<T>(npusim::api::read_scalar(at(index), sizeof(T), line));
+    return npusim::api::from_bits<T>(npusim::api::read_scalar(at(index), sizeof(T), line, address_.home));
   }
   template <class U = T>
   void SetValue(uint32_t index, const U& value, NPUSIM_CALLER) const {
     const uint64_t bits = npusim::api::to_bits(static_cast<T>(value));
-    npusim::api::write_scalar(at(index), sizeof(T), bits, line);
+    npusim::api::write_scalar(at(index), sizeof(T), bits, line, address_.home);
   }
-  npusim::api::Element<T> operator()(uint32_t index, NPUSIM_CALLER) const { return {at(index), line}; }
+  npusim::api::Element<T> operator()(uint32_t index, NPUSIM_CALLER) const { return {at(index), line, address_.home}; }
 
   uint32_t GetSize() const { return npusim::api::elements_in<T>(address_.dataLen); }
   uint32_t GetLength() const { return address_.dataLen; }
@@ -178,21 +202,28 @@ class LocalTensor {
   void SetAddr(const TBuffAddr& address) { address_ = address; }
   void InitBuffer(uint32_t byte_address, uint32_t elements) {
     address_.bufferAddr = byte_address;
+    address_.home = {};
     SetSize(elements);
   }
+  void SetShapeInfo(const ShapeInfo& shape) { shape_ = npusim::api::number_of_shape(shape); }
+  ShapeInfo GetShapeInfo() const { return npusim::api::numbered_shape(shape_, GetSize()); }
+  void SetUserTag(TTagType tag, NPUSIM_CALLER) const { npusim::api::user_tag(address_.buffer, line) = tag; }
+  TTagType GetUserTag(NPUSIM_CALLER) const { return npusim::api::user_tag(address_.buffer, line); }
 
   npusim::api::Region region() const {
     const auto position = static_cast<TPosition>(address_.logicPos);
     const npusim::Space space = npusim::api::space_of(position);
     const npusim::TensorId tensor = space == npusim::Space::Gm ? npusim::api::unbound : 0;
-    return {{address_.bufferAddr, tensor, space}, address_.dataLen, position, address_.buffer};
+    return {{address_.bufferAddr, tensor, space}, address_.dataLen, position, address_.buffer, address_.home};
   }
-  npusim::api::Operand operand() const { return {at(0), npusim::api::dtype_of<T>()}; }
+  npusim::api::Operand operand() const { return {at(0), npusim::api::dtype_of<T>(), address_.home}; }
 
   TBuffAddr address_;
 
  private:
   npusim::Address at(uint32_t index) const { return (*this)[index].region().address; }
+
+  uint32_t shape_ = 0;
 };
 
 template <class T>
@@ -239,6 +270,8 @@ class GlobalTensor {
   uint64_t GetSize() const { return elements_; }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a tensor without data has only an address range
   T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>((*this)[offset].pointer_); }
+  void SetShapeInfo(const ShapeInfo& shape) { shape_ = npusim::api::number_of_shape(shape); }
+  ShapeInfo GetShapeInfo() const { return npusim::api::numbered_shape(shape_, GetSize()); }
 
   npusim::api::Operand operand() const { return {address_, npusim::api::dtype_of<T>()}; }
 
@@ -249,6 +282,7 @@ class GlobalTensor {
   std::uintptr_t pointer_ = 0;
   uint64_t elements_ = 0;
   npusim::Address address_{.tensor = npusim::api::unbound};
+  uint32_t shape_ = 0;
 };
 
 }  // namespace AscendC

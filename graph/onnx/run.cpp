@@ -40,17 +40,6 @@ DType coarsest_type(const Import& import) {
 }
 
 // Large elements would hide the errors of the rest in a mean, so this is a median.
-double typical_size(const std::vector<double>& values) {
-  std::vector<double> sizes;
-  for (const double value : values) {
-    if (std::isfinite(value) && value != 0) sizes.push_back(std::abs(value));
-  }
-  if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
-}
-
 OutputCheck check_output(const NamedValue& output, const std::string& actual, const StoredTensor& stored,
                          const ModelRequest& request, DType coarsest) {
   const TensorType& type = output.value->type;

@@ -28,12 +28,16 @@ void CrossCoreFlags::listen(CoreId core, std::function<void()> released) {
 CrossCoreFlags::Meeting& CrossCoreFlags::meeting_of(const isa::CrossCoreSet& op, CoreId sender) {
   const bool is_chip_wide = op.mode == CrossCoreMode::AllOfKind;
   const std::size_t block = is_chip_wide ? 0 : endpoint(sender).block;
-  const std::size_t key = ((block * 3 + index_of(op.mode)) * 2 + index_of(sender.kind)) * isa::cross_core_ids + op.id;
+  // A meeting is of one block, or of so many cores.
+  const std::size_t key =
+      (((is_chip_wide ? op.cores : block) * 3 + index_of(op.mode)) * 2 + index_of(sender.kind)) * isa::cross_core_ids +
+      op.id;
   const auto [found, is_new] = meetings_.try_emplace(key);
   Meeting& meeting = found->second;
   if (!is_new) return meeting;
   for (const auto& cores : is_chip_wide ? std::span(blocks_) : std::span(blocks_).subspan(block, 1)) {
     for (const CoreId core : cores) {
+      if (op.cores != 0 && std::ssize(meeting.senders) == op.cores) break;
       if (core.kind == sender.kind) meeting.senders.push_back(core);
       if ((core.kind == sender.kind) != (op.mode == CrossCoreMode::CubeVectors)) meeting.receivers.push_back(core);
     }
@@ -95,9 +99,27 @@ void CrossCoreFlags::check_counter(CoreId core, int id, Cycles time) {
 void CrossCoreFlags::check_leftovers() {
   for (const auto& cores : blocks_) {
     for (const CoreId core : cores) {
-      for (int id = 0; id < isa::cross_core_ids; ++id) check_counter(core, id, std::numeric_limits<Cycles>::max());
+      for (int id = 0; id < isa::cross_core_ids; ++id) {
+        check_counter(core, id, std::numeric_limits<Cycles>::max());
+        if (is_set(core, id)) report_leftover(id, core, endpoint(core).counters[id].items().back().source);
+      }
     }
   }
+  for (const auto& [key, meeting] : meetings_) {
+    for (const Fifo<Arrival>& arrivals : meeting.arrivals) {
+      if (!arrivals.empty() && !meeting.receivers.empty())
+        report_leftover(meeting.id, meeting.receivers.front(), arrivals.items().back().source);
+    }
+  }
+}
+
+void CrossCoreFlags::report_leftover(int id, CoreId receiver, SourceLine set) {
+  if (!state_.options.keep_going) return;
+  state_.report({FaultKind::State,
+                 fmt::format("cross-core flag {} is set more often than {} waits for it, and would let a wait of the "
+                             "next kernel pass too early; add the missing CrossCoreWaitFlag({})",
+                             id, name_of(receiver), id),
+                 {Location::of(set)}});
 }
 
 std::vector<CoreId> CrossCoreFlags::missing_setters(CoreId core, int id) const {

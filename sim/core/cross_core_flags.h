@@ -30,7 +30,7 @@ class CrossCoreFlags {
   bool is_set(CoreId core, int id) const { return !endpoint(core).counters[id].empty(); }
   // Takes one from the counter, for a wait that was reached at `time`.
   Release take(CoreId core, int id, Cycles time);
-  // Reports counters that ended beyond their limit.
+  // Reports counters that ended beyond their limit and, in a checked run, above 0.
   void check_leftovers();
 
   // For a deadlock's message: the cores that have yet to set a flag which would release this wait.
@@ -60,6 +60,7 @@ class CrossCoreFlags {
   const Endpoint& endpoint(CoreId core) const { return endpoints_[core.slot(state_.machine)]; }
   Meeting& meeting_of(const isa::CrossCoreSet& op, CoreId sender);
   void release(Meeting& meeting);
+  void report_leftover(int id, CoreId receiver, SourceLine set);
   void check_counter(CoreId core, int id, Cycles time);
 
   LaunchState& state_;

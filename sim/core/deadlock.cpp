@@ -24,12 +24,15 @@ std::string cores_text(const std::vector<CoreId>& cores) {
 }
 
 // Empty for an instruction that only waits behind another pipe's wait.
-std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation) {
+std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation, std::string_view call) {
   if (const auto* op = std::get_if<isa::WaitFlag>(&operation); op != nullptr && op->to == pipe) {
     return fmt::format("pipe {0} waits for flag {1}_{0} id {2}, which {1} never sets", name_of(pipe), name_of(op->from),
                        op->id);
   }
   if (const auto* op = std::get_if<isa::CrossCoreWait>(&operation)) {
+    const bool is_own_flag =
+        call.empty() || call == "CrossCoreWaitFlag" || call == "WaitEvent" || call == "wait_flag_dev";
+    if (!is_own_flag) return fmt::format("{} waits for a signal", call);
     return fmt::format("the scalar unit waits for cross-core flag {}", op->id);
   }
   if (pipe == Pipe::Cube) return "pipe M waits under the unit flag for a Fixpipe with unitFlag 3 to empty L0C";
@@ -38,8 +41,9 @@ std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation) {
 }
 
 void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Instruction& instruction,
-               const CrossCoreFlags& cross_core) {
-  Wait wait{what_it_waits_for(pipe, instruction.operation), Location::of(instruction.source)};
+               const CrossCoreFlags& cross_core, const std::vector<CoreId>& ended) {
+  const Location location = Location::of(instruction.source);
+  Wait wait{what_it_waits_for(pipe, instruction.operation, location.api_call), location};
   if (wait.what.empty()) return;
   auto found = std::ranges::find_if(
       waits, [&](const Wait& known) { return known.what == wait.what && known.location == wait.location; });
@@ -47,6 +51,9 @@ void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Inst
     if (const auto* op = std::get_if<isa::CrossCoreWait>(&instruction.operation)) {
       const std::vector<CoreId> missing = cross_core.missing_setters(core, op->id);
       wait.remark = missing.empty() ? ", which no core sets" : ", never set by " + cores_text(missing);
+      const auto has_ended = [&](CoreId each) { return std::ranges::find(ended, each) != ended.end(); };
+      if (!missing.empty() && std::ranges::all_of(missing, has_ended))
+        wait.remark += missing.size() == 1 ? ", which has ended" : ", which have ended";
     }
     found = waits.insert(waits.end(), std::move(wait));
   }
@@ -57,17 +64,21 @@ void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Inst
 
 Diagnostic describe_deadlock(std::span<const std::unique_ptr<AiCore>> cores, const CrossCoreFlags& cross_core) {
   std::vector<Wait> waits;
+  std::vector<CoreId> ended;
+  for (const auto& core : cores) {
+    if (core->is_finished()) ended.push_back(core->id());
+  }
   // A pipe's wait is more often the cause, and the scalar unit's the consequence, so pipes come first.
   for (const auto& core : cores) {
     for (std::size_t pipe = 0; pipe < pipe_count; ++pipe) {
       const PipeUnit* unit = core->scalar().pipes().unit(static_cast<Pipe>(pipe));
       if (unit != nullptr && unit->has_waiting())
-        note_wait(waits, core->id(), unit->pipe(), unit->front().decoded->instruction, cross_core);
+        note_wait(waits, core->id(), unit->pipe(), unit->front().decoded->instruction, cross_core, ended);
     }
   }
   for (const auto& core : cores) {
     if (const isa::Instruction* stalled = core->scalar().stalled_at())
-      note_wait(waits, core->id(), Pipe::Scalar, *stalled, cross_core);
+      note_wait(waits, core->id(), Pipe::Scalar, *stalled, cross_core, ended);
   }
 
   Diagnostic deadlock{FaultKind::Deadlock};

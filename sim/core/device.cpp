@@ -31,7 +31,7 @@ LaunchOutcome Device::simulate(const Launch& launch, std::span<const TensorId> a
   for (const TensorId id : arguments) tensors.push_back({id, memory_.name(id), memory_.size(id)});
   for (Observer* observer : options.observers) observer->launch_began({machine_, launch, tensors, now_});
 
-  LaunchState state(machine_, memory_, arguments, options, launch.patience);
+  LaunchState state(machine_, memory_, arguments, options, launch);
   const SimulationContext context;
   const auto chip = std::make_unique<Chip>("chip", state, launch, *l2_, now_);
   const LaunchEnded ended = chip->run();

@@ -17,13 +17,14 @@ constexpr std::chrono::milliseconds progress_interval{200};
 }  // namespace
 
 LaunchState::LaunchState(const Machine& machine, const GlobalMemory& memory, std::span<const TensorId> tensors,
-                         const LaunchOptions& options, double patience)
+                         const LaunchOptions& options, const Launch& launch)
     : machine(machine),
       memory(memory),
       tensors(tensors),
       options(options),
+      auto_sync(launch.auto_sync),
       prices(machine.timing->scalar),
-      watchdog(patience) {
+      watchdog(launch.patience) {
   shows_scalar_work = std::ranges::any_of(options.observers, &Observer::wants_scalar_work);
   std::ranges::copy_if(options.observers, std::back_inserter(step_observers), &Observer::wants_every_step);
 }

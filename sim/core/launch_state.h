@@ -17,12 +17,13 @@ namespace npusim {
 class LaunchState {
  public:
   LaunchState(const Machine& machine, const GlobalMemory& memory, std::span<const TensorId> tensors,
-              const LaunchOptions& options, double patience);
+              const LaunchOptions& options, const Launch& launch);
 
   const Machine& machine;
   const GlobalMemory& memory;
   const std::span<const TensorId> tensors;
   const LaunchOptions& options;
+  const bool auto_sync;
   std::vector<Observer*> step_observers;  // those that want every step
   bool shows_scalar_work = false;         // to those
   ScalarPrices prices;

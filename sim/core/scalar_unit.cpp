@@ -241,7 +241,8 @@ void ScalarUnit::dispatch(Decoded& next) {
   const bool was_idle = unit.is_settled();
   QueuedInstruction& queued = unit.push();
   decoder_.release(std::exchange(queued.decoded, &next));
-  queued.follows_barrier = next.pipe == Pipe::Vector && auto_sync_.needs_barrier(next.operands);
+  queued.follows_barrier = next.pipe == Pipe::Vector && auto_sync_.needs_barrier(next.operands) &&
+                           isa::is_auto_synced(state_.auto_sync, next.instruction.source);
   queued.sequence = sequence;
   queued.start = now_;
   // Otherwise an earlier instruction is waiting for something that this one cannot bring.
@@ -288,7 +289,8 @@ void ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa:
 std::uint64_t ScalarUnit::access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
                                  const isa::Footprint& footprint) {
   Moment start = next_moment();
-  if (core_.kind == CoreKind::Vector && !op.is_raw) {
+  if (core_.kind == CoreKind::Vector && !op.is_raw && !op.bypasses_cache &&
+      isa::is_auto_synced(state_.auto_sync, instruction.source)) {
     for (const Pipe pipe : {Pipe::Mte2, Pipe::Vector, Pipe::Mte3}) {
       await_conflicts(instruction, footprint, *pipes_.unit(pipe), start);
     }
@@ -304,7 +306,7 @@ Cycles ScalarUnit::access_cache(const isa::Instruction& instruction, const isa::
   catch_up();
   if (op.is_write) last_gm_store_ = instruction.source;
   const Bytes physical = state_.memory.physical(op.address);
-  if (cache_.touch(physical, op.is_write)) return timing_.cache_hit_cycles;
+  if (!op.bypasses_cache && cache_.touch(physical, op.is_write)) return timing_.cache_hit_cycles;
   const Cycles latency = memory_.fetch_scalar_line(physical, now_);
   return timing_.cache_hit_cycles + (op.is_write ? cache_.buffer_store(now_, latency) : latency);
 }

@@ -19,7 +19,7 @@ constexpr std::size_t deepest_chain = 24;
 constexpr int recent_bits = 12;
 
 struct Table {
-  using Key = std::tuple<std::string_view, bool, bool, std::vector<std::pair<const char*, std::uint32_t>>>;
+  using Key = std::tuple<std::string_view, bool, bool, bool, std::vector<std::pair<const char*, std::uint32_t>>>;
 
   std::deque<std::vector<SourceLine>> callers;
   std::deque<Calls> calls{1};
@@ -33,8 +33,8 @@ Table& table() {
 
 std::uint32_t number_of(Calls calls) {
   Table& known = table();
-  Table::Key key{calls.api_call, calls.polls, calls.is_in_library, {}};
-  for (const SourceLine& caller : calls.callers) std::get<3>(key).emplace_back(caller.file, caller.line);
+  Table::Key key{calls.api_call, calls.polls, calls.looks_at_all, calls.is_in_library, {}};
+  for (const SourceLine& caller : calls.callers) std::get<4>(key).emplace_back(caller.file, caller.line);
   const auto [found, is_new] = known.numbers.try_emplace(std::move(key), known.calls.size());
   if (is_new) {
     calls.callers = known.callers.emplace_back(calls.callers.begin(), calls.callers.end());
@@ -94,7 +94,7 @@ SourceLine with_calls(SourceLine line) {
 SourceLine as_polling(SourceLine line) {
   line = with_calls(line);
   Calls calls = calls_of(line);
-  calls.polls = true;
+  calls.polls = calls.looks_at_all = true;
   return {line.file, line.line, number_of(calls)};
 }
 

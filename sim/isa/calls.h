@@ -30,6 +30,7 @@ struct Calls {
   std::string_view api_call;            // such as "SoftMax"; empty if unknown
   std::span<const SourceLine> callers;  // of the line, the innermost first
   bool polls = false;
+  bool looks_at_all = false;   // that it reads, though no instruction shows it
   bool is_in_library = false;  // the line stands for one of npusim's own
 };
 
@@ -38,5 +39,8 @@ SourceLine with_calls(SourceLine line);
 // The same, for a read that npusim's own code makes in place of a polling loop.
 SourceLine as_polling(SourceLine line);
 const Calls& calls_of(SourceLine line);
+
+// The vendor's library holds its own barriers and flags, whatever the compiler's option.
+inline bool is_auto_synced(bool auto_sync, SourceLine line) { return auto_sync || calls_of(line).is_in_library; }
 
 }  // namespace npusim::isa

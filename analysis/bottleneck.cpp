@@ -56,7 +56,7 @@ std::string_view work_of(PipeName name) {
     case Pipe::Fixpipe:
       return "writing results out of L0C";
     default:
-      return "issuing instructions";
+      return "scalar code";
   }
 }
 

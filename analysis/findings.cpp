@@ -194,11 +194,24 @@ Finding repeated_loads(const Evidence& evidence) {
 
 Finding scalar_issue(const Evidence& evidence) {
   const Group scalar = group_of(evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar; });
+  std::string message =
+      fmt::format("Pipes run dry while the scalar units work through {} instructions. Use fewer, larger ones.",
+                  count_text(evidence.statistics.total().instructions));
+  const std::string_view worst = scalar.top != nullptr ? scalar.top->site.call : "";
+  const auto is_named = [&](const isa::Operation& operation) { return worst == isa::name_of(operation); };
+  if (is_named(isa::ScalarWork{ScalarClass::Divide})) {
+    message =
+        "Pipes run dry while the scalar units divide. Move the divide out of the loop, or step a counter instead.";
+  } else if (is_named(isa::ScalarWork{})) {
+    message =
+        "Pipes run dry while the scalar units run the kernel's own C++. Move work out of the loop, or to the host.";
+  } else if (worst == "GetValue" || worst == "SetValue" || is_named(isa::ScalarAccess{.is_raw = true}) ||
+             is_named(isa::ScalarAccess{.is_write = true, .is_raw = true})) {
+    message = "Pipes run dry while the scalar units move single elements. Use a vector instruction or a copy instead.";
+  }
   return {.kind = "scalar_issue",
           .cycles = above_hbm_floor(evidence, scalar.critical_cycles),
-          .message =
-              fmt::format("Pipes run dry while the scalar units work through {} instructions. Use fewer, larger ones.",
-                          count_text(evidence.statistics.total().instructions)),
+          .message = std::move(message),
           .location = scalar.location(),
           .remedies = {LargerTiles},
           .symptom = instruction_count};

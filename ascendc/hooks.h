@@ -12,5 +12,6 @@ void npusim_trail_full();
 // is timed and checked; if it is illegal, or its tensor has no bytes in this run, it is sent elsewhere.
 void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char* file, std::uint32_t line);
 
+void npusim_unset(const char* file, std::uint32_t line);
 [[noreturn]] void npusim_crash(const char* reason, const char* file, std::uint32_t line);
 }

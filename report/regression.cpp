@@ -41,7 +41,8 @@ std::string causes_text(const CaseOutcome& outcome) {
     text += "  the config is the same\n";
   }
   if (outcome.version_differs) {
-    text += fmt::format("  the npusim version differs: {} -> {}\n", before.npusim_version, version());
+    text +=
+        fmt::format("  the npusim version differs: {} -> {}\n", before.npusim_version, outcome.current.npusim_version);
   } else if (!before.npusim_version.empty()) {
     text += "  the npusim version is the same\n";
   }

@@ -29,8 +29,13 @@ compile_case() {
   "$prefix/bin/npusim" run --case "$prefix/share/npusim/examples/matmul_tanh.yaml" --check
 }
 
+build_program() {
+  cmake -S "$prefix/share/npusim/examples/program" -B program -DCMAKE_PREFIX_PATH="$prefix" && cmake --build program &&
+    program/norm && "$prefix/bin/npusim" exec --check program/norm
+}
+
 link_own_kernel() {
-  cmake -S "$prefix/share/npusim/examples/own_kernel" -B own -G Ninja -DCMAKE_PREFIX_PATH="$prefix" &&
+  cmake -S "$prefix/share/npusim/examples/own_kernel" -B own -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_PREFIX_PATH="$prefix" &&
     cmake --build own && own/my_npusim --kernel square --params n=100001 --check &&
     own/my_npusim tune --kernel square --budget 3 && own/my_npusim --kernel fa
 }
@@ -52,6 +57,7 @@ mv first "$prefix"
 step "no text in the tree names the checkout or the first prefix" names_no_other_tree
 step "a built-in kernel" run_built_in_kernel
 step "a case file" compile_case
+step "an Ascend C project" build_program
 step "an outside project with a kernel of its own" link_own_kernel
 step "the Python package" import_python_package
 step "the .deb holds the same files" unpack_deb

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs the Debian packages that are missing from the named groups: build, test, lint.
+# Installs the Debian packages that are missing from the named groups: build, test, lint, sanitize.
 set -euo pipefail
 
 declare -A groups=(
@@ -9,6 +9,7 @@ declare -A groups=(
   [test]="g++ make libgtest-dev libgmock-dev libonnx-testdata chromium dpkg-dev file python3-pytest python3-numpy python3-pandas
           python3-onnx python3-yaml python3-distributed python3-pip python3-setuptools python3-wheel"
   [lint]="git clang-format-22 clang-tidy-22 flake8 mypy"
+  [sanitize]="libclang-rt-22-dev"
 )
 
 if ! command -v dpkg-query >/dev/null; then

@@ -3,7 +3,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-"$root/scripts/packages.sh" build test
+"$root/scripts/packages.sh" build test sanitize
 cmake -S "$root" -B "$root/build-sanitize" -G Ninja -DNPUSIM_BUILD_TESTS=ON -DNPUSIM_SANITIZE=ON
 cmake --build "$root/build-sanitize" --parallel "$(nproc)"
 # A kernel that faults has its stack abandoned, with whatever that owned.

@@ -50,7 +50,8 @@ Recording recording_of(const RunSummary& run, const Workload& workload, const Ma
                       .clock_mhz = machine.clock_mhz,
                       .config_digest = config_digest(machine),
                       .problem_digest = problem_digest(workload),
-                      .npusim_version = std::string(version())};
+                      // The count of scalar work depends on the compiler, which is the one that built npusim.
+                      .npusim_version = fmt::format("{}+llvm{}", version(), __clang_major__)};
   for (const auto& [pipe, cycles] : run.busy_cycles) recording.busy_cycles[pipe] = std::llround(cycles);
   return recording;
 }

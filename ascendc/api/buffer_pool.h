@@ -30,7 +30,7 @@ class TBufPool {
   bool InitBuffer(Queue& queue, uint8_t buffers, uint32_t bytes, NPUSIM_CALLER) {
     const TBufHandle first = GetBufHandle(GetCurBufSize());
     const uint32_t address = npusim::api::take_from_pool(pool_, buffers, bytes, line);
-    queue.InitStartBufHandle(first, buffers, bytes, line);
+    queue.InitStartBufHandle(first, buffers, bytes);
     const uint32_t pitch = npusim::round_up(bytes, npusim::block_bytes);
     for (uint32_t i = 0; i < buffers; ++i) queue.InitBufHandle(this, i, first, address + i * pitch, bytes, line);
     return true;

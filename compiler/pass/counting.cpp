@@ -6,6 +6,7 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include "compiler/pass/marks.h"
+#include "compiler/pass/unset_variables.h"
 #include "sim/isa/scalar_work.h"
 
 namespace npusim::pass {
@@ -47,6 +48,7 @@ Work call_work(const CallBase& call) {
   // The API's calls are priced as the instructions that they issue.
   const Function* callee = call.getCalledFunction();
   if (callee != nullptr && callee->getName().starts_with("sqrt")) return {ScalarClass::FloatDivide, 1};
+  if (callee != nullptr && callee->getName().starts_with(unset_value)) return {};
   const bool is_api = callee != nullptr && callee->isDeclaration() && !callee->hasFnAttribute(device_mark) &&
                       (callee->getName().starts_with("_ZN7AscendC") || callee->getName().starts_with("_ZN6npusim3api"));
   return {ScalarClass::Call, is_api ? 0 : 1};

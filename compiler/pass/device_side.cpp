@@ -11,6 +11,7 @@
 #include "compiler/pass/guards.h"
 #include "compiler/pass/marks.h"
 #include "compiler/pass/parameters.h"
+#include "compiler/pass/unset_variables.h"
 
 namespace npusim::pass {
 using namespace llvm;
@@ -101,6 +102,7 @@ json::Object make_device_side(Module& module, Lines& lines) {
   }
   erase_core_declarations(module);
   keep_only(module, to_vector_of<Function*>(concat<Function* const>(entries, exported, described)));
+  mark_unset_variables(module, lines);
   optimise(module);
 
   json::Array kernel_facts;
@@ -114,6 +116,7 @@ json::Object make_device_side(Module& module, Lines& lines) {
       module.globals(), [](const GlobalVariable& global) { return !global.isConstant() && !global.isDeclaration(); });
   const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
+  check_unset_variables(module, lines);
   guard(module, lines);
   track_calls(module, lines, polls);
   return json::Object{{"kernels", std::move(kernel_facts)},

@@ -43,6 +43,10 @@ std::optional<Line> Lines::of_own(const Instruction& instruction) const {
   return std::nullopt;
 }
 
+bool Lines::is_kernels(const Function& function) const {
+  return function.getSubprogram() != nullptr && owner_of(function.getSubprogram()->getFilename()) == Owner::Kernel;
+}
+
 std::vector<Call> Lines::calls_to(const CallBase& call) const {
   std::string api_call;
   const auto enter = [&](const DISubprogram& function) {

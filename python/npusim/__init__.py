@@ -8,7 +8,7 @@ from ._errors import InputError, KernelError, NpusimError, ProgramError, Program
 from ._results import Result, Row, Tuning
 from ._sweep import grid, sweep
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = ["InputError", "KernelError", "NpusimError", "ProgramError", "ProgramNotFoundError", "Result", "Row",
            "Tuning", "grid", "plan", "run", "sweep", "tune"]

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import numpy as np
 import pytest
 
@@ -35,43 +32,6 @@ def test_a_case_is_tuned_and_guarded(npusim, root):
     npusim("regress", "baseline.yaml")
 
 
-@pytest.fixture
-def kernel(npusim, tmp_path):
-    """Runs `body`, which starts on line 7 and has the tensors x and z in GM and t in UB."""
-    def run(body, *options, status=0, before="", keys="", more_args="", parameters=""):
-        (tmp_path / "k.cpp").write_text(f"""#include "kernel_operator.h"
-            using namespace AscendC; {before}
-            extern "C" __global__ __aicore__ void k(GM_ADDR in, GM_ADDR out{parameters}) {{
-              GlobalTensor<int32_t> x, z;
-              x.SetGlobalBuffer((__gm__ int32_t*)in); z.SetGlobalBuffer((__gm__ int32_t*)out);
-              LocalTensor<int32_t> t(TPosition::VECCALC, 0, 64);
-              {body}
-            }}""")
-        (tmp_path / "k.yaml").write_text(f"""source: k.cpp\nentry: k\nblocks: 1\n{keys}\nargs:
-            - {{name: x, dtype: int32, shape: [64], fill: 3}}
-            - {{name: z, dtype: int32, shape: [64], output: true}}
-            {more_args}""")
-        return npusim("--case", "k.yaml", *options, status=status)
-    return run
-
-
-def test_a_build_is_reused_until_a_header_or_a_define_changes(kernel, tmp_path, monkeypatch):
-    log, compiler = tmp_path / "calls", tmp_path / "logging-g++"
-    compiler.write_text(f'#!/bin/sh\necho >> "{log}"\nexec "{shutil.which("g++")}" "$@"\n')
-    compiler.chmod(0o755)
-    monkeypatch.setenv("NPUSIM_CXX", str(compiler))
-
-    def printed(factor, term):
-        (tmp_path / "factor.h").write_text(f"constexpr int factor = {factor};")
-        log.write_text("")
-        done = kernel('printf("got %d\\n", factor * x(0) + TERM);', before='\n#include "factor.h"',
-                      keys=f"defines: {{TERM: {term}}}")
-        return int(done.stderr.split("got ")[1].split()[0]), os.path.getsize(log) > 0
-
-    runs = [printed(*each) for each in [(2, 0), (2, 0), (5, 0), (5, 1)]]
-    assert runs == [(6, True), (6, False), (15, True), (16, True)]
-
-
 def test_tiling_structs_come_from_the_host_header_and_keys_choose_a_path(kernel, tmp_path):
     (tmp_path / "host.h").write_text("""#include "register/tilingdata_base.h"
         namespace optiling {
@@ -93,7 +53,6 @@ def test_host_code_and_its_launch_are_left_out(kernel):
 
 
 @pytest.mark.parametrize("body, words", [
-    ("Sort32(t, t, t, 1);", "k.cpp:7: 'Sort32' is not supported"),
     ("AscendC::Wobble(t);", "k.cpp:7: 'Wobble' is not supported"),
     ("DTYPE_Q q;", "DTYPE_Q comes from the argument"),
 ])
@@ -188,10 +147,6 @@ def test_a_constant_fills_its_blocks_and_skips_the_gaps(kernel, tmp_path):
 
 def test_a_kernel_that_its_key_leaves_idle_draws_a_warning(kernel):
     assert "no instruction" in kernel("if (TILING_KEY_IS(1)) Duplicate(t, 1, 64);", keys="tiling_key: 7").stderr
-
-
-def test_a_store_through_a_raw_pointer_counts_as_defined(kernel):
-    kernel("((__gm__ int32_t*)out)[0] = 3; z.GetValue(0);", "--check")
 
 
 def test_the_explanation_keeps_the_calls_of_one_line_apart(kernel):

@@ -226,6 +226,18 @@ void YamlNode::fail_expecting(std::string_view expected) const {
   fail(fmt::format("{} is {}; expected {}", key_.empty() ? "the content" : in_quotes(key_), found, expected));
 }
 
+YamlNode YamlNode::with_text(std::string text) const {
+  YamlNode copy = *this;
+  copy.text_ = std::move(text);
+  return copy;
+}
+
+YamlNode YamlNode::with_children(std::vector<YamlNode> children) const {
+  YamlNode copy = *this;
+  copy.children_ = std::move(children);
+  return copy;
+}
+
 const std::string& YamlNode::text() const {
   if (!is_scalar()) fail_expecting("a single value");
   return text_;

@@ -46,6 +46,10 @@ class YamlNode {
   const YamlNode& at(std::string_view key) const;
   void allow_keys(const std::vector<std::string>& known) const;
 
+  // Copies that stand in the same place.
+  YamlNode with_text(std::string text) const;
+  YamlNode with_children(std::vector<YamlNode> children) const;
+
   // The file's `version`, 1 if it has none. Fails if it is above `newest`.
   std::int64_t format_version(std::int64_t newest) const;
 

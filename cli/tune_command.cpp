@@ -24,7 +24,7 @@ class TuneCommand : public Command {
     tensors_.declare(options);
     options.heading("How");
     options.repeated("--sweep", "KEY=A,B,...", request_.sweep,
-                     "Try every combination of these values; also KEY=FIRST:LAST:STEP; repeatable");
+                     "Try every combination of these tilings or parameters; also KEY=FIRST:LAST:STEP; repeatable");
     options.integer("--budget", budget_, 1, max_budget,
                     fmt::format("Simulations to spend on a search (default {}); with --sweep, searches its values",
                                 default_budget));

@@ -31,6 +31,8 @@ class Kernel {
   virtual ~Kernel() = default;
 
   virtual const KernelInfo& info() const = 0;
+  // An operator's own host code decides which there are.
+  virtual std::vector<KeySpec> tiling_keys_for(const Problem& /*problem*/) const { return info().tiling_keys; }
   // `tiling` holds the keys that were given, checked against their declarations; the rest are chosen to suit them.
   // Throws TilingError if the tiling cannot run, and InputError if the problem is at fault.
   virtual Plan plan(const Problem& problem, Settings tiling) const = 0;

@@ -11,6 +11,7 @@
 #include "report/format.h"
 #include "report/page.h"
 #include "report/summary_json.h"
+#include "study/sweep.h"
 
 namespace npusim {
 namespace {
@@ -25,6 +26,11 @@ double gm_gb_per_s(const RunSummary& run) {
 
 double hbm_gb_per_s(const RunSummary& run) { return run.gb_per_s(run.traffic("hbm_read") + run.traffic("hbm_write")); }
 
+bool is_param(std::string_view key) { return key.starts_with(swept_param_prefix); }
+std::string plain_key(const std::string& key) { return key.substr(is_param(key) ? swept_param_prefix.size() : 0); }
+// Then its rows are different problems, and none is better than another.
+bool sweeps_params(const TuneResult& result) { return std::ranges::any_of(result.space, is_param, &TilingAxis::key); }
+
 std::vector<std::string> row_of(const TuneResult& result, const RunSummary& run) {
   std::vector<std::string> cells;
   const Assignments tiling = parse_assignments(run.tiling, "tiling");
@@ -38,6 +44,7 @@ std::vector<std::string> row_of(const TuneResult& result, const RunSummary& run)
   }
   std::string marks = run.tiling == result.best->tiling.text() ? " (best)" : "";
   if (run.tiling == result.by_default.tiling) marks += " (default)";
+  if (sweeps_params(result)) marks.clear();
   cells.insert(cells.end(),
                {count_text(run.cycles), fmt::format("{:.2f}", run.time_us), fmt::format("{:.0f}", gm_gb_per_s(run)),
                 fmt::format("{:.0f}", hbm_gb_per_s(run)), run.bottleneck + marks});
@@ -53,7 +60,7 @@ std::string table_text(const TuneResult& result, std::size_t top) {
     runs.resize(std::min(top, runs.size()));
   }
   std::vector<std::string> headings;
-  for (const TilingAxis& axis : result.space) headings.push_back(">" + axis.key);
+  for (const TilingAxis& axis : result.space) headings.push_back(">" + plain_key(axis.key));
   headings.insert(headings.end(), {">cycles", ">us", ">GM GB/s", ">HBM GB/s", "bottleneck"});
   TextTable table(headings);
   for (const RunSummary* run : runs) table.add(row_of(result, *run));
@@ -63,7 +70,8 @@ std::string table_text(const TuneResult& result, std::size_t top) {
 std::string effort_text(const TuneResult& result) {
   const auto rejected = std::ranges::count(result.candidates, false, &RunSummary::ran);
   if (!result.search)
-    return fmt::format("Tried {} tilings; {} rejected.", count_text(std::ssize(result.candidates)), rejected);
+    return fmt::format("Tried {} {}; {} rejected.", count_text(std::ssize(result.candidates)),
+                       sweeps_params(result) ? "combinations" : "tilings", rejected);
   const SearchCounts& counts = *result.search;
   const std::string combinations = counts.combinations < 1e15 ? count_text(std::llround(counts.combinations))
                                                               : fmt::format("{:.1e}", counts.combinations);
@@ -80,8 +88,13 @@ std::string effort_text(const TuneResult& result) {
 }
 
 Json candidate_json(const RunSummary& run) {
-  if (!run.ran()) return {{"tiling", tiling_json(run.tiling)}, {"rejected", run.failure}};
-  Json json = summary_json(run);
+  Json json = run.ran() ? summary_json(run) : Json{{"tiling", tiling_json(run.tiling)}, {"rejected", run.failure}};
+  for (const auto& [key, value] : parse_assignments(run.tiling, "tiling")) {
+    if (!is_param(key)) continue;
+    json["params"][plain_key(key)] = value_json(value);
+    json["tiling"].erase(key);
+  }
+  if (!run.ran()) return json;
   json["gm_gb_per_s"] = gm_gb_per_s(run);
   json["hbm_gb_per_s"] = hbm_gb_per_s(run);
   return json;
@@ -103,7 +116,7 @@ Json search_json(const SearchCounts& counts) {
 
 std::string tuning_text(const TuneResult& result, std::size_t top) {
   std::string text = fmt::format("{}\n{}\n", table_text(result, top), effort_text(result));
-  if (!result.best) return text;
+  if (!result.best || sweeps_params(result)) return text;
   const Cycles cycles = result.best->statistics.cycles;
   const RunSummary& usual = result.by_default;
   std::string comparison = "the default tiling does not run";
@@ -124,7 +137,7 @@ Json tuning_json(const Machine& machine, const TuneResult& result) {
   json["default"] = candidate_json(result.by_default);
   json["space"] = Json::object();
   for (const TilingAxis& axis : result.space) {
-    for (const std::string& value : axis.values) json["space"][axis.key].push_back(value_json(value));
+    for (const std::string& value : axis.values) json["space"][plain_key(axis.key)].push_back(value_json(value));
   }
   if (result.search) json["search"] = search_json(*result.search);
   json["candidates"] = Json::array();

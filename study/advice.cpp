@@ -123,8 +123,8 @@ class Advisor {
 
   Settings given_tiling_with(const Settings& changes) const {
     Settings tiling;
-    for (const auto& [key, value] : request_.tiling)
-      tiling.set(find_spec(request_.kernel->info().tiling_keys, key, "tiling key").name, value);
+    const std::vector<KeySpec> keys = request_.kernel->tiling_keys_for(problem_of(machine_, request_));
+    for (const auto& [key, value] : request_.tiling) tiling.set(find_spec(keys, key, "tiling key").name, value);
     for (const auto& [key, value] : changes.entries()) tiling.set(key, value);
     return tiling;
   }

@@ -86,7 +86,7 @@ std::vector<std::string> values_beyond(std::vector<std::string> values, const st
 std::vector<TilingMove> moves_for(Remedy remedy, const Kernel& kernel, const Problem& problem, const Settings& tiling) {
   const Lever lever = lever_of(remedy);
   const TilingSpace space = kernel.tiling_space(problem);
-  const std::vector<KeySpec>& specs = kernel.info().tiling_keys;
+  const std::vector<KeySpec> specs = kernel.tiling_keys_for(problem);
   std::vector<TilingMove> moves;
   for (const auto& setting : tiling.assignments()) {
     const std::string& key = setting.first;

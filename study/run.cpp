@@ -121,9 +121,10 @@ Problem problem_of(const Machine& machine, const RunRequest& request) {
 Plan plan_of(const Machine& machine, const RunRequest& request) {
   const KernelInfo& info = request.kernel->info();
   const Problem problem = problem_of(machine, request);
-  Plan plan = request.kernel->plan(problem, Settings::resolve(info.tiling_keys, request.tiling, "tiling key"));
+  const std::vector<KeySpec> keys = request.kernel->tiling_keys_for(problem);
+  Plan plan = request.kernel->plan(problem, Settings::resolve(keys, request.tiling, "tiling key"));
   plan.params.sort_as(info.params);
-  plan.tiling.sort_as(info.tiling_keys);
+  plan.tiling.sort_as(keys);
   check_tensors(plan, request, machine);
   return plan;
 }

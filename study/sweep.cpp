@@ -36,9 +36,11 @@ std::vector<std::string> range_values(const std::string& text) {
   return values;
 }
 
-TilingAxis axis_of(const std::string& text, const KernelInfo& kernel, const TilingSpace& declared) {
+std::string key_of(const std::string& text) { return std::string(trimmed(text.substr(0, text.find('=')))); }
+
+TilingAxis axis_of(const std::string& text, const std::vector<KeySpec>& keys, const TilingSpace& declared) {
   const auto equals = text.find('=');
-  TilingAxis axis{find_spec(kernel.tiling_keys, std::string(trimmed(text.substr(0, equals))), "tiling key").name};
+  TilingAxis axis{find_spec(keys, key_of(text), "tiling key").name};
   if (equals == std::string::npos) {
     const auto found = std::ranges::find(declared, axis.key, &TilingAxis::key);
     if (found != declared.end()) return *found;
@@ -58,10 +60,21 @@ TilingAxis axis_of(const std::string& text, const KernelInfo& kernel, const Tili
 
 }  // namespace
 
-TilingSpace parse_sweep(const std::vector<std::string>& texts, const KernelInfo& kernel, const TilingSpace& declared) {
+TilingSpace take_swept_params(std::vector<std::string>& texts, const std::vector<KeySpec>& params) {
+  const auto taken = std::ranges::stable_partition(texts, [&](const std::string& text) {
+    return std::ranges::none_of(
+        params, [&](const KeySpec& param) { return lower_case(param.name) == lower_case(key_of(text)); });
+  });
+  TilingSpace space = parse_sweep({taken.begin(), taken.end()}, params, {});
+  texts.erase(taken.begin(), taken.end());
+  return space;
+}
+
+TilingSpace parse_sweep(const std::vector<std::string>& texts, const std::vector<KeySpec>& keys,
+                        const TilingSpace& declared) {
   TilingSpace space;
   for (const std::string& text : texts) {
-    TilingAxis axis = axis_of(text, kernel, declared);
+    TilingAxis axis = axis_of(text, keys, declared);
     if (std::ranges::count(space, axis.key, &TilingAxis::key) > 0) {
       throw InputError(fmt::format("--sweep: '{}' is given twice", axis.key));
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -18,22 +19,40 @@ namespace {
 
 using Status = RunSummary::Status;
 
-TilingSpace space_of(const Machine& machine, const TuneRequest& request) {
+// `swept` has the parameters' axes, and `texts` the rest of the sweep.
+TilingSpace space_of(const Machine& machine, const TuneRequest& request, TilingSpace swept,
+                     const std::vector<std::string>& texts) {
   const Kernel& kernel = *request.run.kernel;
+  if (!swept.empty() && texts.empty()) return swept;
+  const std::vector<KeySpec> keys = kernel.tiling_keys_for(problem_of(machine, request.run));
   const auto is_fixed = [&](const TilingAxis& axis) {
     return std::ranges::any_of(request.run.tiling, [&](const auto& given) {
-      return find_spec(kernel.info().tiling_keys, given.first, "tiling key").name == axis.key;
+      return find_spec(keys, given.first, "tiling key").name == axis.key;
     });
   };
   TilingSpace declared = kernel.tiling_space(problem_of(machine, request.run));
   std::erase_if(declared, [&](const TilingAxis& axis) { return axis.values.empty() || is_fixed(axis); });
   if (request.sweep.empty()) return declared;
-  TilingSpace swept = parse_sweep(request.sweep, kernel.info(), declared);
+  std::ranges::move(parse_sweep(texts, keys, declared), std::back_inserter(swept));
   if (const auto both = std::ranges::find_if(swept, is_fixed); both != swept.end()) {
     throw InputError(fmt::format("'{}' is both fixed by --tiling and swept; keep one", both->key));
   }
-  if (!request.budget) check_sweep_size(swept);
   return swept;
+}
+
+// Gives the run the first value of each swept parameter, as the problem to take the keys and the default from.
+void start_at_first(TilingSpace& params, TuneRequest& request) {
+  for (TilingAxis& axis : params) {
+    if (request.budget) {
+      throw InputError(fmt::format("'{}' is a parameter, and --budget searches the tilings of one problem", axis.key));
+    }
+    for (const auto& [key, value] : request.run.params) {
+      if (lower_case(key) != lower_case(axis.key)) continue;
+      throw InputError(fmt::format("'{}' is both fixed by --params and swept; keep one", axis.key));
+    }
+    request.run.params.emplace_back(axis.key, axis.values.front());
+    axis.key.insert(0, swept_param_prefix);
+  }
 }
 
 Assignments subject_of(const Machine& machine, const RunRequest& request, const std::string& case_text) {
@@ -82,8 +101,24 @@ class Tuner {
  private:
   RunRequest request_with(const Assignments& tiling) const {
     RunRequest request = request_.run;
-    request.tiling.insert(request.tiling.end(), tiling.begin(), tiling.end());
+    for (const auto& [key, value] : tiling) {
+      if (!key.starts_with(swept_param_prefix)) {
+        request.tiling.emplace_back(key, value);
+        continue;
+      }
+      const std::string param = key.substr(swept_param_prefix.size());
+      std::ranges::find(request.params, param, &Assignments::value_type::first)->second = value;
+    }
     return request;
+  }
+
+  // A candidate is known by its swept parameters too.
+  std::string candidate_name(const RunRequest& request, Assignments tiling) const {
+    for (const auto& [param, value] : request.params | std::views::reverse) {
+      const std::string key = std::string(swept_param_prefix) + param;
+      if (std::ranges::count(result_.space, key, &TilingAxis::key) > 0) tiling.emplace(tiling.begin(), key, value);
+    }
+    return assignments_text(tiling);
   }
 
   void sweep() {
@@ -118,9 +153,9 @@ class Tuner {
     throw_if_interrupted();
     const RunRequest request = request_with(tiling);
     try {
-      return {.tiling = plan_of(machine_, request).tiling.text()};
+      return {.tiling = candidate_name(request, plan_of(machine_, request).tiling.assignments())};
     } catch (const InputError& error) {
-      return {.status = Status::Refused, .failure = error.what(), .tiling = assignments_text(request.tiling)};
+      return {.status = Status::Refused, .failure = error.what(), .tiling = candidate_name(request, request.tiling)};
     }
   }
 
@@ -188,9 +223,15 @@ std::optional<Prospect> prospect_of(const Machine& machine, const RunRequest& re
   }
 }
 
-TuneResult tune(const Machine& machine, const TuneRequest& request, const Parallelism& parallelism) {
-  check_problem(machine, request.run);
-  return Tuner(machine, request, parallelism, space_of(machine, request)).run();
+TuneResult tune(const Machine& machine, TuneRequest request, const Parallelism& parallelism) {
+  std::vector<std::string> texts = request.sweep;
+  TilingSpace params = take_swept_params(texts, request.run.kernel->info().params);
+  start_at_first(params, request);
+  // Among several problems, one that is refused is a row like any other.
+  if (params.empty()) check_problem(machine, request.run);
+  TilingSpace space = space_of(machine, request, std::move(params), texts);
+  if (!request.sweep.empty() && !request.budget) check_sweep_size(space);
+  return Tuner(machine, request, parallelism, std::move(space)).run();
 }
 
 }  // namespace npusim

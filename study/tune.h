@@ -30,7 +30,7 @@ struct TuneResult {
 };
 
 // Throws InputError, but for a tiling that does not fit or run: that is a candidate's result.
-TuneResult tune(const Machine& machine, const TuneRequest& request, const Parallelism& parallelism);
+TuneResult tune(const Machine& machine, TuneRequest request, const Parallelism& parallelism);
 
 // Nothing if the tiling cannot run.
 std::optional<Prospect> prospect_of(const Machine& machine, const RunRequest& request);

@@ -48,6 +48,12 @@ std::optional<Settings::Value> parse_value(const KeySpec& spec, std::string_view
         return list_text(*list);
       }
       break;
+    case Type::Text:
+      if (const auto value = parse_integer(text); value && std::to_string(*value) == text) return *value;
+      if (!text.empty() && text.back() != '\\' && std::ranges::none_of(text, [](unsigned char c) { return c < ' '; })) {
+        return std::string(trimmed(typed));
+      }
+      break;
     case Type::Choice:
       break;
   }
@@ -126,6 +132,8 @@ std::string KeySpec::range_text() const {
       return fmt::format("up to {} lengths from {} to {} joined by x{}", max_rank, min, max, others);
     case Type::List:
       return fmt::format("whole numbers from {} to {} joined by +{}", min, max, others);
+    case Type::Text:
+      return "one line of text";
     case Type::Choice:
       break;
   }

@@ -36,6 +36,7 @@ struct KeySpec {
     Choice,      // one of `choices`
     Dimensions,  // "8x1024", each from min to max; or one of `choices`
     List,        // "0+2", each from min to max
+    Text,        // any one line, such as a macro's value; kept as a number if it is one
   };
 
   std::string name;

@@ -3,7 +3,8 @@
 
 const {best, default: usual} = data;
 const keys = Object.keys(data.space);
-const tried = data.candidates.map((candidate, i) => ({...candidate, order: i + 1}));
+const tried = data.candidates.map((candidate, i) =>
+  ({...candidate, tiling: {...candidate.tiling, ...candidate.params}, order: i + 1}));
 const ran = tried.filter(candidate => !('rejected' in candidate));
 const sameTiling = (a, b) => format.settings(a.tiling) === format.settings(b.tiling);
 const sweptText = candidate => keys.map(key => `${key}=${candidate.tiling[key]}`).join(', ');

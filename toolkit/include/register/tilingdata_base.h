@@ -7,13 +7,36 @@
 #include <cstddef>
 #include <cstdint>
 
+// An operator's host code is also watched, so that its kernel gets the same structs.
 #ifdef NPUSIM_OPERATOR_HOST
 #include <npusim/tiling_records.h>
+
+#define NPUSIM_TILING_METHODS(Name)                                                 \
+  static inline ::npusim_operator::StructRecord npusim_record{#Name, __FILE__};     \
+  operator ::optiling::TilingDef&() const {                                         \
+    static ::optiling::TilingDef view;                                              \
+    return view = {this, sizeof(*this), #Name};                                     \
+  }                                                                                 \
+  void SaveToBuffer(void* npusim_buffer, ::std::size_t npusim_capacity) const {     \
+    operator ::optiling::TilingDef&().SaveToBuffer(npusim_buffer, npusim_capacity); \
+  }                                                                                 \
+  void SetDataPtr(void* npusim_buffer) {                                            \
+    ::npusim_operator::note_written(npusim_buffer, #Name);                          \
+    ::npusim_operator::move_fields(this, sizeof(*this), npusim_buffer);             \
+  }
+#define NPUSIM_TILING_NOTE(Type, count, name) \
+  static inline const bool npusim_has_##name = ::npusim_operator::note_field<Type>(npusim_record, #name, count);
+#define NPUSIM_TILING_PLACE(field) ::npusim_operator::place(field)
+#define NPUSIM_TILING_FRESH(Type) ::npusim_operator::fresh<Type>(this)
+#define REGISTER_TILING_DATA_CLASS(Operator, Name) \
+  static const bool npusim_##Operator##_has_##Name = ::npusim_operator::register_struct(#Operator, Name::npusim_record);
 #else
-// An operator's host code is also watched, so that its kernel gets the same structs.
-#define NPUSIM_TILING_WATCH(Name)
+#define NPUSIM_TILING_METHODS(Name)                                                              \
+  void SaveToBuffer(void* npusim_buffer, ::std::size_t npusim_capacity) const {                  \
+    if (npusim_capacity >= sizeof(*this)) __builtin_memmove(npusim_buffer, this, sizeof(*this)); \
+  }
 #define NPUSIM_TILING_NOTE(Type, count, name)
-#define NPUSIM_TILING_PLACE(object) object
+#define NPUSIM_TILING_PLACE(field) field
 #define NPUSIM_TILING_FRESH(Type) \
   {                               \
   }
@@ -22,15 +45,11 @@
 
 namespace optiling {}
 
-// A buffer that is too small is left as it is.
-#define BEGIN_TILING_DATA_DEF(Name)                                                   \
-  struct alignas(8) Name {                                                            \
-    NPUSIM_TILING_WATCH(Name)                                                         \
-    ::std::size_t GetDataSize() const { return sizeof(*this); }                       \
-    void SaveToBuffer(void* npusim_buffer, ::std::size_t npusim_capacity) const {     \
-      if (npusim_capacity >= sizeof(*this))                                           \
-        __builtin_memmove(npusim_buffer, &NPUSIM_TILING_PLACE(*this), sizeof(*this)); \
-    }
+// SaveToBuffer leaves a buffer that is too small as it is.
+#define BEGIN_TILING_DATA_DEF(Name) \
+  struct alignas(8) Name {          \
+    NPUSIM_TILING_METHODS(Name)     \
+    ::std::size_t GetDataSize() const { return sizeof(*this); }
 
 #define TILING_DATA_FIELD_DEF(Type, name)                                          \
   NPUSIM_TILING_NOTE(Type, 0, name)                                                \

@@ -7,11 +7,22 @@
 enum class NpuArch : std::uint32_t {
   DAV_1001 = 1001,
   DAV_2002 = 2002,
+  DAV_2102 = 2102,
   DAV_2201 = 2201,
   DAV_3002 = 3002,
+  DAV_3003 = 3003,
+  DAV_3004 = 3004,
+  DAV_3102 = 3102,
+  DAV_3113 = 3113,
+  DAV_3505 = 3505,
   DAV_3510 = 3510,
+  DAV_5102 = 5102,
   DAV_RESV = 0xFFFF,
 };
+
+namespace fe {
+class PlatFormInfos;
+}
 
 namespace platform_ascendc {
 
@@ -23,12 +34,34 @@ enum class SocVersion {
   ASCEND310P,
   ASCEND310B,
   ASCEND950,
+  ASCEND910_95 = ASCEND950,
+  ASCEND910_55,
+  AS31XM1,
+  ASCEND031,
+  ASCEND035,
+  ASCEND310,
+  ASCEND610,
+  ASCEND610Lite,
   ASCEND910_93,
+  BS9SX1A,
+  BS9SX2A,
+  HI3796CV300CS,
+  HI3796CV300ES,
+  MC61AM21A,
+  MC62,
+  MC62CM12A,
+  SD3403,
+  KIRINX90,
+  KIRIN9030,
+  MC32DM11A,
+  ASCEND350,
   RESERVED_VERSION = 99999
 };
 
 class PlatformAscendC {
  public:
+  explicit PlatformAscendC(fe::PlatFormInfos* /*the_only_chip*/ = nullptr) {}
+
   std::uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
   std::uint32_t GetCoreNumAic() const { return static_cast<std::uint32_t>(chip_.cube_cores); }
   std::uint32_t GetCoreNumAiv() const { return static_cast<std::uint32_t>(chip_.vector_cores); }

@@ -1,0 +1,1 @@
+#include <register/op_impl_registry.h>

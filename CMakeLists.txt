@@ -19,7 +19,7 @@ include(cmake/layers.cmake)
 
 # Each folder's CMakeLists.txt lists the folders that it may use.
 foreach(folder base sim/config sim/isa sim/events sim/memory sim/units sim/core analysis ascendc compiler/pass
-               host/client compiler runtime host tiling kernels cases study graph flow report cli)
+               host/client host/operators/library compiler runtime host tiling kernels cases study graph flow report cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -32,6 +32,8 @@ fs::path chosen_folder() {
 
 fs::path cache_folder() { return fs::absolute(chosen_folder()).lexically_normal(); }
 
+fs::path build_folder(const std::string& key) { return cache_folder() / fmt::format("{}build-{}", entry_prefix, key); }
+
 [[noreturn]] void fail_to_keep(const std::string& reason) {
   throw InputError(fmt::format("cannot keep compiled kernels in {}: {}; set NPUSIM_CACHE_DIR to another folder",
                                cache_folder().string(), reason));
@@ -85,10 +87,15 @@ fs::path cache_entry(const std::string& name) {
   return entry;
 }
 
+bool is_cached(const std::string& key, const std::string& file_name) {
+  std::error_code absent;
+  return fs::is_regular_file(build_folder(key) / file_name, absent);
+}
+
 Cached cached(const std::string& key, const std::string& file_name, const std::function<std::string()>& make) {
   const std::string name = "build-" + key;
-  const fs::path path = cache_folder() / (std::string(entry_prefix) + name) / file_name;
-  if (std::error_code absent; fs::is_regular_file(path, absent)) {
+  const fs::path path = build_folder(key) / file_name;
+  if (is_cached(key, file_name)) {
     const std::string contents = read_file(path, largest_file);
     const std::string_view bytes(contents.data(), contents.size() - std::min(contents.size(), checksum_of("").size()));
     if (contents.ends_with(checksum_of(bytes))) return {cache_entry(name) / file_name, std::string(bytes)};

@@ -34,6 +34,8 @@ struct Cached {
   std::string bytes;
 };
 
+// Whether `cached` is likely to have it.
+bool is_cached(const std::string& key, const std::string& file_name);
 // Calls `make` only if the cache has no such file for this key, or a damaged one.
 Cached cached(const std::string& key, const std::string& file_name, const std::function<std::string()>& make);
 

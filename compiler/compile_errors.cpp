@@ -73,7 +73,7 @@ std::string cause_of(std::string_view message, Setting setting) {
       }
     }
     return fmt::format("a header is missing; name its folder {}",
-                       is_case ? "under 'include' in the case file" : "with -I");
+                       setting == Setting::Program ? "with -I" : "under 'include' in the case file");
   }
   const std::string_view qualified = unknown_name(message);
   const std::string_view name = qualified.substr(qualified.rfind(':') + 1);
@@ -96,7 +96,8 @@ std::string cause_of(std::string_view message, Setting setting) {
     return fmt::format("'{}' is unknown; if the host code declares it, name that header as 'tiling_header'", name);
   }
   if (has(message, "AscendC")) return fmt::format("'{}' is not supported: npusim's Ascend C has no such name", name);
-  return fmt::format("'{}' is neither declared in the source nor supported by npusim's Ascend C", name);
+  return fmt::format("'{}' is neither declared in the source nor supported by npusim{}", name,
+                     setting == Setting::Operator ? "" : "'s Ascend C");
 }
 
 // The compiler would quote its line with the macros expanded. `place` is "file:line".

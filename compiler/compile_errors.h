@@ -7,7 +7,7 @@
 namespace npusim::compiler {
 
 // Where the user would mend the options.
-enum class Setting : std::uint8_t { Case, Program };
+enum class Setting : std::uint8_t { Case, Program, Operator };
 
 // Lines to add to "does not compile": the likely causes in npusim's terms, then the start of what the compiler said.
 std::string explain_errors(std::string_view compiler_output, Setting setting);

@@ -10,6 +10,7 @@ namespace npusim::compiler {
 
 inline constexpr const char* pass_file = "npusim_pass.so";
 inline constexpr const char* host_library_file = "libascendcl.a";
+inline constexpr const char* operator_library_file = "liboperator_host.a";
 
 const std::string& sdk_digest();
 

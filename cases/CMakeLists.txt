@@ -1,1 +1,1 @@
-npusim_layer(cases USES base sim/isa ascendc tiling kernels compiler runtime)
+npusim_layer(cases USES base sim/isa ascendc tiling kernels compiler runtime host)

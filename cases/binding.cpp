@@ -65,32 +65,92 @@ std::string field_bytes(const FieldValue& field, const TypeOutline& layout) {
   return bytes;
 }
 
-}  // namespace
+// Without the zeros at its end, which fill most arrays.
+std::string array_text(std::string_view bytes, NumberType type) {
+  std::vector<std::string> numbers;
+  for (std::size_t at = 0; at == 0 || bytes.find_first_not_of('\0', at) != std::string::npos; at += type.bytes()) {
+    numbers.push_back(
+        std::visit([](const auto& number) { return fmt::to_string(number); }, decoded(bytes.substr(at), type)));
+  }
+  return joined(numbers, "+");
+}
 
-Binding::Binding(const CaseFile& file, const EntryLayout& entry) : keys_{blocks_key()} {
-  if (file.arguments.size() != entry.parameters.size()) {
+// As ListTensorDesc reads it: where the pointers start; for each tensor its rank with its index, and its lengths; and
+// room for the pointers.
+std::string list_table(const std::vector<TensorSpec>& members) {
+  std::vector<std::uint64_t> words = {0};
+  for (std::uint64_t index = 0; const TensorSpec& member : members) {
+    words.push_back(member.shape.size() | index++ << 32);
+    words.insert(words.end(), member.shape.begin(), member.shape.end());
+    if (member.shape.empty()) words.push_back(UINT32_MAX);
+  }
+  words.front() = words.size() * sizeof(std::uint64_t);
+  words.resize(words.size() + members.size());
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(std::uint64_t)};
+}
+
+// Returns its position. One that is there already may now be written too.
+std::size_t add_tensor(const TensorSpec& spec, Plan& plan) {
+  const auto known = std::ranges::find(plan.tensors, spec.name, &TensorSpec::name);
+  if (known == plan.tensors.end()) {
+    plan.tensors.push_back(spec);
+    return plan.tensors.size() - 1;
+  }
+  known->is_control |= spec.is_control;
+  if (spec.role == TensorRole::Output || spec.role == TensorRole::InOut) {
+    if (known->role == TensorRole::Input) known->role = TensorRole::InOut;
+    if (known->role == TensorRole::Workspace) known->role = TensorRole::Output;
+  }
+  return known - plan.tensors.begin();
+}
+
+void require_count(const CaseFile& file, std::size_t parameters) {
+  if (file.arguments.size() == parameters) return;
+  if (!file.host) {
     (file.arguments.empty() ? file.root : file.root.at("args"))
         .fail(fmt::format("'args' lists {} arguments, but {} has {} parameters; list them all, in its order",
-                          file.arguments.size(), file.entry_name(), entry.parameters.size()));
+                          file.arguments.size(), file.entry_name(), parameters));
   }
-  keys_.front().default_value = std::to_string(file.blocks);
+  std::vector<std::string> names(file.arguments.size());
+  std::ranges::transform(file.arguments, names.begin(), &CaseArgument::name);
+  file.node_of("entry").fail(fmt::format("{} has {} parameters, but the operator's definition passes {}: {}",
+                                         file.entry_name(), parameters, names.size(), joined(names, ", ")));
+}
+
+}  // namespace
+
+TensorSpec struct_tensor(std::string name, const std::string& bytes) {
+  return {std::move(name),
+          DType::Uint8,
+          {round_up(std::ssize(bytes), block_bytes)},
+          TensorRole::Input,
+          true,
+          [bytes](std::span<std::uint8_t> memory) { std::ranges::copy(bytes, memory.begin()); }};
+}
+
+Binding::Binding(const CaseFile& file, const EntryLayout& entry, std::string prefix)
+    : prefix_(std::move(prefix)), keys_{blocks_key()} {
+  require_count(file, entry.parameters.size());
+  keys_.front().name.insert(0, prefix_);
   auto next_struct = entry.structs.begin();
   for (std::size_t i = 0; i < file.arguments.size(); ++i) {
     const CaseArgument& given = file.arguments[i];
     const TypeOutline& parameter = entry.parameters[i].outline;
     require_form(given, parameter);
-    Argument& bound = arguments_.emplace_back();
+    Argument& bound = arguments_.emplace_back(Argument{given.name});
     if (given.kind == Kind::Tensor) bound.tensor = given.tensor;
+    for (const CaseArgument& member : given.members) bound.members.push_back(member.tensor);
+    if (given.kind == Kind::List) {
+      bound.bytes = list_table(bound.members);
+      bound.tensor = struct_tensor(given.tensor.name, bound.bytes);
+    }
     if (given.kind == Kind::Absent) bound.bytes.resize(sizeof(void*));
     if (given.kind == Kind::Value) bind_value(given, parameter, bound);
     if (given.kind != Kind::Struct) continue;
     const StructLayout& layout = *next_struct++;
     require_same_struct(given, entry.parameters[i], layout.type);
     bind_struct(given, layout, bound);
-    if (parameter.is_pointer) {
-      bound.tensor = {
-          given.name, DType::Uint8, {round_up(std::ssize(bound.bytes), block_bytes)}, TensorRole::Input, true};
-    }
+    if (parameter.is_pointer) bound.tensor = struct_tensor(given.tensor.name, bound.bytes);
   }
   bind_workspace(entry.splits_workspace);
 }
@@ -101,7 +161,7 @@ void Binding::bind_workspace(bool splits_workspace) {
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const std::optional<TensorSpec>& tensor = arguments_[i].tensor;
     if (!tensor) continue;
-    const std::string name = lower_case(tensor->name);
+    const std::string name = lower_case(arguments_[i].name);
     const bool is_named = name.find("workspace") != std::string::npos || name == "ws";
     const int score = (is_named ? 2 : 0) + (tensor->role == TensorRole::Workspace ? 1 : 0);
     if (score > 0 && score >= std::exchange(best, std::max(best, score))) workspace_ = i;
@@ -131,8 +191,8 @@ void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout,
       file->fail(fmt::format("{} has {} B, but struct {} has {} B", in_quotes(file->text()), given.struct_bytes.size(),
                              given.struct_name, bound.bytes.size()));
     }
-    bound.bytes.replace(0, given.struct_bytes.size(), given.struct_bytes);
   }
+  bound.bytes.replace(0, given.struct_bytes.size(), given.struct_bytes);
   for (const FieldValue& field : given.fields) {
     const FieldLayout& place = layout_of(field, layout.type, given.struct_name);
     const std::string bytes = field_bytes(field, place.type);
@@ -140,8 +200,14 @@ void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout,
   }
   for (const auto& [path, offset, is_optional, field] : layout.type.fields) {
     const auto listed = std::ranges::find(given.fields, path, &FieldValue::path);
-    if (field.number.empty() || field.is_array || (is_optional && listed == given.fields.end())) continue;
+    if (field.number.empty() || field.bytes == 0) continue;
     const NumberType type = NumberType::named(field.number);
+    if (field.is_array || (is_optional && listed == given.fields.end())) {
+      const std::string_view bytes = std::string_view(bound.bytes).substr(offset, field.bytes);
+      const bool is_unused = is_optional && bytes.find_first_not_of('\0') == std::string::npos;
+      if (!is_unused) arrays_.set(path, array_text(bytes, type));
+      continue;
+    }
     add_slot({path, offset, type,
               listed != given.fields.end() ? number_in(listed->value, type)
                                            : decoded(std::string_view(bound.bytes).substr(offset), type)},
@@ -150,14 +216,21 @@ void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout,
 }
 
 void Binding::add_slot(Slot slot, const std::string& fallback_prefix, Argument& bound) {
-  if (std::ranges::find(keys_, slot.key, &KeySpec::name) != keys_.end()) slot.key = fallback_prefix + "." + slot.key;
+  const bool is_taken = std::ranges::count(keys_, prefix_ + slot.key, &KeySpec::name) > 0;
+  slot.key.insert(0, is_taken ? prefix_ + fallback_prefix + "." : prefix_);
   keys_.push_back(key_of(slot.key, slot.type));
   bound.slots.push_back(std::move(slot));
 }
 
 LaunchArguments Binding::apply(Plan& plan) const {
   std::string block;
-  std::vector<std::size_t> pointer_offsets;  // by tensor
+  // Where a tensor's address goes: among the arguments, or into a list's table.
+  struct Pointer {
+    std::size_t tensor;
+    std::size_t offset;
+    std::optional<std::size_t> table;
+  };
+  std::vector<Pointer> pointers;
   std::optional<std::size_t> workspace;
   for (const Argument& argument : arguments_) {
     std::string bytes = argument.bytes;
@@ -169,11 +242,12 @@ LaunchArguments Binding::apply(Plan& plan) const {
       bytes.replace(slot.offset, slot.type.bytes(), encoded(value, slot.type));
     }
     if (argument.tensor) {
-      if (workspace_ && &argument == &arguments_[*workspace_]) workspace = plan.tensors.size();
-      pointer_offsets.push_back(block.size());
-      TensorSpec& tensor = plan.tensors.emplace_back(*argument.tensor);
-      if (!bytes.empty()) {
-        tensor.generate = [bytes](std::span<std::uint8_t> memory) { std::ranges::copy(bytes, memory.begin()); };
+      const std::size_t tensor =
+          add_tensor(bytes.empty() ? *argument.tensor : struct_tensor(argument.tensor->name, bytes), plan);
+      if (workspace_ && &argument == &arguments_[*workspace_]) workspace = tensor;
+      pointers.push_back({tensor, block.size()});
+      for (std::size_t left = argument.members.size(); const TensorSpec& member : argument.members) {
+        pointers.push_back({add_tensor(member, plan), bytes.size() - left-- * sizeof(void*), tensor});
       }
       bytes.assign(sizeof(void*), 0);
     }
@@ -183,8 +257,10 @@ LaunchArguments Binding::apply(Plan& plan) const {
   block.resize(block.size() + api::case_argument_alignment);
   const Bytes system_bytes_before = passes_system_part_ ? 0 : system_workspace_bytes;
   return {block, [=](KernelArguments tensors, std::byte* bytes) {
-            for (std::size_t i = 0; i < tensors.size(); ++i)
-              std::memcpy(bytes + pointer_offsets[i], &tensors[i], sizeof(void*));
+            for (const auto& [tensor, offset, table] : pointers) {
+              std::byte* base = table ? reinterpret_cast<std::byte*>(tensors[*table]) : bytes;
+              std::memcpy(base + offset, &tensors[tensor], sizeof(void*));
+            }
             return workspace ? tensors[*workspace] - system_bytes_before : nullptr;
           }};
 }

@@ -20,15 +20,21 @@ struct EntryLayout {
   bool splits_workspace = false;      // the kernel itself finds the user's part behind the system's
 };
 
+// The bytes of a struct, where a kernel can read them.
+TensorSpec struct_tensor(std::string name, const std::string& bytes);
+
 class Binding {
  public:
-  // Throws InputError if the arguments do not suit the parameters.
-  Binding(const CaseFile& file, const EntryLayout& entry);
+  // Its keys start with `prefix`. Throws InputError if the arguments do not suit the parameters.
+  Binding(const CaseFile& file, const EntryLayout& entry, std::string prefix);
 
-  // One for each number in a struct, and each that is passed by value.
+  // The blocks, and one for each number in a struct or passed by value.
   const std::vector<KeySpec>& keys() const { return keys_; }
 
-  // Completes `plan.tiling` with the case's values, adds the tensors, and returns what the launch passes.
+  // The rest of the structs' numbers, as lists.
+  const Settings& arrays() const { return arrays_; }
+
+  // Completes `plan.tiling` with the case's values, adds the tensors that it lacks, and returns what the launch passes.
   LaunchArguments apply(Plan& plan) const;
 
  private:
@@ -40,8 +46,10 @@ class Binding {
   };
 
   struct Argument {
+    std::string name;
     std::optional<TensorSpec> tensor;
-    std::string bytes;  // of a struct or a value, with the case's numbers in place
+    std::vector<TensorSpec> members;  // of a list, whose `tensor` is its table
+    std::string bytes;                // of a struct or a value, with the case's numbers in place
     std::vector<Slot> slots;
   };
 
@@ -50,7 +58,9 @@ class Binding {
   void bind_workspace(bool splits_workspace);
   void add_slot(Slot slot, const std::string& fallback_prefix, Argument& bound);
 
+  std::string prefix_;
   std::vector<Argument> arguments_;
+  Settings arrays_;
   std::vector<KeySpec> keys_;
   std::optional<std::size_t> workspace_;  // which argument
   bool passes_system_part_ = false;

@@ -7,11 +7,13 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cases/host_code.h"
+#include "cases/kernel_notes.h"
 #include "cases/prelude.h"
 #include "cases/tiling_header.h"
 #include "compiler/compile_errors.h"
 #include "compiler/device_build.h"
 #include "compiler/tokens.h"
+#include "host/operators/folder.h"
 
 namespace npusim::cases {
 namespace fs = std::filesystem;
@@ -56,15 +58,17 @@ class Builder {
  public:
   explicit Builder(const CaseFile& file) : file_(file), tiling_headers_(file.tiling_headers) {}
 
-  Unit build() {
+  BuiltCase build() {
     preprocess();
+    const std::string read_struct = file_.host ? apply_tiling_key() : "";
     names_ = declared_names(main_text());
     if (find_missing_structs()) preprocess();
     require_tiling_key();
+    if (file_.host) name_tiling_struct(read_struct);
     const std::string added = added_code();
     for (std::string& text : texts_) text += text.empty() ? "" : added;
-    return decode_unit(
-        cached(build_key(options_.words(), {texts_[0], texts_[1]}), "unit", [&] { return compile(); }).bytes);
+    const Cached unit = cached(build_key(options_.words(), {texts_[0], texts_[1]}), "unit", [&] { return compile(); });
+    return {decode_unit(unit.bytes), file_.core, file_.host ? file_.arguments.back().struct_name : ""};
   }
 
  private:
@@ -80,6 +84,11 @@ class Builder {
     }
     for (const fs::path& folder : file_.include_folders) source.preprocessor_options.push_back("-I" + folder.string());
     source.preprocessor_options.push_back("-I" + file_.source.parent_path().string());
+    const Scratch scratch;
+    if (file_.host) {
+      write_file(scratch / "tree", file_.host->flat_tree);
+      source.preprocessor_options = source.preprocessor_options + Words{"-ivfsoverlay", scratch / "tree"};
+    }
     texts_ = preprocess_for_device(source);
 
     std::set<std::string> kernels;
@@ -89,7 +98,7 @@ class Builder {
       if (!own.contains(file_.entry_name()) || (file_.core && !file_.core->has(kind))) texts_[index_of(kind)].clear();
     }
     if (!main_text().empty()) return;
-    file_.root.at("entry").fail(fmt::format("{} defines no function {}{}; {}", file_.source.filename().string(),
+    file_.node_of("entry").fail(fmt::format("{} defines no function {}{}; {}", file_.source.filename().string(),
                                             in_quotes(file_.entry_name()), file_.core ? " for this core" : "",
                                             kernels.empty()
                                                 ? "it has no __global__ function at all"
@@ -121,6 +130,36 @@ class Builder {
       if (header && std::ranges::count(tiling_headers_, *header) == 0) tiling_headers_.push_back(*header);
     }
     return tiling_headers_.size() > before;
+  }
+
+  // Completes an operator's entry point and cores. Returns the struct that its kernel names for this key, if any.
+  std::string apply_tiling_key() {
+    const KernelChoice choice = choose_by_key(file_, main_text());
+    file_.entry += choice.template_arguments;
+    if (file_.core || !choice.core) return choice.tiling_struct;
+    file_.core = choice.core;
+    for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
+      if (!file_.core->has(kind)) texts_[index_of(kind)].clear();
+    }
+    return choice.tiling_struct;
+  }
+
+  // The data is shown as the struct that the host wrote, if the kernel knows that one too.
+  void name_tiling_struct(std::string read) {
+    const std::string& hosts = file_.host->written_struct;
+    std::string written = qualified(names_, hosts);
+    if (written.empty()) written = qualified(names_, hosts.substr(hosts.rfind(':') + 1));
+    if (read.empty()) read = written;
+    CaseArgument& tiling = file_.arguments.back();
+    tiling.struct_name = written.empty() ? read : written;
+    if (tiling.struct_name.empty()) tiling.kind = CaseArgument::Kind::Tensor;
+    for (std::string& text : texts_) {
+      const std::string name = read.empty() ? "" : spelt(read);
+      for (std::size_t at = 0; !name.empty() && (at = text.find(tiling_placeholder, at)) != std::string::npos;) {
+        text.replace(at, tiling_placeholder.size(), name);
+        at += name.size();
+      }
+    }
   }
 
   // Without its key such a kernel does nothing, and seems very fast.
@@ -182,12 +221,12 @@ extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArgume
   }
 
   [[noreturn]] void refuse_entry(const std::string& errors) const {
-    file_.root.at("entry").fail(
+    file_.node_of("entry").fail(
         fmt::format("{} names no one function; if it is a template, write {}<...> with all its arguments{}",
                     in_quotes(file_.entry), file_.entry_name(), explain_errors(errors, Setting::Case)));
   }
 
-  const CaseFile& file_;
+  CaseFile file_;
   const DeviceOptions options_{.has_debug_info = true};
   std::vector<fs::path> tiling_headers_;
   DeviceTexts texts_;
@@ -198,12 +237,14 @@ extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArgume
 
 std::string struct_symbol(const CaseArgument& argument) { return "npusim_struct_" + argument.name; }
 
-Unit build_case(const CaseFile& file) {
+BuiltCase build_case(const CaseFile& file) {
   try {
     return Builder(file).build();
   } catch (const CompileError& error) {
-    file.root.at("source").fail(fmt::format("{} does not compile{}", file.source.filename().string(),
-                                            explain_errors(error.what(), Setting::Case)));
+    file.node_of("source").fail(
+        fmt::format("{} does not compile{}{}", file.source.filename().string(),
+                    file.host ? operators::origin_of_missing_header(error.what()) : "",
+                    explain_errors(error.what(), file.host ? Setting::Operator : Setting::Case)));
   }
 }
 

@@ -5,107 +5,281 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cases/binding.h"
-#include "cases/build.h"
-#include "compiler/cache.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cases/bound_launch.h"
+#include "cases/case_tensor.h"
+#include "cases/operator_launch.h"
+#include "cases/params.h"
+#include "compiler/tokens.h"
+#include "host/platform.h"
 #include "kernels/common/planning.h"
 
 namespace npusim::cases {
+namespace fs = std::filesystem;
 namespace {
 
-EntryLayout layout_of(const CaseFile& file, const compiler::Unit& unit, const CompiledKernel& kernel) {
-  const compiler::DeviceCode& code = unit.side(kernel.shape().vectors > 0 ? CoreKind::Vector : CoreKind::Cube);
-  EntryLayout layout{code.types.at(parameters_symbol)};
-  for (const CaseArgument& argument : file.arguments) {
-    if (argument.kind != CaseArgument::Kind::Struct) continue;
-    const compiler::TypeLayout& type = code.types.at(struct_symbol(argument)).front();
-    // As aligned as any struct asks.
-    struct alignas(512) Block {
-      std::array<char, 512> bytes;
-    };
-    std::vector<Block> memory(type.outline.bytes / sizeof(Block) + 1);
-    reinterpret_cast<void (*)(void*)>(kernel.any_library().symbol(struct_symbol(argument)))(memory.data());
-    layout.structs.push_back({type, std::string(reinterpret_cast<const char*>(memory.data()), type.outline.bytes)});
-  }
-  layout.splits_workspace = std::ranges::any_of(unit.sides, [](const compiler::DeviceCode& side) {
-    return !side.kernels.empty() && side.kernels.front().reach.uses.contains("workspace");
-  });
-  return layout;
+constexpr std::int64_t newest_version = 1;
+constexpr std::size_t max_steps = 256;
+constexpr std::size_t most_kept_preparations = 8;
+
+// A launch as it is written, before any problem.
+struct Step {
+  YamlNode node;
+  std::string prefix;  // of its tiling keys; empty if it is the only one
+
+  bool is_operator() const { return node.find("operator") != nullptr; }
+};
+
+std::string default_name(const YamlNode& step) {
+  if (step.find("operator") == nullptr) return CaseFile{.entry = step.at("entry").text()}.entry_name();
+  if (const YamlNode* type = step.find("type")) return std::string(trimmed(type->text()));
+  std::string folder = (fs::path(step.at("operator").text()) / "").parent_path().filename();
+  std::ranges::replace_if(folder, std::not_fn(compiler::is_word_letter), '_');
+  return folder;
 }
+
+std::vector<Step> steps_in(const YamlNode& root) {
+  root.format_version(newest_version);
+  const YamlNode* list = root.find("steps");
+  if (list == nullptr) {
+    root.allow_keys(launch_keys(root, {"version", "params", "tune", "steps"}));
+    return {{root}};
+  }
+  root.allow_keys({"version", "params", "tune", "steps"});
+  if (list->items().empty() || list->items().size() > max_steps) {
+    list->fail(fmt::format("'steps' has {} items; expected 1 to {}", list->items().size(), max_steps));
+  }
+  std::vector<Step> steps;
+  for (const YamlNode& node : list->items()) {
+    node.allow_keys(launch_keys(node, {"name"}));
+    const YamlNode* given = node.find("name");
+    const std::string name = given != nullptr ? std::string(trimmed(given->text())) : default_name(node);
+    if (given != nullptr && !compiler::is_identifier(name))
+      given->fail(fmt::format("{} is not a step's name", in_quotes(name)));
+    if (std::ranges::count(steps, name + ".", &Step::prefix) > 0) {
+      node.fail(fmt::format("two steps are named '{}'; give one another 'name'", name));
+    }
+    steps.push_back({node, name + "."});
+  }
+  return steps;
+}
+
+TilingSpace tiling_space_in(const YamlNode& node) {
+  TilingSpace space;
+  for (const YamlNode& entry : node.entries()) {
+    TilingAxis& axis = space.emplace_back(TilingAxis{entry.key()});
+    for (const YamlNode& value : entry.items()) axis.values.push_back(value.text());
+    if (axis.values.empty()) entry.fail(fmt::format("{} lists no values to try", in_quotes(entry.key())));
+  }
+  return space;
+}
+
+void set(Assignments& assignments, const std::string& key, const std::string& value) {
+  std::erase_if(assignments, [&](const auto& each) { return each.first == key; });
+  assignments.emplace_back(key, value);
+}
+
+// The case's launches for one problem and one choice of macros.
+struct Preparation {
+  std::vector<BoundLaunch> launches;
+  std::vector<KeySpec> keys;
+  std::vector<std::string> compiled_keys;  // those that change what is compiled
+  std::vector<std::function<Expectation()>> goldens;
+};
 
 class CaseKernel : public Kernel {
  public:
-  CaseKernel(CaseFile file, const compiler::Unit& unit)
-      : file_(std::move(file)),
-        kernel_(unit, case_symbol, {}, file_.core),
-        binding_(file_, layout_of(file_, unit, kernel_)),
-        info_{.name = file_.entry_name(),
-              .summary = fmt::format("{} from {} ({})", file_.entry, file_.source.string(),
-                                     compiler::digest({unit.sides[0].object, unit.sides[1].object})),
-              .tiling_keys = binding_.keys()} {
-    const auto typed =
-        std::ranges::find_if(file_.arguments, [](const CaseArgument& each) { return each.dtype.has_value(); });
-    if (typed != file_.arguments.end()) info_.dtypes = {*typed->dtype};
-    check_tuning_space();
+  CaseKernel(const fs::path& path, const CaseOverrides& overrides)
+      : root_(YamlNode::load(path)),
+        folder_(fs::weakly_canonical(fs::absolute(path).parent_path())),
+        steps_(steps_in(root_)),
+        defines_(overrides.defines),
+        info_{.name = path.stem(), .params = params_in(root_)} {
+    if (const YamlNode* tune = root_.find("tune")) tune_ = tiling_space_in(*tune);
+    for (const auto& [name, value] : defines_) {
+      if (compiler::is_identifier(name) && is_one_line(value)) continue;
+      throw InputError(
+          fmt::format("--define is {}; expected a macro's name, '=' and one line", in_quotes(name + "=" + value)));
+    }
+    const Settings params = Settings::resolve(info_.params, overrides.params, "parameter");
+    if (std::ranges::any_of(steps_, &Step::is_operator)) {
+      describe_operators(params);
+    } else {
+      const Machine any_chip;
+      describe_kernels(prepared({any_chip, DType::Fp16, params}, {}));
+    }
   }
 
   const KernelInfo& info() const override { return info_; }
+  std::vector<KeySpec> tiling_keys_for(const Problem& problem) const override { return prepared(problem, {}).keys; }
 
-  Plan plan(const Problem& /*problem*/, Settings tiling) const override {
-    Plan plan{.tiling = std::move(tiling), .needs_data = !file_.marks_control, .strict_control = true};
-    const LaunchArguments arguments = binding_.apply(plan);
-    plan.launches = {kernel_.launch(plan.tiling.integer("blocks"), arguments, file_.patience)};
-    plan.launches.front().auto_sync = file_.auto_sync;
-    plan.launches.front().name = info_.name;
-    std::vector<std::function<Expectation()>> goldens;
-    for (const CaseArgument& argument : file_.arguments) {
-      if (argument.expectation) goldens.push_back(argument.expectation);
+  Plan plan(const Problem& problem, Settings tiling) const override {
+    Assignments compiled = tiling.assignments();
+    std::erase_if(compiled, [keys = prepared(problem, {}).compiled_keys](const auto& given) {
+      return std::ranges::count(keys, given.first) == 0;
+    });
+    const Preparation& preparation = prepared(problem, compiled);
+    for (const auto& [key, value] : tiling.entries()) {
+      if (std::ranges::count(preparation.keys, key, &KeySpec::name) > 0) continue;
+      throw TilingError(fmt::format("with {} there is no tiling key '{}'", assignments_text(compiled), key));
     }
-    plan.reference = [goldens](const TensorBytes& /*inputs*/) {
+    Plan plan{.params = problem.params, .tiling = std::move(tiling), .strict_control = true};
+    for (const BoundLaunch& launch : preparation.launches) launch.add_to(plan);
+    plan.needs_data =
+        !std::ranges::all_of(preparation.launches, [](const BoundLaunch& each) { return each.file().marks_control; });
+    plan.reference = [goldens = preparation.goldens](const TensorBytes& /*inputs*/) {
       std::vector<Expectation> expected(goldens.size());
       std::ranges::transform(goldens, expected.begin(), [](const auto& golden) { return golden(); });
       return expected;
     };
-    plan.details = {{"case"}};
-    plan.details.front().facts.set("core", kernel_.shape().name());
     return plan;
   }
 
-  // Halving or doubling the blocks keeps an even split even.
+  // Halving or doubling the blocks keeps an even split even. An operator's split is in its tiling data, so it must
+  // stay.
   TilingSpace tiling_space(const Problem& problem) const override {
-    if (!file_.tune.empty()) return file_.tune;
-    const std::int64_t cores = kernel_.shape().has_cube ? problem.machine.cube_cores : problem.machine.vector_cores;
-    std::vector<std::int64_t> counts = {file_.blocks};
-    for (std::int64_t blocks = file_.blocks >> std::countr_zero(static_cast<std::uint64_t>(file_.blocks));
-         blocks <= cores; blocks *= 2) {
-      counts.push_back(blocks);
+    const Preparation& preparation = prepared(problem, {});
+    if (!tune_.empty()) return checked_tuning_space(preparation.keys);
+    TilingSpace space;
+    for (const BoundLaunch& launch : preparation.launches) {
+      if (launch.file().host) continue;
+      const Machine& machine = problem.machine;
+      const std::int64_t cores = launch.loaded().kernel.shape().has_cube ? machine.cube_cores : machine.vector_cores;
+      const std::int64_t usual = launch.file().blocks;
+      std::vector<std::int64_t> counts = {usual};
+      for (std::int64_t blocks = usual >> std::countr_zero(static_cast<std::uint64_t>(usual)); blocks <= cores;
+           blocks *= 2) {
+        counts.push_back(blocks);
+      }
+      space.push_back(integer_axis(launch.keys().front().name, counts));
     }
-    return {integer_axis("blocks", counts)};
+    return space;
   }
 
  private:
-  void check_tuning_space() const {
-    for (const TilingAxis& axis : file_.tune) {
-      try {
-        for (const std::string& value : axis.values)
-          Settings::resolve(info_.tiling_keys, {{axis.key, value}}, "tiling key");
-      } catch (const InputError& error) {
-        file_.root.at("tune").at(axis.key).fail(error.what());
+  void describe_kernels(const Preparation& preparation) {
+    for (const BoundLaunch& launch : preparation.launches) {
+      const CaseFile& file = launch.file();
+      info_.summary += fmt::format("{} from {} ({})", file.entry, file.source.string(), launch.loaded().digest);
+      if (root_.find("steps") == nullptr) info_.name = file.entry_name();
+      for (const CaseArgument& argument : file.arguments) {
+        if (argument.dtype && info_.dtypes.empty()) info_.dtypes = {*argument.dtype};
       }
     }
+    info_.tiling_keys = preparation.keys;
+    checked_tuning_space(preparation.keys);
   }
 
-  CaseFile file_;
-  CompiledKernel kernel_;
-  Binding binding_;
+  // Without a chip there is no tiling, and so no kernel yet.
+  void describe_operators(const Settings& params) {
+    for (const Step& step : steps_) {
+      const YamlNode node = with_params(step.node, params);
+      if (step.is_operator()) {
+        const Operator& code = operator_of(step, node, defines_of(step, node, {}));
+        info_.summary += fmt::format("{} ({})", code.entry(), code.identity());
+        if (root_.find("steps") == nullptr) info_.name = code.entry();
+      } else {
+        const fs::path source = existing_path(node.at("source"), folder_, fs::file_type::regular);
+        info_.summary += compiler::digest({read_file(source, operators::largest_source)});
+      }
+      const YamlNode* list = node.find(step.is_operator() ? "inputs" : "args");
+      for (const YamlNode& argument : list != nullptr ? list->items() : std::vector<YamlNode>()) {
+        const std::optional<DType> dtype = stated_dtype(argument, folder_);
+        if (dtype && info_.dtypes.empty()) info_.dtypes = {*dtype};
+      }
+    }
+    info_.summary += assignments_text(defines_);
+  }
+
+  // The file's, then the command line's, then the tiling's.
+  Assignments defines_of(const Step& step, const YamlNode& node, const Assignments& compiled) const {
+    Assignments defines = defines_in(node);
+    for (const auto& [name, value] : defines_) set(defines, name, value);
+    for (auto& [name, value] : defines) {
+      const auto given = std::ranges::find(compiled, step.prefix + name, &Assignments::value_type::first);
+      if (given != compiled.end()) value = given->second;
+    }
+    return defines;
+  }
+
+  const Operator& operator_of(const Step& step, const YamlNode& node, const Assignments& defines) const {
+    return operators_.try_emplace(std::pair(step.prefix, defines), node, folder_, defines).first->second;
+  }
+
+  void add_launch(const Step& step, const Problem& problem, const Assignments& compiled, SharedTensors& tensors,
+                  Preparation& preparation) const {
+    const YamlNode node = with_params(step.node, problem.params);
+    const Assignments defines = defines_of(step, node, compiled);
+    tensors.begin_launch(step.prefix);
+    CaseFile file = step.is_operator() ? operator_of(step, node, defines).launch(node, problem, tensors)
+                                       : read_kernel_launch(node, tensors);
+    file.step_name = step.prefix;
+    file.defines = defines;
+    const auto key = std::ranges::find(compiled, step.prefix + "tiling_key", &Assignments::value_type::first);
+    if (key != compiled.end()) file.tiling_key = parse_tiling_key(key->second);
+    for (const CaseArgument& argument : file.arguments) {
+      for (const CaseArgument& tensor : argument.members.empty() ? std::span(&argument, 1) : argument.members) {
+        if (tensor.expectation) preparation.goldens.push_back(tensor.expectation);
+      }
+    }
+    const BoundLaunch& launch = preparation.launches.emplace_back(std::move(file), step.prefix, shelf_);
+    std::ranges::copy(launch.keys(), std::back_inserter(preparation.keys));
+    // A field of the same name comes first.
+    const auto add_key = [&](const std::string& name) {
+      if (std::ranges::count(launch.keys(), step.prefix + name, &KeySpec::name) > 0) return;
+      preparation.keys.push_back({.name = step.prefix + name, .type = KeySpec::Type::Text});
+      preparation.compiled_keys.push_back(step.prefix + name);
+    };
+    add_key("tiling_key");
+    for (const auto& [name, value] : defines) add_key(name);
+  }
+
+  // A study plans the same problem again and again.
+  const Preparation& prepared(const Problem& problem, const Assignments& compiled) const {
+    std::string subject = problem.params.text() + '\n' + assignments_text(compiled);
+    if (std::ranges::any_of(steps_, &Step::is_operator)) {
+      subject += host::platform_of(problem.machine, 0);
+      for (const auto& [name, bytes] : problem.inputs) {
+        subject += compiler::digest({name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}});
+      }
+    }
+    if (preparations_.contains(subject)) return preparations_.at(subject);
+    Preparation preparation;
+    SharedTensors tensors(folder_);
+    for (const Step& step : steps_) add_launch(step, problem, compiled, tensors, preparation);
+    if (preparations_.size() == most_kept_preparations) preparations_.clear();
+    return preparations_[subject] = std::move(preparation);
+  }
+
+  TilingSpace checked_tuning_space(const std::vector<KeySpec>& keys) const {
+    TilingSpace space = tune_;
+    for (std::size_t i = 0; i < space.size(); ++i) {
+      try {
+        space[i].key = find_spec(keys, space[i].key, "tiling key").name;
+        for (const std::string& value : space[i].values) Settings::resolve(keys, {{space[i].key, value}}, "tiling key");
+      } catch (const InputError& error) {
+        root_.at("tune").entries()[i].fail(error.what());
+      }
+    }
+    return space;
+  }
+
+  YamlNode root_;
+  fs::path folder_;
+  std::vector<Step> steps_;
+  Assignments defines_;
+  TilingSpace tune_;
   KernelInfo info_;
+  mutable std::map<std::pair<std::string, Assignments>, Operator> operators_;
+  mutable KernelShelf shelf_;
+  mutable std::map<std::string, Preparation> preparations_;
 };
 
 }  // namespace
 }  // namespace npusim::cases
 
-std::shared_ptr<const npusim::Kernel> npusim::load_case(const std::filesystem::path& path) {
-  cases::CaseFile file = cases::read_case_file(path);
-  const compiler::Unit unit = cases::build_case(file);
-  return std::make_shared<cases::CaseKernel>(std::move(file), unit);
+std::shared_ptr<const npusim::Kernel> npusim::load_case(const std::filesystem::path& path,
+                                                        const CaseOverrides& overrides) {
+  return std::make_shared<cases::CaseKernel>(path, overrides);
 }

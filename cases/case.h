@@ -7,10 +7,17 @@
 
 namespace npusim {
 
-// Reads a case file and compiles the Ascend C source that it names, unless the cache has it. The kernel has no
-// parameters; its tiling keys are `blocks` and the fields of its tiling struct. Throws InputError.
+// What the command line says of a case.
+struct CaseOverrides {
+  Assignments params;  // those to compile for at once; each problem still has its own
+  Assignments defines;
+};
+
+// Reads a case file and compiles the code that it names, unless the cache has it. An operator's kernel is compiled only
+// for a problem, since its host code chooses which. The tiling keys are `blocks`, the fields of the tiling struct,
+// `tiling_key` and the macros. Throws InputError.
 //
 // This loads native code into the program, with all of the program's rights.
-std::shared_ptr<const Kernel> load_case(const std::filesystem::path& path);
+std::shared_ptr<const Kernel> load_case(const std::filesystem::path& path, const CaseOverrides& overrides = {});
 
 }  // namespace npusim

@@ -6,8 +6,10 @@
 #include <charconv>
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "cases/case_tensor.h"
+#include "cases/shared_tensors.h"
 #include "compiler/tokens.h"
 
 namespace npusim::cases {
@@ -16,7 +18,6 @@ namespace {
 
 using compiler::is_identifier, compiler::is_word_letter;
 
-constexpr std::int64_t newest_version = 1;
 constexpr std::size_t max_fields = 4096;
 constexpr std::size_t longest_name = 1024;
 constexpr double most_patience = 1e6;
@@ -34,42 +35,19 @@ std::string name_in(const YamlNode& node, std::string_view text, std::string_vie
   return std::string(text);
 }
 
-std::vector<fs::path> paths_in(const YamlNode* node, const fs::path& folder, fs::file_type type) {
-  if (node == nullptr) return {};
-  std::vector<fs::path> paths;
-  for (const YamlNode& item : node->is_scalar() ? std::vector{*node} : node->items()) {
-    paths.push_back(existing_path(item, folder, type));
-  }
-  return paths;
-}
-
 BlockShape block_shape_in(const YamlNode& node) {
   std::vector<std::string> names(block_shapes.size());
   std::ranges::transform(block_shapes, names.begin(), &BlockShape::name);
   return block_shapes.at(node.choice(names));
 }
 
-// Real keys pass 2^63.
 std::uint64_t tiling_key_in(const YamlNode& node) {
-  const std::string_view text = trimmed(node.text());
-  std::uint64_t key = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), key);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    node.fail(fmt::format("'tiling_key' is {}; expected a whole number from 0 to {}", in_quotes(text), UINT64_MAX));
+  const std::string& text = node.text();
+  try {
+    return parse_tiling_key(trimmed(text));
+  } catch (const InputError& error) {
+    node.fail(error.what());
   }
-  return key;
-}
-
-Assignments defines_in(const YamlNode& node) {
-  Assignments defines;
-  for (const YamlNode& entry : node.entries()) {
-    const std::string value(entry.is_null() ? "1" : trimmed(entry.text()));
-    if (value.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos || value.ends_with('\\')) {
-      entry.fail(fmt::format("the value of {} must be one line", in_quotes(entry.key())));
-    }
-    defines.emplace_back(name_in(entry, entry.key(), "", "a macro's name"), value);
-  }
-  return defines;
 }
 
 void add_fields(const YamlNode& node, const std::string& path, std::vector<FieldValue>& fields) {
@@ -99,9 +77,8 @@ void read_struct(CaseArgument& argument, const fs::path& folder) {
   if (fields != nullptr && !fields->entries().empty()) add_fields(*fields, "", argument.fields);
 }
 
-CaseArgument argument_in(const YamlNode& node, const fs::path& folder) {
-  node.allow_keys({"name", "dtype", "shape", "bytes", "file", "fill", "values", "range", "output", "expect", "rtol",
-                   "atol", "control", "struct", "fields", "value", "absent"});
+CaseArgument argument_in(const YamlNode& node, SharedTensors& tensors) {
+  node.allow_keys(tensor_keys({"name", "bytes", "output", "list", "struct", "fields", "value", "absent"}));
   CaseArgument argument;
   argument.name = name_in(node.at("name"), trimmed(node.at("name").text()), "", "an argument's name");
   argument.node = node;
@@ -111,38 +88,32 @@ CaseArgument argument_in(const YamlNode& node, const fs::path& folder) {
     if (const YamlNode* expect = node.find("expect")) expect->fail("an absent argument cannot have 'expect'");
   } else if (node.find("struct") != nullptr || node.find("fields") != nullptr) {
     argument.kind = CaseArgument::Kind::Struct;
-    read_struct(argument, folder);
+    argument.tensor.name = tensors.private_name(argument.name);
+    read_struct(argument, tensors.folder());
   } else if (node.find("value") != nullptr) {
     argument.kind = CaseArgument::Kind::Value;
     node.allow_keys({"name", "dtype", "value", "control"});
+  } else if (node.find("list") != nullptr) {
+    tensors.split_list(argument);
+    for (CaseArgument& member : argument.members) tensors.read(member);
+    if (!argument.members.empty()) argument.dtype = argument.members.front().dtype;
   } else {
-    read_tensor(argument, folder);
+    tensors.read(argument);
   }
   return argument;
 }
 
-void read_arguments(const YamlNode& list, CaseFile& file) {
+void read_arguments(const YamlNode& list, CaseFile& file, SharedTensors& tensors) {
   if (list.items().size() > max_arguments) {
     list.fail(fmt::format("'args' has {} items; the limit is {}", list.items().size(), max_arguments));
   }
   std::set<std::string> names;
   for (const YamlNode& node : list.items()) {
-    const CaseArgument& argument = file.arguments.emplace_back(argument_in(node, file.folder));
-    if (!names.insert(argument.name).second) node.fail(fmt::format("two arguments are named '{}'", argument.name));
-    if (const YamlNode* control = node.find("control"); control != nullptr && control->flag()) {
-      file.marks_control = true;
-    }
+    const std::string name(trimmed(node.at("name").text()));
+    if (!names.insert(name).second) node.fail(fmt::format("two arguments are named {}", in_quotes(name)));
+    file.arguments.push_back(argument_in(node, tensors));
+    file.marks_control |= is_set(node, "control");
   }
-}
-
-TilingSpace tiling_space_in(const YamlNode& node) {
-  TilingSpace space;
-  for (const YamlNode& entry : node.entries()) {
-    TilingAxis& axis = space.emplace_back(TilingAxis{entry.key()});
-    for (const YamlNode& value : entry.items()) axis.values.push_back(value.text());
-    if (axis.values.empty()) entry.fail(fmt::format("{} lists no values to try", in_quotes(entry.key())));
-  }
-  return space;
 }
 
 }  // namespace
@@ -160,27 +131,71 @@ const CaseArgument* CaseFile::tiling_argument() const {
   return last;
 }
 
-CaseFile read_case_file(const fs::path& path) {
-  CaseFile file{.root = YamlNode::load(path), .folder = fs::weakly_canonical(fs::absolute(path).parent_path())};
-  const YamlNode& root = file.root;
-  root.format_version(newest_version);
-  root.allow_keys({"version", "source", "entry", "blocks", "core", "defines", "include", "tiling_header", "tiling_key",
-                   "args", "tune", "timeout_s", "auto_sync"});
-  file.source = existing_path(root.at("source"), file.folder, fs::file_type::regular);
-  file.entry = name_in(root.at("entry"), trimmed(root.at("entry").text()), ":<>, -",
-                       "a function's name, such as add_custom or add_custom<half, 256>");
-  file.blocks = root.at("blocks").integer(1, max_blocks);
-  file.include_folders = paths_in(root.find("include"), file.folder, fs::file_type::directory);
-  file.tiling_headers = paths_in(root.find("tiling_header"), file.folder, fs::file_type::regular);
-  if (const YamlNode* core = root.find("core")) file.core = block_shape_in(*core);
-  if (const YamlNode* key = root.find("tiling_key")) file.tiling_key = tiling_key_in(*key);
-  if (const YamlNode* defines = root.find("defines")) file.defines = defines_in(*defines);
-  if (const YamlNode* arguments = root.find("args")) read_arguments(*arguments, file);
-  if (const YamlNode* tune = root.find("tune")) file.tune = tiling_space_in(*tune);
-  if (const YamlNode* auto_sync = root.find("auto_sync")) file.auto_sync = auto_sync->flag();
-  if (const YamlNode* timeout = root.find("timeout_s")) {
-    file.patience = timeout->real(0.1, most_patience);
+std::vector<fs::path> paths_in(const YamlNode* node, const fs::path& folder, fs::file_type type) {
+  if (node == nullptr) return {};
+  std::vector<fs::path> paths;
+  for (const YamlNode& item : node->is_scalar() ? std::vector{*node} : node->items()) {
+    paths.push_back(existing_path(item, folder, type));
   }
+  return paths;
+}
+
+bool is_one_line(std::string_view macro_value) {
+  return macro_value.find_first_of(std::string_view("\n\r\0", 3)) == std::string::npos && !macro_value.ends_with('\\');
+}
+
+// Real keys pass 2^63.
+std::uint64_t parse_tiling_key(std::string_view text) {
+  std::uint64_t key = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), key);
+  if (error == std::errc() && end == text.data() + text.size()) return key;
+  throw InputError(
+      fmt::format("'tiling_key' is {}; expected a whole number from 0 to {}", in_quotes(text), UINT64_MAX));
+}
+
+Assignments defines_in(const YamlNode& launch) {
+  Assignments defines;
+  if (launch.find("defines") == nullptr) return defines;
+  for (const YamlNode& entry : launch.at("defines").entries()) {
+    const std::string value(entry.is_null() ? "1" : trimmed(entry.text()));
+    if (!is_one_line(value)) entry.fail(fmt::format("the value of {} must be one line", in_quotes(entry.key())));
+    defines.emplace_back(name_in(entry, entry.key(), "", "a macro's name"), value);
+  }
+  return defines;
+}
+
+double patience_in(const YamlNode& launch) {
+  const YamlNode* timeout = launch.find("timeout_s");
+  return timeout != nullptr ? timeout->real(0.1, most_patience) : default_patience;
+}
+
+std::vector<std::string> launch_keys(const YamlNode& launch, std::vector<std::string> more) {
+  if (launch.find("operator") != nullptr) {
+    more.insert(more.end(), {"type", "inputs", "outputs", "attrs", "deterministic"});
+  } else {
+    more.insert(more.end(), {"source", "entry", "blocks", "tiling_header", "tiling_key", "args"});
+  }
+  more.insert(more.end(), {"operator", "core", "defines", "include", "timeout_s", "auto_sync"});
+  return more;
+}
+
+void read_common_keys(CaseFile& file) {
+  if (const YamlNode* core = file.root.find("core")) file.core = block_shape_in(*core);
+  if (const YamlNode* auto_sync = file.root.find("auto_sync")) file.auto_sync = auto_sync->flag();
+  file.patience = patience_in(file.root);
+}
+
+CaseFile read_kernel_launch(const YamlNode& node, SharedTensors& tensors) {
+  CaseFile file{.root = node, .folder = tensors.folder()};
+  file.source = existing_path(node.at("source"), file.folder, fs::file_type::regular);
+  file.entry = name_in(node.at("entry"), trimmed(node.at("entry").text()), ":<>, -",
+                       "a function's name, such as add_custom or add_custom<half, 256>");
+  file.blocks = node.at("blocks").integer(1, max_blocks);
+  file.include_folders = paths_in(node.find("include"), file.folder, fs::file_type::directory);
+  file.tiling_headers = paths_in(node.find("tiling_header"), file.folder, fs::file_type::regular);
+  if (const YamlNode* key = node.find("tiling_key")) file.tiling_key = tiling_key_in(*key);
+  if (const YamlNode* arguments = node.find("args")) read_arguments(*arguments, file, tensors);
+  read_common_keys(file);
   return file;
 }
 

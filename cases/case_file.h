@@ -1,8 +1,12 @@
 #pragma once
 
-// A case file as it was written: checked in itself, but not yet against the source that it names.
+// One launch of a case file, as it was written or as an operator's host code made it: checked in itself, but not yet
+// against the source that it names.
+
+#include <graph/types.h>
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,7 +14,6 @@
 #include "base/yaml.h"
 #include "compiler/unit.h"
 #include "kernels/plan.h"
-#include "tiling/space.h"
 
 namespace npusim::cases {
 
@@ -24,21 +27,35 @@ struct FieldValue {
 };
 
 struct CaseArgument {
-  enum class Kind : std::uint8_t { Tensor, Struct, Value, Absent };
+  enum class Kind : std::uint8_t { Tensor, List, Struct, Value, Absent };
 
   Kind kind = Kind::Tensor;
   std::string name;
   YamlNode node;
   std::optional<DType> dtype;
-  TensorSpec tensor;
+  int format = ge::FORMAT_ND;
+  bool is_output = false;                    // of an operator
+  TensorSpec tensor;                         // of a list or a struct, only its name
+  std::vector<CaseArgument> members;         // of a list
   std::function<Expectation()> expectation;  // unset without `expect`
   std::string struct_name;
-  std::string struct_bytes;  // from `file`
+  std::string struct_bytes;  // from `file`, or from the host code
   std::vector<FieldValue> fields;
+};
+
+// What an operator's host code chose, beyond what a case file can say.
+struct HostChoices {
+  std::string operator_type;
+  Bytes workspace_bytes = 0;
+  std::string written_struct;
+  std::map<std::string, std::string> registered_structs;
+  std::string declarations;  // of those, in C++
+  std::string flat_tree;     // see operators::Folder
 };
 
 struct CaseFile {
   YamlNode root;
+  std::string step_name;
   std::filesystem::path folder;  // absolute, like all of these paths
   std::filesystem::path source;
   std::vector<std::filesystem::path> include_folders;
@@ -52,12 +69,29 @@ struct CaseFile {
   bool marks_control = false;
   double patience = default_patience;
   bool auto_sync = true;
-  TilingSpace tune;
+  std::optional<HostChoices> host;  // then the last argument is the tiling data
 
   std::string entry_name() const;               // the function's own name
   const CaseArgument* tiling_argument() const;  // what GET_TILING_DATA reads; null if there is no struct
+  // Where to lay an error about this key, which an operator's launch does not have.
+  const YamlNode& node_of(std::string_view key) const { return root.at(host ? "operator" : key); }
 };
 
-CaseFile read_case_file(const std::filesystem::path& path);
+class SharedTensors;
+
+// All but its `defines`.
+CaseFile read_kernel_launch(const YamlNode& node, SharedTensors& tensors);
+
+// The keys that this kind of launch takes, after `more`.
+std::vector<std::string> launch_keys(const YamlNode& launch, std::vector<std::string> more);
+// Those that both kinds have.
+void read_common_keys(CaseFile& file);
+double patience_in(const YamlNode& launch);
+Assignments defines_in(const YamlNode& launch);
+std::vector<std::filesystem::path> paths_in(const YamlNode* node, const std::filesystem::path& folder,
+                                            std::filesystem::file_type type);
+
+bool is_one_line(std::string_view macro_value);
+std::uint64_t parse_tiling_key(std::string_view text);  // throws InputError
 
 }  // namespace npusim::cases

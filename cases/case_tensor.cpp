@@ -16,41 +16,8 @@ namespace npusim::cases {
 namespace fs = std::filesystem;
 namespace {
 
-using Generator = std::function<void(std::span<std::uint8_t>)>;
-
 constexpr Bytes largest_struct_file = mebibyte;
 constexpr double largest_number = 1e300;
-
-Shape shape_in(const YamlNode& node) {
-  Shape shape;
-  if (node.is_scalar()) {
-    for (const std::string& piece : split(lower_case(node.text()), 'x')) {
-      const std::int64_t length = parse_integer(piece).value_or(-1);
-      if (length < 0) node.fail(fmt::format("'shape' is {}; write [8, 2048] or 8x2048", in_quotes(node.text())));
-      shape.push_back(length);
-    }
-  } else {
-    for (const YamlNode& length : node.items()) shape.push_back(length.integer(0, max_elements));
-  }
-  if (node.is_null() || (node.is_scalar() && shape.empty())) node.fail("'shape' is empty; write [] for one element");
-  if (shape.size() > max_rank) node.fail(fmt::format("'shape' has {} axes; the limit is {}", shape.size(), max_rank));
-  try {
-    element_count(shape);
-  } catch (const InputError& error) {
-    node.fail(error.what());
-  }
-  return shape;
-}
-
-// What the tensor's .npy file, if it has one, says of it.
-std::optional<TensorType> type_in_file(const YamlNode& node, const fs::path& folder) {
-  for (const char* key : {"file", "expect"}) {
-    const YamlNode* file = node.find(key);
-    if (file == nullptr || !file->is_scalar()) continue;
-    if (auto type = stated_type(existing_path(*file, folder, fs::file_type::regular))) return type;
-  }
-  return std::nullopt;
-}
 
 Shape shape_of(const CaseArgument& argument, DType dtype, const fs::path& folder) {
   const YamlNode& node = argument.node;
@@ -72,7 +39,8 @@ Shape shape_of(const CaseArgument& argument, DType dtype, const fs::path& folder
   if (const YamlNode* file = node.find("file")) {
     return {static_cast<Bytes>(fs::file_size(existing_path(*file, folder, fs::file_type::regular))) / bytes_of(dtype)};
   }
-  node.fail(fmt::format("argument '{}' needs 'shape', 'bytes', 'struct' or 'value'", argument.name));
+  node.fail(fmt::format("argument '{}' needs 'shape'{}", argument.name,
+                        node.key() == "args" ? ", 'bytes', 'struct' or 'value'" : ""));
 }
 
 Generator file_reader(const YamlNode& node, const fs::path& folder, const TensorSpec& spec) {
@@ -91,13 +59,6 @@ Generator file_reader(const YamlNode& node, const fs::path& folder, const Tensor
     const std::string contents = read_tensor_file(path, std::ssize(bytes)).bytes;
     if (contents.size() != bytes.size()) throw InputError(fmt::format("{} changed during the run", path.string()));
     std::ranges::copy(contents, bytes.begin());
-  };
-}
-
-// `pattern` over and over.
-Generator repeater(std::string pattern) {
-  return [pattern = std::move(pattern)](std::span<std::uint8_t> bytes) {
-    for (std::size_t at = 0; at < bytes.size(); at += pattern.size()) std::ranges::copy(pattern, &bytes[at]);
   };
 }
 
@@ -158,8 +119,6 @@ std::function<Expectation()> expectation_of(const YamlNode& node, const fs::path
   };
 }
 
-bool is_set(const YamlNode& node, std::string_view key) { return node.find(key) != nullptr && node.at(key).flag(); }
-
 }  // namespace
 
 fs::path existing_path(const YamlNode& node, const fs::path& folder, fs::file_type type) {
@@ -178,6 +137,44 @@ fs::path existing_path(const YamlNode& node, const fs::path& folder, fs::file_ty
   return path;
 }
 
+Shape shape_in(const YamlNode& node) {
+  Shape shape;
+  if (node.is_scalar()) {
+    for (const std::string& piece : split(lower_case(node.text()), 'x')) {
+      const std::int64_t length = parse_integer(piece).value_or(-1);
+      if (length < 0) node.fail(fmt::format("'shape' is {}; write [8, 2048] or 8x2048", in_quotes(node.text())));
+      shape.push_back(length);
+    }
+  } else {
+    for (const YamlNode& length : node.items()) shape.push_back(length.integer(0, max_elements));
+  }
+  if (node.is_null() || (node.is_scalar() && shape.empty())) node.fail("'shape' is empty; write [] for one element");
+  if (shape.size() > max_rank) node.fail(fmt::format("'shape' has {} axes; the limit is {}", shape.size(), max_rank));
+  try {
+    element_count(shape);
+  } catch (const InputError& error) {
+    node.fail(error.what());
+  }
+  return shape;
+}
+
+std::optional<TensorType> type_in_file(const YamlNode& node, const fs::path& folder) {
+  for (const char* key : {"file", "expect"}) {
+    const YamlNode* file = node.find(key);
+    if (file == nullptr || !file->is_scalar()) continue;
+    if (auto type = stated_type(existing_path(*file, folder, fs::file_type::regular))) return type;
+  }
+  return std::nullopt;
+}
+
+Generator repeater(std::string pattern) {
+  return [pattern = std::move(pattern)](std::span<std::uint8_t> bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += pattern.size()) std::ranges::copy(pattern, &bytes[at]);
+  };
+}
+
+bool is_set(const YamlNode& node, std::string_view key) { return node.find(key) != nullptr && node.at(key).flag(); }
+
 DType dtype_in(const YamlNode& node) {
   const std::optional<DType> dtype = parse_dtype(node.text());
   if (dtype == DType::Int4) node.fail("give an int4 tensor as uint8, two elements to a byte");
@@ -186,17 +183,25 @@ DType dtype_in(const YamlNode& node) {
                         suggestion(node.text(), {dtype_names.begin(), dtype_names.end() - 1})));
 }
 
+std::optional<DType> stated_dtype(const YamlNode& node, const fs::path& folder) {
+  const YamlNode* list = node.find("list");
+  if (list != nullptr && !list->items().empty()) return stated_dtype(list->items().front(), folder);
+  if (const YamlNode* dtype = node.find("dtype")) return dtype_in(*dtype);
+  const std::optional<TensorType> stated = type_in_file(node, folder);
+  return stated ? std::optional(stated->dtype) : std::nullopt;
+}
+
 std::string struct_file_bytes(const YamlNode& node, const fs::path& folder) {
   return read_tensor_file(existing_path(node, folder, fs::file_type::regular), largest_struct_file).bytes;
 }
 
-void read_tensor(CaseArgument& argument, const fs::path& folder) {
+void read_tensor(CaseArgument& argument, const fs::path& folder, const Shape* usual_shape) {
   const YamlNode& node = argument.node;
   TensorSpec& spec = argument.tensor;
-  spec.name = argument.name;
   if (const auto stated = type_in_file(node, folder); stated && !argument.dtype) argument.dtype = stated->dtype;
   spec.dtype = argument.dtype.value_or(DType::Uint8);
-  spec.shape = shape_of(argument, spec.dtype, folder);
+  const bool has_size = node.find("shape") != nullptr || node.find("bytes") != nullptr;
+  spec.shape = usual_shape != nullptr && !has_size ? *usual_shape : shape_of(argument, spec.dtype, folder);
   spec.is_control = is_set(node, "control");
   spec.generate = contents_of(node, folder, spec);
   if (node.find("expect") != nullptr) argument.expectation = expectation_of(node, folder, spec);

@@ -20,7 +20,8 @@ Machine MachineOptions::load() const { return load_machine(config.empty() ? defa
 
 void KernelOptions::declare(Options& options) {
   options.text("--kernel", "NAME", kernel, "A built-in kernel; `npusim list` names them");
-  options.text("--case", "FILE", case_file, "A case file that describes your own Ascend C source");
+  options.text("--case", "FILE", case_file, "A case file that describes your own Ascend C source or operator");
+  options.repeated("--define", "NAME=VALUE", defines, "Set a macro of the case's source; repeatable");
   options.repeated("--params", "K=V,...", params, "The problem; `npusim list KERNEL` gives the keys");
   options.text("--dtype", "TYPE", dtype, "The element type, such as fp16, bf16, fp32 or int8");
   options.repeated("--tiling", "K=V,...", tiling, "The schedule; keys left out are chosen to suit those given");
@@ -36,7 +37,13 @@ RunRequest KernelOptions::request() const {
   request.params = parse_assignments(joined(params, ","), "--params");
   request.tiling = parse_assignments(joined(tiling, ","), "--tiling");
   request.l2 = l2 == "warm" ? L2State::Warm : L2State::Cold;
-  request.kernel = kernel.empty() ? load_case(case_file) : find_kernel(kernel);
+  if (!kernel.empty() && !defines.empty()) throw InputError("--define needs --case; a built-in kernel has no macros");
+  CaseOverrides overrides{request.params};
+  for (const std::string& text : defines) {
+    const std::size_t equals = text.find('=');
+    overrides.defines.emplace_back(text.substr(0, equals), equals == text.npos ? "1" : text.substr(equals + 1));
+  }
+  request.kernel = kernel.empty() ? load_case(case_file, overrides) : find_kernel(kernel);
   return request;
 }
 

@@ -25,6 +25,7 @@ struct MachineOptions {
 struct KernelOptions {
   std::string kernel;
   std::string case_file;
+  std::vector<std::string> defines;
   std::vector<std::string> params;
   std::string dtype;
   std::vector<std::string> tiling;

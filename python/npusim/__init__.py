@@ -3,6 +3,7 @@
 The program is the one that $NPUSIM names, else `npusim` on the PATH.
 """
 
+from ._calls import Input, Output, Struct, Workspace, run_operator, run_source
 from ._commands import plan, run, tune
 from ._errors import InputError, KernelError, NpusimError, ProgramError, ProgramNotFoundError
 from ._results import Result, Row, Tuning
@@ -10,5 +11,6 @@ from ._sweep import grid, sweep
 
 __version__ = "0.2.0"
 
-__all__ = ["InputError", "KernelError", "NpusimError", "ProgramError", "ProgramNotFoundError", "Result", "Row",
-           "Tuning", "grid", "plan", "run", "sweep", "tune"]
+__all__ = ["Input", "InputError", "KernelError", "NpusimError", "Output", "ProgramError", "ProgramNotFoundError",
+           "Result", "Row", "Struct", "Tuning", "Workspace", "grid", "plan", "run", "run_operator", "run_source",
+           "sweep", "tune"]

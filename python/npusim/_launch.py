@@ -43,6 +43,10 @@ def absolute(path: Path | None) -> str | None:
     return None if path is None else os.path.abspath(path)
 
 
+def dtype_name(dtype: npt.DTypeLike) -> str | None:
+    return dtype if dtype is None or isinstance(dtype, str) else np.dtype(dtype).name
+
+
 @dataclass(frozen=True)
 class Launch:
     """What to simulate, and on which chip."""
@@ -56,15 +60,13 @@ class Launch:
     overrides: Settings | None = None
     l2: str = "cold"
 
-    def dtype_name(self) -> str | None:
-        return self.dtype if self.dtype is None or isinstance(self.dtype, str) else np.dtype(self.dtype).name
-
     def anchored(self) -> "Launch":
         """The same launch for a process with another working directory."""
         is_file = self.config is not None and os.path.isfile(self.config)
         return replace(self, case=absolute(self.case), config=absolute(self.config) if is_file else self.config)
 
     def arguments(self) -> list[str]:
-        return [*options(kernel=self.kernel, case=self.case, dtype=self.dtype_name(), config=self.config, l2=self.l2),
+        return [*options(kernel=self.kernel, case=self.case, dtype=dtype_name(self.dtype)),
+                *options(config=self.config, l2=self.l2),
                 *assignments("--params", self.params), *assignments("--tiling", self.tiling),
                 *assignments("--set", self.overrides)]

@@ -57,6 +57,11 @@ class Result:
         """Every key, resolved; `tiling=` takes it."""
         return dict(self["tiling"])
 
+    @property
+    def diagnostics(self) -> list[dict[str, Any]]:
+        """The findings that are warnings, as an error raises. Each has `kind`, `message` and `locations`."""
+        return list(self["diagnostics"])
+
     def row(self) -> Row:
         """The figures under dotted names, such as `pipes.aic_cube.busy_cycles`."""
         return row_of(self.data)

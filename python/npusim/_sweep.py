@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import InputError, NpusimError, ProgramNotFoundError
-from ._launch import Launch, options, value_text
+from ._launch import Launch, options, value_text, dtype_name
 from ._program import call
 from ._results import Row, row_of
 
@@ -63,7 +63,7 @@ def launch_of(point: Mapping[str, Any]) -> Launch:
 def given_columns(launch: Launch) -> Row:
     """So that a row which failed still says what it was."""
     row: Row = {"kernel": launch.kernel, "case": launch.case and os.fspath(launch.case),
-                "config": launch.config and os.fspath(launch.config), "dtype": launch.dtype_name(),
+                "config": launch.config and os.fspath(launch.config), "dtype": dtype_name(launch.dtype),
                 "l2.state": launch.l2}
     for group, settings in (("params", launch.params), ("tiling", launch.tiling), ("overrides", launch.overrides)):
         for key, value in (settings or {}).items():

@@ -1,5 +1,6 @@
 """NumPy arrays to the program's raw tensor files, and back."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -69,23 +70,28 @@ class TensorFiles:
         self._launch = launch
         self._inputs: list[str] = []
         if inputs:
-            plan = self.plan()
+            plan = self._plan()
             for index, (name, value) in enumerate(inputs.items()):
                 self._write(folder / f"input{index}.bin", name, np.asarray(value), plan)
-            if outputs is None:
-                outputs = [name for name, spec in self.plan()["tensors"].items() if spec["role"] in ("output", "inout")]
+        if inputs is not None and outputs is None:
+            outputs = [name for name, spec in self._specs.items() if spec["role"] in ("output", "inout")]
         names = [outputs] if isinstance(outputs, str) else outputs or []
         self._outputs = {name: folder / f"output{index}.bin" for index, name in enumerate(names)}
         self.arguments = list(self._inputs)
         for name, path in self._outputs.items():
             self.arguments += ["--output", f"{name}={path}"]
 
-    def plan(self) -> dict[str, Any]:
+    def read(self) -> dict[str, Array]:
+        return {name: decode(path, self._specs[name]["dtype"], self._specs[name]["shape"])
+                for name, path in self._outputs.items()}
+
+    def _plan(self) -> dict[str, Any]:
         return call("plan", [*self._launch.arguments(), *self._inputs], self._timeout).data
 
-    def read(self) -> dict[str, Array]:
-        specs = self.plan()["tensors"] if self._outputs else {}
-        return {name: decode(path, specs[name]["dtype"], specs[name]["shape"]) for name, path in self._outputs.items()}
+    @functools.cached_property
+    def _specs(self) -> dict[str, Any]:
+        """Of the tensors, once the inputs are written."""
+        return dict(self._plan()["tensors"])
 
     def _write(self, path: Path, name: str, array: Array, plan: dict[str, Any]) -> None:
         # An optional input joins the plan only once it is given, and has the launch's type.

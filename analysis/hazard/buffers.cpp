@@ -69,7 +69,11 @@ void Buffers::check_bounds(const Step& step, const Touches& touches, Findings& f
     // The cube's feeds read whole fractals, and a transposition takes its blocks from anywhere.
     if ((!first.writes && step.id.pipe == Pipe::Mte1) || step.name == "TransDataTo5HD") continue;
     const isa::Allocation* holder = holder_of(step.id, first.pattern.base);
-    if (holder != nullptr && end > round_up(end_of(*holder), block_bytes)) {
+    // The shortest copy that widens a bias writes four blocks.
+    const bool widens = first.writes && first.pattern.base.space == Space::Bt &&
+                        first.pattern.run_bytes > touches.back().pattern.run_bytes;
+    const Bytes slack = widens ? 4 * block_bytes : 0;
+    if (holder != nullptr && end > std::max(round_up(end_of(*holder), block_bytes), holder->offset + slack)) {
       report_overrun(step, first, end, *holder, findings);
     }
   }

@@ -31,6 +31,15 @@ bool only_moves(const isa::VectorOp& op) {
   return op.code == Copy || op.code == Brcb || op.code == Transpose;
 }
 
+bool writes_comparison_mask(const isa::VectorOp& op) {
+  return op.code == isa::VectorCode::CompareToMask || op.code == isa::VectorCode::SetCmpMask;
+}
+
+bool reads_comparison_mask(const isa::VectorOp& op) {
+  return op.code == isa::VectorCode::GetCmpMask ||
+         (isa::is_selection(op.code) && static_cast<isa::Selection>(op.mode) >= isa::Selection::InMask);
+}
+
 }  // namespace
 
 Definedness::Definedness(const GlobalMemory& memory, const Buffers& buffers, Findings& findings)
@@ -76,6 +85,7 @@ void Definedness::begin_block(CoreId core) {
   tags.prepared = {};
   tags.is_exposed = {};
   tags.memory->result(isa::ResultRegister::Accumulator) = defined;
+  tags.memory->comparison_mask.fill(defined);
 }
 
 void Definedness::give_up(CoreId core, Space space) { cores_[core].is_exposed[index_of(space)] = true; }
@@ -179,9 +189,13 @@ void Definedness::move_tags(Op op, const Step& step, const Touches& touches, con
 void Definedness::follow(const isa::Operation& operation, const Step& step, const Touches& touches,
                          std::span<const std::uint8_t> ub) {
   CoreMemory& tags = prepare(step.id.core, touches);
-  const std::optional<ReadTags> found = read_sources(step, touches, tags);
+  std::optional<ReadTags> found = read_sources(step, touches, tags);
   const auto* vector = std::get_if<isa::VectorOp>(&operation);
-  const bool is_steered = effects::is_steered(operation);
+  const bool writes_mask = vector != nullptr && writes_comparison_mask(*vector);
+  const bool reads_mask = vector != nullptr && reads_comparison_mask(*vector);
+  if (writes_mask) tags.comparison_mask.fill(defined);
+  if (reads_mask && !found && std::ranges::max(tags.comparison_mask) != defined) found.emplace();
+  const bool is_steered = effects::is_steered(operation) && !writes_mask && !reads_mask;
   if (vector != nullptr && isa::is_scratch_write(*vector)) {
     std::memset(tags.at(touches[0].pattern.base), unwritten, touches[0].pattern.run_bytes);
     return;

@@ -24,8 +24,8 @@ Findings::Finding* Findings::begin(const Subject& subject, std::optional<BufferI
   if (!subjects_.insert({subject.kind, subject.space, std::min(first, second), std::max(first, second)}).second) {
     return nullptr;
   }
-  Finding& finding =
-      findings_.emplace_back(Finding{Diagnostic{subject.kind, "", {Location::of(subject.line)}}, stems_from});
+  Finding& finding = findings_.emplace_back(
+      Finding{Diagnostic{subject.kind, "", {Location::of(subject.line)}, subject.severity}, stems_from});
   if (first != second) finding.diagnostic.locations.push_back(Location::of(other));
   return &finding;
 }

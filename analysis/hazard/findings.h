@@ -32,6 +32,7 @@ class Findings {
     Space space = Space::Gm;
     SourceLine line;
     std::optional<SourceLine> other_line;
+    Severity severity = Severity::Error;
   };
 
   // `describe()` gives the message, and is only called for a new subject. A finding is dropped if the buffer that it

@@ -35,10 +35,11 @@ class VectorFlow {
 
   void run() {
     if (op_.code == GatherMask) return pack();
+    if (op_.code == SetCmpMask || op_.code == GetCmpMask) return move_mask();
     effects::Repeats(op_, tags_).for_each([&](const Repeat& repeat) {
       LaneTags lanes = sources(repeat);
       if (op_.code == Select || op_.code == SelectScalar) select(repeat, lanes);
-      if (op_.code == Compare || op_.code == CompareScalar) return write_bits(repeat, lanes);
+      if (isa::is_comparison(op_.code)) return write_bits(repeat, lanes);
       if (isa::is_reduction(op_.code)) return reduce(repeat, lanes);
       write(repeat, lanes);
     });
@@ -96,7 +97,8 @@ class VectorFlow {
 
   // Eight lanes share a tag. It is defined if any of them is, lest a padding lane condemn its neighbours.
   void write_bits(const Repeat& repeat, const LaneTags& lanes) const {
-    Tag* bits = tags_ + op_.dst.offset + repeat.index() * isa::lanes_per_repeat(op_) / 8;
+    Tag* bits = op_.code == CompareToMask ? memory_.comparison_mask.data()
+                                          : tags_ + op_.dst.offset + repeat.index() * isa::lanes_per_repeat(op_) / 8;
     for (std::int64_t first = 0; first < repeat.span(); first += 8) {
       Tag lowest = unwritten;
       for (std::int64_t lane = first; lane < first + 8; ++lane) {
@@ -106,10 +108,22 @@ class VectorFlow {
     }
   }
 
+  void move_mask() const {
+    for (Bytes i = 0; i < isa::comparison_mask_bytes; ++i) {
+      if (op_.code == SetCmpMask) memory_.comparison_mask[i] = read_(1, tags_[op_.src0.offset + i]);
+      if (op_.code == GetCmpMask) tags_[op_.dst.offset + i] = memory_.comparison_mask[i];
+    }
+  }
+
   void select(const Repeat& repeat, LaneTags& lanes) const {
-    const LaneTags others = op_.code == Select ? read(repeat, 2, op_.src1, op_.src_type) : LaneTags{};
-    if (!isa::selects_from_ub(op_)) {  // the comparison mask is not followed, so either side may be the one chosen
-      std::ranges::transform(lanes, others, lanes.begin(), [](Tag a, Tag b) { return std::min(a, b); });
+    const auto selection = static_cast<isa::Selection>(op_.mode);
+    LaneTags others = op_.code == Select ? read(repeat, 2, op_.src1, op_.src_type) : LaneTags{};
+    if (selection == isa::Selection::ScalarInMask) others.fill(memory_.comparison_mask[0]);
+    if (!isa::selects_from_ub(op_)) {  // the bits' values are not at hand, so either side may be the one chosen
+      for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
+        const Tag chooser = memory_.comparison_mask[selection == isa::Selection::InMask ? lane / 8 : 0];
+        lanes[lane] = std::max(chooser, std::min(lanes[lane], others[lane]));
+      }
       return;
     }
     const Bytes bits = op_.bits + (op_.mode == 1 ? 0 : repeat.index() * isa::lanes_per_repeat(op_) / 8);

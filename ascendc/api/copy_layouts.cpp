@@ -9,7 +9,7 @@
 namespace npusim::api {
 namespace {
 
-constexpr std::size_t max_slice_axes = 8;
+constexpr std::size_t max_slice_axes = AscendC::K_MAX_DIM;
 
 // The pieces of a slice, in elements.
 class Slice {

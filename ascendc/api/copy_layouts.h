@@ -53,6 +53,24 @@ void copy_slices(const Operand& dst, const Operand& src, const AscendC::SliceInf
 NPUSIM_USES("vector")
 void copy_from_nz(const Operand& dst, const Operand& src, const AscendC::Nz2NdParamsFull& params, Line line);
 
+// Without a shapeValue, the extents are those of the tensors' ShapeInfo.
+template <class Dst, class Src>
+void copy_slices_of(const Dst& dst, const Src& src, const AscendC::SliceInfo* dst_axes,
+                    const AscendC::SliceInfo* src_axes, uint32_t axes, Line line) {
+  if (axes < 2 || axes > AscendC::K_MAX_DIM || src_axes[0].shapeValue != 0) {
+    return copy_slices(dst.operand(), src.operand(), dst_axes, src_axes, axes, line);
+  }
+  const AscendC::ShapeInfo shapes[] = {dst.GetShapeInfo(), src.GetShapeInfo()};
+  AscendC::SliceInfo shaped[2][AscendC::K_MAX_DIM];
+  for (int side = 0; side < 2; ++side) {
+    for (uint32_t i = 0; i < axes; ++i) {
+      shaped[side][i] = (side == 0 ? dst_axes : src_axes)[i];
+      shaped[side][i].shapeValue = shapes[side].shapeDim == axes ? shapes[side].shape[i] : 0;
+    }
+  }
+  copy_slices(dst.operand(), src.operand(), shaped[0], shaped[1], axes, line);
+}
+
 }  // namespace npusim::api
 
 namespace AscendC {
@@ -60,12 +78,12 @@ namespace AscendC {
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo dstSliceInfo[],
               const SliceInfo srcSliceInfo[], uint32_t dimValue = 1, NPUSIM_CALLER) {
-  npusim::api::copy_slices(dst.operand(), src.operand(), dstSliceInfo, srcSliceInfo, dimValue, line);
+  npusim::api::copy_slices_of(dst, src, dstSliceInfo, srcSliceInfo, dimValue, line);
 }
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo dstSliceInfo[],
               const SliceInfo srcSliceInfo[], uint32_t dimValue = 1, NPUSIM_CALLER) {
-  npusim::api::copy_slices(dst.operand(), src.operand(), dstSliceInfo, srcSliceInfo, dimValue, line);
+  npusim::api::copy_slices_of(dst, src, dstSliceInfo, srcSliceInfo, dimValue, line);
 }
 
 template <class T>

@@ -23,6 +23,11 @@ constexpr Format operator+(Format first, Number offset) {
 
 using ge::npusim_first_format, ge::npusim_first_type;
 
+// DT_UNDEFINED is no macro, as programs have enumerators of that name.
+namespace AscendC {
+using ge::DT_UNDEFINED, ge::npusim_first_format, ge::npusim_first_type;
+}
+
 #define DT_FLOAT npusim_first_type + 0LL
 #define DT_FLOAT16 npusim_first_type + 1LL
 #define DT_INT8 npusim_first_type + 2LL
@@ -37,7 +42,6 @@ using ge::npusim_first_format, ge::npusim_first_type;
 #define DT_BOOL npusim_first_type + 12LL
 #define DT_COMPLEX64 npusim_first_type + 16LL
 #define DT_BF16 npusim_first_type + 27LL
-#define DT_UNDEFINED npusim_first_type + 28LL
 #define DT_INT4 npusim_first_type + 29LL
 #define DT_UINT1 npusim_first_type + 30LL
 #define DT_COMPLEX32 npusim_first_type + 33LL

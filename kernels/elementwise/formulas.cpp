@@ -62,8 +62,15 @@ void compare(Op op, const FormulaOperands& tile) {
   const auto bits = tile.temporaries[0].as<std::uint8_t>();
   Compare(bits, tile.x.as<float>(), tile.y.as<float>(), static_cast<CMPMODE>(index_of(op) - index_of(Op::Less)),
           round_up(tile.count, ONE_REPEAT_FLOAT_SIZE));
+  // This form of Select takes its scalar from the comparison mask, and so needs none of the reserved UB.
+  Duplicate(z, 0.0F, ONE_BLK_FLOAT_NUM);
+  SetCmpMask(z);
   Duplicate(z, 1.0F, tile.count);
-  Select(z, bits, z, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, tile.count);
+  SetMaskCount();
+  SetVectorMask<float, MaskMode::COUNTER>(tile.count);
+  Select(z, bits, z, 1, BinaryRepeatParams());
+  SetMaskNorm();
+  ResetMask();
 }
 
 // The sign of x to the power y: 1, -1 for a negative x and an odd y, or NaN for a finite negative x and a fractional y.

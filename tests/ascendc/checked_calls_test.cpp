@@ -86,6 +86,54 @@ TEST(CheckedCalls, GatherbReadsOnlyTheBlocksThatItIsSentTo) {
   EXPECT_TRUE(finds(gather(64), "uninitialized", {"Gatherb"}));
 }
 
+TEST(CheckedCalls, UndefinedBitsPassThroughTheComparisonMask) {
+  const auto select = [](int written, bool through_ub) {
+    return check_vector([=](Core& core) {
+      const Local ones = filled(core, 64, 1);
+      const Local compared = core.buffer();
+      const Local bits = core.buffer();
+      Duplicate(compared, 2, written);
+      Compare(compared, ones, CMPMODE::LT, 64, {});
+      if (through_ub) {
+        GetCmpMask(bits);
+        SetCmpMask(ones);
+        SetCmpMask(bits);
+      }
+      Select<float, SELMODE::VSEL_CMPMASK_SPR>(ones, ones, ones, 1, {});
+      store(core, ones, 64);
+    });
+  };
+  for (const bool through_ub : {false, true}) {
+    EXPECT_TRUE(is_clean(select(64, through_ub)));
+    EXPECT_TRUE(finds(select(56, through_ub), "uninitialized", {"Compare", "decide 32 B"}));
+  }
+}
+
+TEST(CheckedCalls, AWidenedBiasMayOverrunOnlyTheShortestCopy) {
+  const auto widen = [](int blocks) {
+    return check_cube([=](Core& /*core*/) {
+      DataCopy(Local(TPosition::C2, 0, 16), LocalTensor<half>(TPosition::C1, 0, 64), DataCopyParams(1, blocks, 0, 0));
+    });
+  };
+  EXPECT_EQ(std::ranges::count(widen(1), FaultKind::Bounds, &Diagnostic::kind), 0);
+  EXPECT_EQ(std::ranges::count(widen(2), FaultKind::Bounds, &Diagnostic::kind), 1);
+}
+
+TEST(CheckedCalls, ScalesThatNoBarrierAwaitsAreOnlyAWarning) {
+  const Report report = check_cube([](Core& core) {
+    const LocalTensor<uint64_t> scales(TPosition::C2PIPE2GM, 0, 16);
+    DataCopy(scales, LocalTensor<uint64_t>(TPosition::C1, 0, 16), 16);
+    SetFixPipeConfig(scales);
+    DataCopyCO12DstParams params(16, 16, 16, 16, VDEQF16, 0, false, false);
+    GlobalTensor<half> to;
+    to.SetGlobalBuffer(reinterpret_cast<half*>(core.w.GetPhyAddr()));
+    DataCopy(to, LocalTensor<int32_t>(TPosition::CO1, 0, 256), params);
+  });
+  const auto race = std::ranges::find(report, FaultKind::Race, &Diagnostic::kind);
+  ASSERT_NE(race, report.end());
+  EXPECT_FALSE(race->is_error());
+}
+
 TEST(CheckedCalls, ADumpDecidesNoResultButMustStayInItsMemory) {
   const auto dump = [](uint32_t first) {
     return check_vector([=](Core& core) {

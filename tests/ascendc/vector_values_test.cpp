@@ -393,6 +393,16 @@ TEST(Copies, SlicesAndNzMatricesReachTheirPlaces) {
     EXPECT_EQ(tabulate(64, [&](int i) { return stored[place(i)]; }), tabulate(64, place));
     EXPECT_EQ(std::ranges::count(stored, 0), 315 - 64);
 
+    GlobalTensor<float> shaped = gm();
+    LocalTensor<float> packed = ub(1);
+    const uint32_t extents[][2] = {{21, 3}, {16, 2}};
+    shaped.SetShapeInfo(ShapeInfo(2, extents[0]));
+    packed.SetShapeInfo(ShapeInfo(2, extents[1]));
+    const SliceInfo to[] = {{0, 15, 0, 1}, {0, 1, 0, 1}};
+    const SliceInfo from[] = {{1, 19, 3, 1}, {0, 2, 1, 1}};
+    DataCopy(packed, shaped, to, from, 2);
+    EXPECT_EQ(get(packed, 32), tabulate(32, [&](int i) { return place(i) - 63; }));
+
     DataCopy(gm(), put(ub(0), counting), Nz2NdParamsFull{2, 3, 32, 1, 5, 64, 32});
     EXPECT_EQ(get(gm(), 192),
               tabulate(192, [](int i) { return i % 64 / 32 * 256 + i % 32 / 16 * 80 + i / 64 * 16 + i % 16; }));

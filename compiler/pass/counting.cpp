@@ -220,7 +220,9 @@ void optimise(Module& module) {
     }
   }
   PipelineTuningOptions tuning;
-  tuning.LoopInterleaving = tuning.LoopVectorization = tuning.SLPVectorization = tuning.LoopUnrolling = false;
+  tuning.LoopInterleaving = tuning.LoopVectorization = tuning.SLPVectorization = false;
+  // With no target, this only writes out short loops of a fixed length, as the device's compiler does.
+  tuning.LoopUnrolling = true;
   tuning.InlinerThreshold = inline_threshold;
   tuning.CallGraphProfile = false;
   PassBuilder builder(nullptr, tuning);

@@ -2,5 +2,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ascendcl STATIC ${sources})
 target_include_directories(ascendcl PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/toolkit/include)
-target_compile_options(ascendcl PRIVATE -O2 -g0 -fno-sanitize=all)
+# A program and its shared libraries each hold a copy, and all must call the first.
+target_compile_options(ascendcl PRIVATE -fsemantic-interposition -O2 -g0 -fno-sanitize=all)
 set_target_properties(ascendcl PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -101,14 +101,6 @@ void adopt(int socket) {
   on_exit(on_program_exit, nullptr);
 }
 
-// At once, so that a crash before the first call has its line too.
-[[gnu::constructor(101)]] void adopt_inherited_socket() {
-  const char* number = std::getenv(channel_variable);
-  if (number == nullptr || is_connected()) return;
-  adopt(static_cast<int>(std::strtol(number, nullptr, 10)));
-  unsetenv(channel_variable);
-}
-
 void start_simulator() {
   if (socket_end >= 0) give_up("a process that was forked after its parent began to use the device cannot use it too");
   std::array<int, 2> ends{};
@@ -132,6 +124,16 @@ void start_simulator() {
 }
 
 }  // namespace
+
+void adopt_inherited_socket() {
+  const char* number = std::getenv(channel_variable);
+  if (number == nullptr || is_connected()) return;
+  adopt(static_cast<int>(std::strtol(number, nullptr, 10)));
+  unsetenv(channel_variable);
+}
+
+// At once, so that a crash before the first call has its line too.
+[[gnu::constructor(101)]] static void connect_early() { adopt_inherited_socket(); }
 
 AclCall::AclCall(const char* name) : lock_(library_lock), outer_name_(call_name) {
   if (call_name == nullptr) call_name = name;

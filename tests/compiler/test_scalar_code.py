@@ -37,9 +37,9 @@ def test_a_divide_costs_what_the_config_says(run):
 def test_a_kernel_bound_by_its_own_code_is_called_so_at_its_line(run):
     result = run("collatz", "--explain", n=20000)
     assert "scalar" in result["bottleneck"]
-    worst = result["explanation"]["critical_path"][0]
+    worst = result["critical_path"][0]
     assert worst["line"] == result["line"] and worst["cycles"] > 0.9 * result["cycles"]
-    assert "divide" in result["explanation"]["findings"][0]["message"]
+    assert "divide" in result["findings"][0]["message"]
 
 
 def test_the_scalar_cache_misses_once_a_line_until_it_is_outgrown(run):
@@ -76,7 +76,7 @@ def test_a_finding_lists_the_callers_of_its_line(run):
 
 def test_the_library_works_at_the_line_that_calls_it(run):
     result = run("library", "--explain")
-    entries = [each for each in result["explanation"]["critical_path"] if each.get("file")]
+    entries = [each for each in result["critical_path"] if each.get("file")]
     assert all(each["file"].endswith("k.cpp") for each in entries)
     assert sum(each["line"] == result["line"] for each in entries) > 2
 

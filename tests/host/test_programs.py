@@ -44,6 +44,18 @@ def test_a_program_runs_alone_with_a_line_for_each_launch(program):
         [(True, False)] + [(False, True)] * 3
 
 
+def test_kernels_may_lie_in_a_shared_library(npusim, tmp_path):
+    npusim("cc", "-shared", SOURCES / "kernels.asc", "--cce-auto-sync=off", "-o", "libkernels.so")
+    (tmp_path / "main.cpp").write_text("""#include "acl/acl.h"
+        #include "aclrtlaunch_fill.h"
+        int main() {
+          void* out; aclrtSetDevice(0); aclrtMalloc(&out, 32, ACL_MEM_MALLOC_HUGE_FIRST);
+          return ACLRT_LAUNCH_KERNEL(fill)(1, nullptr, out, 7);
+        }""")
+    npusim("cc", "main.cpp", tmp_path / "libkernels.so", "-o", "main")
+    assert [launch["name"] for launch in npusim.json("exec", "./main")["launches"]] == ["fill"]
+
+
 def test_equal_launches_are_grouped_and_l2_carries_over(execute):
     warm, cold = (execute("launches", options=["--check", "--l2", state])[1] for state in ("warm", "cold"))
     assert len(cold["launches"]) == 4 and [group["count"] for group in cold["launch_groups"]] == [1, 3]

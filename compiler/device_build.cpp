@@ -26,7 +26,8 @@ bool never_runs_on(CoreKind kind, const Unit& unit) {
 Words DeviceOptions::words() const {
   return compiling(standard) +
          split(
-             "-c -O1 -fvisibility=hidden -fwrapv -fno-strict-aliasing -fno-finite-loops -fno-threadsafe-statics "
+             "-c -O1 -funroll-loops -fvisibility=hidden -fwrapv -fno-strict-aliasing -fno-finite-loops "
+             "-fno-threadsafe-statics "
              "-fno-delete-null-pointer-checks -fno-math-errno -ftrivial-auto-var-init=zero -fsanitize=return "
              "-fsanitize-trap=return -fstack-clash-protection -ferror-limit=50 -Xclang -ffloat16-excess-precision=none",
              ' ') +

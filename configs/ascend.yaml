@@ -16,7 +16,7 @@ launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
   cold_start_ns: 300       # [fitted] more when L2 is empty, so that code and page tables come from HBM
   block_dispatch_ns: 24    # [fitted] blocks are handed to cores one at a time
-  block_start_ns: 400      # [fitted] a core's set-up, and the first fetch of its code
+  block_start_ns: 150      # [fitted] a core's set-up, and the first fetch of its code
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
 
 scalar:
@@ -35,7 +35,7 @@ scalar:
     arguments: 390      # [documented] the first read of the launch's arguments misses
     pipe_setup: 200     # [fitted] constructing a TPipe
     buffer_setup: 30    # [fitted] each buffer of an InitBuffer
-    queue_call: 12      # [fitted] AllocTensor, EnQue, DeQue or FreeTensor, without its flag
+    queue_call: 23      # [fitted] AllocTensor, EnQue, DeQue or FreeTensor, without its flag
   # Packing one instruction's parameters and issuing it.
   sync_issue_cycles: 1         # [documented] a flag or a barrier
   transfer_issue_cycles: 4     # [fitted]

@@ -375,7 +375,8 @@ Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes,
   return region;
 }
 
-int32_t& user_tag(std::int16_t buffer, Line line) { return in_slot(buffer, line).user_tag; }
+int32_t user_tag(std::int16_t buffer, Line line) { return in_slot(buffer, line).user_tag; }
+void set_user_tag(std::int16_t buffer, int32_t tag, Line line) { in_slot(buffer, line).user_tag = tag; }
 
 bool has_free_buffer(Queue queue) { return !std::ranges::all_of(buffers_of(queue), &Buffer::is_held); }
 

@@ -52,7 +52,8 @@ void write_scalar(const Address& address, uint32_t bytes, uint64_t bits, Line li
 // A shape's number stands for it, so that tensors stay small.
 [[gnu::pure]] uint32_t number_of_shape(const AscendC::ShapeInfo& shape);
 AscendC::ShapeInfo numbered_shape(uint32_t number, uint32_t elements);
-int32_t& user_tag(std::int16_t buffer, Line line);
+int32_t user_tag(std::int16_t buffer, Line line);
+void set_user_tag(std::int16_t buffer, int32_t tag, Line line);
 
 // What `tensor(i)` stands for. Whether it is a read is not known until it is assigned to or not, so the read is put
 // off, at the latest until the core's next instruction. `auto x = tensor(i)` thus keeps the value, as on the device.
@@ -207,7 +208,7 @@ class LocalTensor {
   }
   void SetShapeInfo(const ShapeInfo& shape) { shape_ = npusim::api::number_of_shape(shape); }
   ShapeInfo GetShapeInfo() const { return npusim::api::numbered_shape(shape_, GetSize()); }
-  void SetUserTag(TTagType tag, NPUSIM_CALLER) const { npusim::api::user_tag(address_.buffer, line) = tag; }
+  void SetUserTag(TTagType tag, NPUSIM_CALLER) const { npusim::api::set_user_tag(address_.buffer, tag, line); }
   TTagType GetUserTag(NPUSIM_CALLER) const { return npusim::api::user_tag(address_.buffer, line); }
 
   npusim::api::Region region() const {

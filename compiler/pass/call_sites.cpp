@@ -57,17 +57,19 @@ class Tracker {
     const std::size_t hidden = call.getFunction()->hasFnAttribute(case_mark) ? 1 : 0;
     const std::vector<Call> calls = lines_.calls_to(call);
     for (const Call& each : drop_begin(reverse(calls), std::min(hidden, calls.size()))) {
-      site = make_site(lines_.text(each.line.file), each.line.number, false, each.api_call, site);
+      site = make_site(lines_.text(each.line.file), each.line.number, false, false, each.api_call, site);
     }
     // The hook of a raw load stands for that load.
     const bool polls = polls_.contains(&call) || (call.hasOneUser() && llvm::isa<LoadInst>(call.user_back()) &&
                                                   polls_.contains(call.user_back()));
-    return polls ? make_site(none, 0, true, "", site) : site;
+    const bool is_in_library = lines_.is_librarys(call);
+    return polls || is_in_library ? make_site(none, 0, polls, is_in_library, "", site) : site;
   }
 
-  Constant* make_site(Constant* file, unsigned line, bool polls, StringRef api_call, Constant* caller) {
-    Constant* fields = ConstantStruct::getAnon(
-        {file, build_.getInt32(line), build_.getInt32(polls ? 1 : 0), lines_.text(api_call), caller});
+  Constant* make_site(Constant* file, unsigned line, bool polls, bool is_in_library, StringRef api_call,
+                      Constant* caller) {
+    Constant* fields = ConstantStruct::getAnon({file, build_.getInt32(line), build_.getInt8(polls ? 1 : 0),
+                                                build_.getInt8(is_in_library ? 1 : 0), lines_.text(api_call), caller});
     Constant*& site = sites_[fields];
     if (site == nullptr) site = constant(module_, fields);
     return site;

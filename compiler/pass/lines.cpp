@@ -32,15 +32,23 @@ Lines::Owner Lines::owner_of(StringRef file) const {
 }
 
 std::optional<Line> Lines::of_own(const Instruction& instruction) const {
-  bool is_librarys = false;
+  bool in_library = false;
   for (const DILocation* place = instruction.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
     const Owner owner = owner_of(place->getFilename());
-    is_librarys = is_librarys || owner == Owner::Library;
-    if (owner == Owner::Api && !is_librarys) break;
+    in_library = in_library || owner == Owner::Library;
+    if (owner == Owner::Api && !in_library) break;
     if (owner == Owner::Kernel) return line_of(*place);
     if (place->getInlinedAt() == nullptr) return Line{};
   }
   return std::nullopt;
+}
+
+bool Lines::is_librarys(const Instruction& instruction) const {
+  for (const DILocation* place = instruction.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
+    const Owner owner = owner_of(place->getFilename());
+    if (owner == Owner::Library || owner == Owner::Kernel) return owner == Owner::Library;
+  }
+  return false;
 }
 
 bool Lines::is_kernels(const Function& function) const {

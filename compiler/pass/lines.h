@@ -33,6 +33,7 @@ class Lines {
   std::optional<Line> of_own(const llvm::Instruction& instruction) const;
   // The kernel's line that it serves, as nearly as that is known.
   Line near(const llvm::Instruction& instruction) const;
+  bool is_librarys(const llvm::Instruction& instruction) const;
   bool is_kernels(const llvm::Function& function) const;
   // The kernel's own lines that it was inlined through, the innermost first.
   std::vector<Call> calls_to(const llvm::CallBase& call) const;

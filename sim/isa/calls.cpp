@@ -53,15 +53,15 @@ bool may_be_npusims(std::string_view file) {
   std::vector<SourceLine> lines;
   for (const Activation* each = npusim_activation; each != nullptr; each = each->caller) {
     for (const CallSite* site = each->site; site != nullptr && lines.size() < deepest_chain; site = site->caller) {
-      calls.polls = calls.polls || site->polls != 0;
+      calls.polls = calls.polls || site->polls;
+      calls.is_in_library = calls.is_in_library || (site->is_in_library && lines.empty());
       if (site->file == nullptr) continue;
       if (lines.empty()) calls.api_call = site->api_call;
       lines.push_back({site->file, site->line});
     }
   }
   if (!lines.empty()) {
-    calls.is_in_library = may_be_npusims(line.file) && std::string_view(line.file) != lines.front().file;
-    if (calls.is_in_library) line = lines.front();
+    if (may_be_npusims(line.file)) line = lines.front();
     // A helper may pass its caller's line on.
     const auto own = std::ranges::find_if(lines, [&](const SourceLine& each) {
       return each.line == line.line && std::string_view(each.file) == line.file;

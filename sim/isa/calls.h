@@ -12,7 +12,8 @@ namespace npusim::isa {
 struct CallSite {
   const char* file = nullptr;  // null within npusim's own code
   std::uint32_t line = 0;
-  std::uint32_t polls = 0;           // it is in a loop that only waits for a value in memory to change
+  bool polls = false;  // it is in a loop that only waits for a value in memory to change
+  bool is_in_library = false;
   const char* api_call = "";         // what the kernel's line calls, if that is npusim's
   const CallSite* caller = nullptr;  // what it was inlined into
 };
@@ -30,8 +31,8 @@ struct Calls {
   std::string_view api_call;            // such as "SoftMax"; empty if unknown
   std::span<const SourceLine> callers;  // of the line, the innermost first
   bool polls = false;
-  bool looks_at_all = false;   // that it reads, though no instruction shows it
-  bool is_in_library = false;  // the line stands for one of npusim's own
+  bool looks_at_all = false;  // that it reads, though no instruction shows it
+  bool is_in_library = false;
 };
 
 // `line` with the running core's calls. A line of npusim's own gives way to the kernel's line that it serves.

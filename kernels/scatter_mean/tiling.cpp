@@ -30,6 +30,7 @@ struct LineSplit {
   std::int64_t cores = 1;
   std::int64_t big_cores = 1;
   std::int64_t big = 0;
+  std::int64_t small = 1;  // the operator leaves it so when one core takes all
   Tasks big_tasks;
   Tasks small_tasks;
   std::int64_t per_line_words = 0;  // indices or counts
@@ -89,7 +90,8 @@ class Planner {
     if (lines > most_lines_for_one_core) {
       split.big = std::max(ceil_div(lines, blocks > 0 ? blocks : machine_.vector_cores), least_big_lines);
       split.cores = ceil_div(lines, split.big);
-      split.big_cores = lines - (split.big - 1) * split.cores;
+      split.small = split.big - 1;
+      split.big_cores = lines - split.small * split.cores;
     }
     choose(keys.blocks, split.cores);
     const std::int64_t tail = scatter_.tail;
@@ -104,7 +106,7 @@ class Planner {
                                     keys.task, capacity, keys.per_line_buffer, split.per_line_words));
     }
     split.big_tasks = Tasks::of(split.big, capacity);
-    split.small_tasks = Tasks::of(split.big - 1, capacity);
+    split.small_tasks = Tasks::of(split.small, capacity);
     require_fit(machine_, Space::Ub,
                 {{keys.per_line_buffer, buffer_bytes(split.per_line_words)},
                  {keys.line_buffer, buffer_bytes(split.line_words)},
@@ -117,7 +119,7 @@ class Planner {
     const LineSplit split = split_lines(scatter_.lines(), {"blocks", "taskEachLine", "ubIndicesNum", "ubTailNum"});
     t.usedCoreNum = split.cores;
     t.bigCoreNum = split.big_cores;
-    t.bacthSmallCore = split.big - 1;
+    t.bacthSmallCore = split.small;
     t.tasks = split.big_tasks;
     t.tasksLast = split.small_tasks;
     t.ubIndicesNum = split.per_line_words;
@@ -137,7 +139,7 @@ class Planner {
          .srcNum = schedule_.sum.outNum,
          .bigCoreNum = split.big_cores,
          .tail = scatter_.tail,
-         .coreSmallLine = split.big - 1,
+         .coreSmallLine = split.small,
          .coreBigLine = split.big,
          .tasks = split.big_tasks,
          .tasksSmall = split.small_tasks,
@@ -177,10 +179,12 @@ class Planner {
     t.bacthSmallCore = t.head / cores_;
     t.bacthBigCore = t.bacthSmallCore + 1;
     t.bigCoreNum = t.head % cores_;
+    t.coreEachHead = 1;
     const std::int64_t fit = words_beside(0) / (scatter_.src_size + outputs) / 2;
     t.headNumEachTask =
         schedule_.keys.choose("headNumEachTask", std::min(given_.integer_or("headNumEachTask", fit), t.bacthBigCore));
     if (t.headNumEachTask == 0) {
+      t.outLineEachBacth = outputs;
       t.tasks = t.tasksLast = Tasks::of(outputs, plan_windows(t, outputs));
       return;
     }
@@ -191,6 +195,8 @@ class Planner {
     t.tasks = {big.count, t.headNumEachTask * outputs, big.last * outputs};
     t.tasksLast = {small.count, t.headNumEachTask * outputs, small.last * outputs};
     t.ubIndicesNum = t.headNumEachTask * scatter_.src_size;
+    t.indicesLoop = scatter_.src_size / t.ubIndicesNum;
+    t.indicesLastNum = scatter_.src_size % t.ubIndicesNum;
   }
 
   void plan_value_division(DivideTiling& t) {

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy.typing as npt
 
+from ._errors import KernelError
 from ._launch import Launch, Path, Settings, Value, absolute, options, value_text
 from ._program import call
 from ._results import Result, Tuning
@@ -33,7 +34,11 @@ def run(kernel: str | None = None, *, case: Path | None = None, params: Settings
     views = options(check=check, explain=explain, trace=absolute(trace), report=absolute(report), csv=absolute(csv))
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
         tensors = TensorFiles(pathlib.Path(folder), launch, inputs, outputs, timeout)
-        reply = call("run", [*launch.arguments(), *tensors.arguments, *views, *extra_args], timeout)
+        try:
+            reply = call("run", [*launch.arguments(), *tensors.arguments, *views, *extra_args], timeout)
+        except KernelError as error:
+            error.outputs = tensors.read() if error.data.get("completed") else {}
+            raise
         return Result(reply.data, tensors.read(), reply.messages)
 
 

@@ -12,12 +12,13 @@ class InputError(NpusimError, ValueError):
 class KernelError(NpusimError):
     """The kernel failed: an illegal instruction, a hazard, a deadlock or wrong data.
 
-    `data` is the program's JSON, as far as the run got.
+    `data` is the program's JSON, as far as the run got. `outputs` has the arrays if it ran to its end.
     """
 
     def __init__(self, message: str, data: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.data = data or {}
+        self.outputs: dict[str, Any] = {}
 
     @property
     def diagnostics(self) -> list[dict[str, Any]]:

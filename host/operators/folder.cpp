@@ -140,7 +140,7 @@ Paths Folder::host_includes() const {
   return joined_paths({more_includes_, existing({path_}, {"op_host", "op_kernel", "."}), shared,
                        opbase({"include", "include/op_common", "include/op_common/op_host",
                                "include/op_common/op_host/util", "pkg_inc", "pkg_inc/op_common"}),
-                       projects});
+                       existing(dependencies(), {"op_host"}), projects});
 }
 
 Paths Folder::kernel_includes() const {
@@ -183,14 +183,15 @@ std::string Folder::flat_tree() const {
                                                                nlohmann::json::error_handler_t::replace);
 }
 
-// The operators that its CMakeLists.txt names after DEPENDENCIES.
+// The operators that its CMakeLists.txt names after DEPENDENCIES, or in <name>_depends.
 Paths Folder::dependencies() const {
   std::set<std::string> names;
   for (const fs::path& list : {path_ / "CMakeLists.txt", path_ / "op_host/CMakeLists.txt"}) {
     if (std::error_code absent; !is_regular_file(list, absent)) continue;
     const std::string text = read_file(list, largest_source);
     const std::vector<std::string_view> words = tokenize(text);
-    const auto first = std::ranges::find(words, "DEPENDENCIES");
+    const auto first = std::ranges::find_if(
+        words, [](std::string_view word) { return word == "DEPENDENCIES" || word.ends_with("_depends"); });
     for (auto word = first; word != words.end() && *word != ")"; ++word) names.emplace(*word);
   }
   Paths folders = names.empty() ? Paths() : neighbours();

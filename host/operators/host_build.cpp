@@ -83,7 +83,8 @@ HostBuild::HostBuild(const Folder& folder, const std::string& type, Words prepro
   preprocessor_options_ = preprocessor_options_ + Words{"-DNPUSIM_OPERATOR_HOST", "-imacros", standard_headers(),
                                                         "-idirafter", sdk_folder() / "toolkit/include/exe_graph"};
   for (const auto& [source, message] : add(folder.host_sources(type))) {
-    if (!matches_any({"*infer*", "*proto*"}, source.filename())) throw InputError(message);
+    if (!matches_any({"*infershape*", "*infer_shape*", "*_infer.*", "*_proto.*"}, source.filename()))
+      throw InputError(message);
     inference_errors_ = message;
   }
 }

@@ -8,7 +8,6 @@
 #define DLOG_ERROR 3
 #define DLOG_EVENT 0x10
 
-enum { OP = 63 };  // the module that operators log under
 enum { DLOG_TYPE_DEBUG, DLOG_TYPE_RUN };
 
 #define dlog_debug(module, ...) DlogRecord(module, DLOG_DEBUG, __VA_ARGS__)

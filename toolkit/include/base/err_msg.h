@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+enum { OP = 63 };  // the module that operators log under
+
 extern "C" {
 std::int32_t CheckLogLevel(std::int32_t module, std::int32_t level);
 void DlogRecord(std::int32_t module, std::int32_t level, const char* format, ...);
@@ -20,3 +22,4 @@ void report_error(const char* code, const char* format, ...);
 #define REPORT_INNER_ERR_MSG(code, ...) ::npusim_operator::report_error(code, __VA_ARGS__)
 #define REPORT_INNER_ERROR REPORT_INNER_ERR_MSG
 #define REPORT_CALL_ERROR REPORT_INNER_ERR_MSG
+#define REG_FORMAT_ERROR_MSG(texts, length)

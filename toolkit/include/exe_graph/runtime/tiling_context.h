@@ -6,6 +6,9 @@
 #include <npusim/tiling_records.h>
 #include <platform/platform_infos_def.h>
 
+// The vendor's headers let these out, and operators rely on it.
+using std::map, std::string, std::vector;
+
 namespace gert {
 
 class TilingData {

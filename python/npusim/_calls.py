@@ -103,6 +103,7 @@ class Case:
             raise
 
     def _tensor(self, name: str, value: object) -> dict[str, Any]:
+        entry: dict[str, Any]
         if isinstance(value, Output):
             entry = {"dtype": dtype_name(value.dtype), "shape": value.shape, "tensor": value.overwrites,
                      "output": True}

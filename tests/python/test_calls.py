@@ -36,4 +36,4 @@ def test_a_source_gives_its_outputs_and_findings(root):
     assert np.array_equal(add(4096).outputs["z"], x + y)
     with pytest.raises(npusim.KernelError) as failure:
         add(8192)
-    assert failure.value.diagnostics[0]["locations"]
+    assert failure.value.diagnostics[0]["locations"] and failure.value.outputs["z"].shape == (4096,)

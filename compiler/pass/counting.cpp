@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 
 #include "compiler/pass/marks.h"
 #include "compiler/pass/unset_variables.h"
@@ -17,6 +18,8 @@ using isa::ScalarCounts;
 
 // The device's compiler inlines everything. Short of that, large kernels compile many times faster.
 constexpr int inline_threshold = 1000;
+// Above the usual 150, as the API's bookkeeping makes a loop look longer than it is on a chip.
+constexpr const char* unroll_threshold = "400";
 // Keeps the price of a stretch within 32 bits.
 constexpr int longest_stretch = 1024;
 
@@ -223,6 +226,7 @@ void optimise(Module& module) {
   tuning.LoopInterleaving = tuning.LoopVectorization = tuning.SLPVectorization = false;
   // With no target, this only writes out short loops of a fixed length, as the device's compiler does.
   tuning.LoopUnrolling = true;
+  cl::getRegisteredOptions().lookup("unroll-threshold")->addOccurrence(0, "", unroll_threshold);
   tuning.InlinerThreshold = inline_threshold;
   tuning.CallGraphProfile = false;
   PassBuilder builder(nullptr, tuning);

@@ -126,7 +126,7 @@ void RunViews::write(const Machine& machine, const RunRequest* request, const Ru
   const bool is_whole = result.completed && result.launches.size() > 0;
   if (profile_ && is_whole) csv_folder_->write(profiler_tables(machine, result, sites_, *profile_));
   output_.print(run_text(machine, result));
-  Json json = run_json(machine, result);
+  Json json = run_outline_json(machine, result);
   if (explainer_ && is_whole) {
     const Explanation explanation = explain(machine, request, result);
     json.update(explanation_json(explanation, result.statistics.cycles));

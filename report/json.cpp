@@ -143,7 +143,13 @@ Json statistics_json(const Machine& machine, const Statistics& statistics) {
 
 }  // namespace
 
-Json run_json(const Machine& machine, const RunResult& result) {
+static Json launch_json(const Machine& machine, const LaunchResult& launch) {
+  Json entry = {{"name", launch.name}, {"blocks", launch.blocks}, {"completed", launch.completed}};
+  entry.update(statistics_json(machine, launch.statistics));
+  return entry;
+}
+
+Json run_outline_json(const Machine& machine, const RunResult& result) {
   Json json;
   json["schema"] = json_schema;
   json["npusim_version"] = version();
@@ -179,6 +185,13 @@ Json run_json(const Machine& machine, const RunResult& result) {
   return json;
 }
 
+Json run_json(const Machine& machine, const RunResult& result) {
+  Json json = run_outline_json(machine, result);
+  for (std::size_t i = 0; i < result.launches.size(); ++i)
+    json["launches"].push_back(launch_json(machine, result.launches[i]));
+  return json;
+}
+
 void write_run_json(const Machine& machine, const RunResult& result, const Json& json, const TextSink& sink) {
   // No string can hold a line end.
   constexpr std::string_view opening = "\n  \"launches\": [";
@@ -186,11 +199,8 @@ void write_run_json(const Machine& machine, const RunResult& result, const Json&
   const std::size_t gap = text.find(opening) + opening.size();
   sink(std::string_view(text).substr(0, gap));
   for (std::size_t i = 0; i < result.launches.size(); ++i) {
-    const LaunchResult& launch = result.launches[i];
-    Json entry = {{"name", launch.name}, {"blocks", launch.blocks}, {"completed", launch.completed}};
-    entry.update(statistics_json(machine, launch.statistics));
     std::string indented = i == 0 ? "\n    " : ",\n    ";
-    const std::string lines = json_text(entry);
+    const std::string lines = json_text(launch_json(machine, result.launches[i]));
     for (const char letter : trimmed(lines)) indented.append(1, letter).append(letter == '\n' ? 4 : 0, ' ');
     sink(i + 1 < result.launches.size() ? indented : indented + "\n  ");
   }

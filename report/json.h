@@ -24,11 +24,12 @@ std::string json_text(const Json& json);
 
 Json settings_json(const Settings& settings);
 Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
-// Its `launches` is empty, as a program may make many thousands.
 Json run_json(const Machine& machine, const RunResult& result);
+// Its `launches` is empty, as a program may make many thousands.
+Json run_outline_json(const Machine& machine, const RunResult& result);
 
 using TextSink = std::function<void(std::string_view)>;
-// The text of `json`, which is run_json's with any additions, with the launches put in one by one.
+// The text of `json`, which is run_outline_json's with any additions, with the launches put in one by one.
 void write_run_json(const Machine& machine, const RunResult& result, const Json& json, const TextSink& sink);
 
 }  // namespace npusim

@@ -111,7 +111,8 @@ def test_a_vector_side_that_only_copies_makes_a_kernel_mixed(kernel, tmp_path):
 
 @pytest.mark.parametrize("body, expected", [
     ("InitOutput(z, 64, 7);", [7] * 64),
-    ("Duplicate(t, 2, 64); InitOutput(z, 64, 5); PipeBarrier<PIPE_ALL>(); SetAtomicMin<int32_t>(); DataCopy(z, t, 8);",
+    ("Duplicate(t, 2, 64); InitOutput(z, 64, 5); PipeBarrier<PIPE_ALL>(); SetAtomicMin<int32_t>(); DataCopy(z, t, 8);"
+     "SetAtomicNone();",
      [2] * 8 + [5] * 56),
     ("SetPadValue(9); DataCopyPad(t, x, {1, 8, 0, 0, 0}, {false, 1, 5, 0}); DataCopy(t[8], x, 56);"
      "PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64);", [9, 3, 3] + [9] * 5 + [3] * 56),

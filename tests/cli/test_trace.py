@@ -43,7 +43,7 @@ def test_the_trace_follows_the_vendors_conventions(npusim):
     run, trace = traced(npusim, *ATTENTION)
     assert '"profilingType":"op"' in (npusim.folder / "t.json").read_text().split("[")[0]
     slices = events(trace, "X")
-    assert len(slices) == run["instructions"]
+    assert sum(event["name"] != "SCALAR" for event in slices) == run["instructions"] < len(slices)
     assert {event["tid"] for event in slices} == {"SCALAR", "MTE1", "MTE2", "MTE3", "CUBE", "FIXP", "VECTOR"}
     for event in slices:
         assert re.fullmatch(r"core\d+\.(cubecore0|veccore[01])", event["pid"])
@@ -145,9 +145,10 @@ def test_tables_agree_with_the_run(npusim):
     assert sum(busy_us) / len(busy_us) * 1850 == pytest.approx(run["pipes"]["aic_cube"]["busy_cycles"], rel=1e-5)
     loaded_kib = sum(float(row["GM_to_L1_datas(KB)"]) for row in table(folder / "Memory.csv"))
     assert loaded_kib * 1024 == pytest.approx(run["traffic"]["gm_to_l1"]["bytes"])
-    for kind in ["instr", "code"]:
-        calls = [int(row["call_count"]) for path in folder.glob(f"*/*_{kind}_exe.csv") for row in table(path)]
-        assert sum(calls) == run["instructions"]
+    instructions, lines = ([row for path in folder.glob(f"*/*_{kind}_exe.csv") for row in table(path)]
+                           for kind in ["instr", "code"])
+    assert sum(int(row["call_count"]) for row in instructions if row["instr"] != "SCALAR") == run["instructions"]
+    assert sum(int(row["call_count"]) for row in lines) == sum(int(row["call_count"]) for row in instructions)
 
 
 def test_tables_of_an_earlier_runs_cores_go_and_other_files_stay(npusim):

@@ -42,6 +42,7 @@ class MutatingCore final : public isa::Core {
   void run_trail(SourceLine next) override { core_.run_trail(next); }
   void spend(ScalarClass work, SourceLine source) override { core_.spend(work, source); }
   Bytes capacity(Space space) const override { return core_.capacity(space); }
+  Bytes tensor_bytes(TensorId tensor) const override { return core_.tensor_bytes(tensor); }
   Cycles now() const override { return core_.now(); }
   double clock_mhz() const override { return core_.clock_mhz(); }
   void declare(const isa::Allocation& allocation) override { core_.declare(allocation); }

@@ -74,7 +74,11 @@ inline Launch launch_of(const Code& cube, const Code& vector, std::int64_t block
 }
 
 inline Report check(std::vector<Launch> launches) {
-  return run(default_machine(), {.kernel = std::make_shared<Sample>(std::move(launches)), .check = true}).diagnostics;
+  Report report =
+      run(default_machine(), {.kernel = std::make_shared<Sample>(std::move(launches)), .check = true}).diagnostics;
+  // Few samples store all of z.
+  std::erase_if(report, [](const Diagnostic& each) { return !each.is_error() && each.locations.empty(); });
+  return report;
 }
 inline Report check_vector(const Code& code, std::int64_t blocks = 1) {
   return check({launch_of(nullptr, code, blocks)});

@@ -69,6 +69,13 @@ TEST(Config, ErrorsNameTheFileLineKeyValueAndLimit) {
   EXPECT_THAT(input_error_of([] { load_machine(default_config, {"chip.clock_mhz"}); }), HasSubstr("not key=value"));
 }
 
+TEST(Config, KeysOfEarlierReleasesStillOpen) {
+  const ScratchFolder folder;
+  const auto path =
+      folder.write("my.yaml", "launch: {mixed_start_ns: 500, cold_mixed_start_ns: 15000}\nchip: {clock_mhz: 900}");
+  EXPECT_EQ(load_machine(path).clock_mhz, 900);
+}
+
 TEST(Config, AFileSavedOnWindowsReadsTheSame) {
   const ScratchFolder folder;
   EXPECT_EQ(load_machine(folder.write("my.yaml",

@@ -4,6 +4,7 @@
 // One of __DAV_C220_CUBE__, __DAV_C220_VEC__ and __NPU_HOST__ is defined.
 
 #define NPUSIM_ASCEND_C
+#define NPUSIM_TRACKS_CALLS
 
 #include <npusim/launch.h>
 

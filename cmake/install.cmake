@@ -15,7 +15,7 @@ get_property(layers GLOBAL PROPERTY NPUSIM_LAYERS)
 # For their device code, as npusim::device: the pass that times its scalar code.
 add_library(npusim_device INTERFACE)
 set(pass $<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/npusim/npusim_pass.so)
-target_compile_options(npusim_device INTERFACE "$<INSTALL_INTERFACE:-O2;-gline-tables-only;-fdebug-compilation-dir=.>"
+target_compile_options(npusim_device INTERFACE "$<INSTALL_INTERFACE:-O2;-DNPUSIM_TRACKS_CALLS;-gline-tables-only;-fdebug-compilation-dir=.>"
                        "$<INSTALL_INTERFACE:-fplugin=${pass};-fpass-plugin=${pass}>"
                        "$<INSTALL_INTERFACE:-mllvm=-npusim-root=$<INSTALL_PREFIX>/${header_dir}/>")
 set_target_properties(npusim_device PROPERTIES EXPORT_NAME device)

@@ -36,7 +36,7 @@ endfunction()
 
 # Sends these sources of `target` through the pass that users' kernels take. Its counts must not depend on the type of build.
 function(npusim_device_code target)
-  set(options -O2 -DNDEBUG -fno-sanitize=all -fno-exceptions -gline-tables-only -fdebug-compilation-dir=.
+  set(options -O2 -DNDEBUG -DNPUSIM_TRACKS_CALLS -fno-sanitize=all -fno-exceptions -gline-tables-only -fdebug-compilation-dir=.
       -fpass-plugin=$<TARGET_FILE:npusim_pass>)
   set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
                               COMPILE_OPTIONS "${options}" OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/compiler/pass/npusim_pass.so)

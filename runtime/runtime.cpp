@@ -92,6 +92,7 @@ bool Runtime::report(Diagnostic diagnostic) {
 
 Record Runtime::take_record() {
   if (checker_) std::ranges::move(checker_->diagnostics(), std::back_inserter(record_.diagnostics));
+  std::ranges::stable_partition(record_.diagnostics, &Diagnostic::is_error);
   return std::exchange(record_, {});
 }
 

@@ -50,7 +50,7 @@ class Runtime {
   // Returns false if one of its kind is known at the same lines.
   bool report(Diagnostic diagnostic);
 
-  // Launches then start a new one. The checker's findings come last.
+  // Launches then start a new one. Errors come first, and of those the checker's last.
   Record take_record();
 
  private:

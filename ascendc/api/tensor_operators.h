@@ -12,7 +12,7 @@ struct ArithmeticExpression {
 
   void assign_to(const AscendC::LocalTensor<T>& dst) const {
     const bool counts_halves = sizeof(T) == 4 && (code == isa::VectorCode::And || code == isa::VectorCode::Or);
-    binary(code, dst, left, right, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {});
+    binary(SourceLine::here(), code, dst, left, right, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {});
   }
 
   isa::VectorCode code;

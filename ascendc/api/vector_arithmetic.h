@@ -10,15 +10,15 @@
 namespace npusim::api {
 
 template <class T, class U>
-void binary(isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src0,
-            const AscendC::LocalTensor<U>& src1, const Lanes& lanes, const Strides& strides, NPUSIM_CALLER) {
+void binary(Line line, isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src0,
+            const AscendC::LocalTensor<U>& src1, const Lanes& lanes, const Strides& strides) {
   vector({.code = code, .dst = dst.operand(), .src0 = src0.operand(), .src1 = src1.operand(), .strides = strides},
          lanes, line);
 }
 
 template <class T, class U>
-void unary(isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src,
-           uint64_t scalar, const Lanes& lanes, const Strides& strides, uint8_t mode = 0, NPUSIM_CALLER) {
+void unary(Line line, isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src,
+           uint64_t scalar, const Lanes& lanes, const Strides& strides, uint8_t mode = 0) {
   vector(
       {.code = code, .dst = dst.operand(), .src0 = src.operand(), .scalar = scalar, .mode = mode, .strides = strides},
       lanes, line);
@@ -26,20 +26,32 @@ void unary(isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const Ascen
 
 }  // namespace npusim::api
 
+// Kernels pass these calls as function pointers, so they have the vendor's signatures wherever the pass can tell their
+// line.
+#ifdef NPUSIM_TRACKS_CALLS
+#define NPUSIM_AND_CALLER
+#define NPUSIM_LINE \
+  ::npusim::SourceLine {}
+#else
+#define NPUSIM_AND_CALLER , NPUSIM_CALLER
+#define NPUSIM_LINE line
+#endif
+
 #define NPUSIM_COUNT npusim::api::Lanes::first(count, isSetMask)
 #define NPUSIM_REPEATS npusim::api::Lanes::repeated(mask, repeats, isSetMask)
 
 namespace AscendC {
 
-#define NPUSIM_BINARY_AS(Name, Code)                                                                                   \
-  template <class T, bool isSetMask = true>                                                                            \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, const int32_t& count) { \
-    npusim::api::binary(npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_COUNT, {});                             \
-  }                                                                                                                    \
-  template <class T, bool isSetMask = true, class Mask, class Repeats>                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, Mask mask,              \
-            Repeats repeats, const BinaryRepeatParams& params) {                                                       \
-    npusim::api::binary(npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_REPEATS, params);                       \
+#define NPUSIM_BINARY_AS(Name, Code)                                                                          \
+  template <class T, bool isSetMask = true>                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                \
+            const int32_t& count NPUSIM_AND_CALLER) {                                                         \
+    npusim::api::binary(NPUSIM_LINE, npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_COUNT, {});       \
+  }                                                                                                           \
+  template <class T, bool isSetMask = true, class Mask, class Repeats>                                        \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, Mask mask,     \
+            Repeats repeats, const BinaryRepeatParams& params NPUSIM_AND_CALLER) {                            \
+    npusim::api::binary(NPUSIM_LINE, npusim::isa::VectorCode::Code, dst, src0, src1, NPUSIM_REPEATS, params); \
   }
 #define NPUSIM_BINARY(Name) NPUSIM_BINARY_AS(Name, Name)
 NPUSIM_BINARY(Add)
@@ -59,16 +71,18 @@ NPUSIM_BINARY_AS(FusedMulAddRelu, MulAddRelu)
 #undef NPUSIM_BINARY_AS
 
 // The scalar's type may be named, as a second template argument, or left out.
-#define NPUSIM_SCALAR_FORMS(Name, ...)                                                                                 \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                        \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar,                \
-            const int32_t& count) {                                                                                    \
-    npusim::api::unary(npusim::isa::VectorCode::Name, dst, src, npusim::api::to_bits(scalar), NPUSIM_COUNT, {});       \
-  }                                                                                                                    \
-  template <__VA_ARGS__, bool isSetMask = true, class Mask, class Repeats>                                             \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar, Mask mask,     \
-            Repeats repeats, const UnaryRepeatParams& params) {                                                        \
-    npusim::api::unary(npusim::isa::VectorCode::Name, dst, src, npusim::api::to_bits(scalar), NPUSIM_REPEATS, params); \
+#define NPUSIM_SCALAR_FORMS(Name, ...)                                                                             \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                    \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar,            \
+            const int32_t& count NPUSIM_AND_CALLER) {                                                              \
+    npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src, npusim::api::to_bits(scalar),         \
+                       NPUSIM_COUNT, {});                                                                          \
+  }                                                                                                                \
+  template <__VA_ARGS__, bool isSetMask = true, class Mask, class Repeats>                                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar, Mask mask, \
+            Repeats repeats, const UnaryRepeatParams& params NPUSIM_AND_CALLER) {                                  \
+    npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src, npusim::api::to_bits(scalar),         \
+                       NPUSIM_REPEATS, params);                                                                    \
   }
 #define NPUSIM_WITH_SCALAR(Name)     \
   NPUSIM_SCALAR_FORMS(Name, class T) \
@@ -85,9 +99,9 @@ NPUSIM_WITH_SCALAR(ShiftRight)
 
 template <class T, bool isSetMask = true, class Mask, class Repeats>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar, Mask mask,
-                Repeats repeats, const UnaryRepeatParams& params, bool roundEn) {
-  npusim::api::unary(npusim::isa::VectorCode::ShiftRight, dst, src, npusim::api::to_bits(scalar), NPUSIM_REPEATS,
-                     params, roundEn);
+                Repeats repeats, const UnaryRepeatParams& params, bool roundEn NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::ShiftRight, dst, src, npusim::api::to_bits(scalar),
+                     NPUSIM_REPEATS, params, roundEn);
 }
 template <class T, class U, bool isSetMask = true, class Mask, class Repeats>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npusim::api::Scalar<T>& scalar, Mask mask,
@@ -95,15 +109,15 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const npus
   ShiftRight<T, isSetMask>(dst, src, scalar, mask, repeats, params, roundEn);
 }
 
-#define NPUSIM_UNARY(Name)                                                                    \
-  template <class T, bool isSetMask = true>                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {     \
-    npusim::api::unary(npusim::isa::VectorCode::Name, dst, src, 0, NPUSIM_COUNT, {});         \
-  }                                                                                           \
-  template <class T, bool isSetMask = true, class Mask, class Repeats>                        \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, Repeats repeats, \
-            const UnaryRepeatParams& params) {                                                \
-    npusim::api::unary(npusim::isa::VectorCode::Name, dst, src, 0, NPUSIM_REPEATS, params);   \
+#define NPUSIM_UNARY(Name)                                                                                  \
+  template <class T, bool isSetMask = true>                                                                 \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count NPUSIM_AND_CALLER) { \
+    npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src, 0, NPUSIM_COUNT, {});          \
+  }                                                                                                         \
+  template <class T, bool isSetMask = true, class Mask, class Repeats>                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, Repeats repeats,               \
+            const UnaryRepeatParams& params NPUSIM_AND_CALLER) {                                            \
+    npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src, 0, NPUSIM_REPEATS, params);    \
   }
 NPUSIM_UNARY(Not)
 NPUSIM_UNARY(Abs)
@@ -119,14 +133,15 @@ NPUSIM_UNARY(Rsqrt)
 
 #define NPUSIM_MIXED(Name, Count)                                                                             \
   template <class T, class U, bool isSetMask = true>                                                          \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, Count count) { \
-    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_COUNT,                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,                \
+            Count count NPUSIM_AND_CALLER) {                                                                  \
+    npusim::api::binary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_COUNT,            \
                         npusim::api::Strides::dense<T, U>());                                                 \
   }                                                                                                           \
   template <class T, class U, bool isSetMask = true, class Mask, class Repeats>                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, Mask mask,     \
-            Repeats repeats, const BinaryRepeatParams& params) {                                              \
-    npusim::api::binary(npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_REPEATS, params);              \
+            Repeats repeats, const BinaryRepeatParams& params NPUSIM_AND_CALLER) {                            \
+    npusim::api::binary(NPUSIM_LINE, npusim::isa::VectorCode::Name, dst, src0, src1, NPUSIM_REPEATS, params); \
   }
 NPUSIM_MIXED(MulAddDst, const int32_t&)
 NPUSIM_MIXED(MulCast, uint32_t)
@@ -136,25 +151,28 @@ NPUSIM_MIXED(SubReluCast, uint32_t)
 
 template <class T, class U, bool isSetMask = true>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const npusim::api::Scalar<U>& scalar,
-          const int32_t& count) {
-  npusim::api::unary(npusim::isa::VectorCode::Axpy, dst, src, npusim::api::to_bits(scalar), NPUSIM_COUNT,
+          const int32_t& count NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Axpy, dst, src, npusim::api::to_bits(scalar), NPUSIM_COUNT,
                      npusim::api::Strides::dense<T, U>());
 }
 template <class T, class U, bool isSetMask = true, class Mask, class Repeats>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const npusim::api::Scalar<U>& scalar, Mask mask,
-          Repeats repeats, const UnaryRepeatParams& params) {
-  npusim::api::unary(npusim::isa::VectorCode::Axpy, dst, src, npusim::api::to_bits(scalar), NPUSIM_REPEATS, params);
+          Repeats repeats, const UnaryRepeatParams& params NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Axpy, dst, src, npusim::api::to_bits(scalar), NPUSIM_REPEATS,
+                     params);
 }
 
 template <class T, class U, bool isSetMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, uint32_t count) {
-  npusim::api::unary(npusim::isa::VectorCode::Cast, dst, src, 0, NPUSIM_COUNT, npusim::api::Strides::dense<T, U>(),
-                     static_cast<uint8_t>(mode));
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode,
+          uint32_t count NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Cast, dst, src, 0, NPUSIM_COUNT,
+                     npusim::api::Strides::dense<T, U>(), static_cast<uint8_t>(mode));
 }
 template <class T, class U, bool isSetMask = true, class Mask, class Repeats>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, Mask mask, Repeats repeats,
-          const UnaryRepeatParams& params) {
-  npusim::api::unary(npusim::isa::VectorCode::Cast, dst, src, 0, NPUSIM_REPEATS, params, static_cast<uint8_t>(mode));
+          const UnaryRepeatParams& params NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Cast, dst, src, 0, NPUSIM_REPEATS, params,
+                     static_cast<uint8_t>(mode));
 }
 
 }  // namespace AscendC

@@ -78,14 +78,15 @@ uint64_t read_kept_lanes(Line line);
 namespace AscendC {
 
 template <class T, bool isSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, const npusim::api::Scalar<T>& value, const int32_t& count) {
-  npusim::api::unary(npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value), NPUSIM_COUNT, {});
+void Duplicate(const LocalTensor<T>& dst, const npusim::api::Scalar<T>& value, const int32_t& count NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value),
+                     NPUSIM_COUNT, {});
 }
 template <class T, bool isSetMask = true, class Mask, class Repeats, class BlockStride, class RepeatStride>
 void Duplicate(const LocalTensor<T>& dst, const npusim::api::Scalar<T>& value, Mask mask, Repeats repeats,
-               BlockStride dstBlkStride, RepeatStride dstRepStride) {
-  npusim::api::unary(npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value), NPUSIM_REPEATS,
-                     UnaryRepeatParams(dstBlkStride, 1, dstRepStride, 8));
+               BlockStride dstBlkStride, RepeatStride dstRepStride NPUSIM_AND_CALLER) {
+  npusim::api::unary(NPUSIM_LINE, npusim::isa::VectorCode::Duplicate, dst, dst, npusim::api::to_bits(value),
+                     NPUSIM_REPEATS, UnaryRepeatParams(dstBlkStride, 1, dstRepStride, 8));
 }
 
 template <class T, bool isSetMask = true>

@@ -80,7 +80,7 @@ def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel
     kernel("Duplicate(t, 1, 64);", before=old)
     assert "use FixpipeParamsV220" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
     to_ub = "DataCopy(t, LocalTensor<float>(TPosition::CO1, 0, 256), DataCopyParams(), DataCopyEnhancedParams());"
-    assert "no path from L0C to UB" in kernel(to_ub, keys="core: cube", status=1).stderr
+    assert "a cube core has no UB" in kernel(to_ub, keys="core: cube", status=1).stderr
 
 
 @pytest.mark.parametrize("keys, more_args, words", [

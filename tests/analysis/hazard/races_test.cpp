@@ -501,6 +501,7 @@ TEST(CoreRaces, OnlyAtomicsOfOneKindCommute) {
           sync<V_MTE3>();
           GetBlockIdx() == 0 || adds ? SetAtomicAdd<float>() : SetAtomicMax<float>();
           DataCopy(core.x, row, 64);
+          SetAtomicNone();
         },
         2);
   };

@@ -48,6 +48,7 @@ CrossCoreFlags::Meeting& CrossCoreFlags::meeting_of(const isa::CrossCoreSet& op,
 }
 
 void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source) {
+  if (op.mode == CrossCoreMode::Bell) return ring(op.id, step, time, source);
   if (op.mode == CrossCoreMode::AllOfKind && launched_blocks_ > std::ssize(blocks_)) {
     state_.report({FaultKind::Deadlock,
                    fmt::format("a barrier over all cores would hang: only {} of the launch's {} blocks run at once; "
@@ -61,6 +62,16 @@ void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles
   if (arrivals.empty()) ++meeting.arrived;
   arrivals.push({time, step, source});
   if (meeting.arrived == meeting.senders.size()) release(meeting);
+}
+
+void CrossCoreFlags::ring(int id, const StepId& step, Cycles time, SourceLine source) {
+  const CoreId other = blocks_[endpoint(step.core).block].at(step.core.kind == CoreKind::Cube ? 1 + id % 2 : 0);
+  endpoint(other).counters[id].push({time + state_.machine.timing->sync.cross_core_cycles, step, source, {step}});
+  endpoint(other).released();
+}
+
+Cycles CrossCoreFlags::next_release(CoreId core, int id) const {
+  return is_set(core, id) ? endpoint(core).counters[id].items().front().time : std::numeric_limits<Cycles>::max();
 }
 
 void CrossCoreFlags::release(Meeting& meeting) {
@@ -82,7 +93,7 @@ void CrossCoreFlags::release(Meeting& meeting) {
 }
 
 CrossCoreFlags::Release CrossCoreFlags::take(CoreId core, int id, Cycles time) {
-  check_counter(core, id, time);
+  if (id < isa::cross_core_ids) check_counter(core, id, time);
   return endpoint(core).counters[id].pop();
 }
 

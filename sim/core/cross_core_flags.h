@@ -28,6 +28,8 @@ class CrossCoreFlags {
 
   void set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source);
   bool is_set(CoreId core, int id) const { return !endpoint(core).counters[id].empty(); }
+  // When the counter's next release takes effect; never, if it is 0.
+  Cycles next_release(CoreId core, int id) const;
   // Takes one from the counter, for a wait that was reached at `time`.
   Release take(CoreId core, int id, Cycles time);
   // Reports counters that ended beyond their limit and, in a checked run, above 0.
@@ -53,12 +55,13 @@ class CrossCoreFlags {
   struct Endpoint {
     std::size_t block = 0;
     std::function<void()> released;
-    std::array<Fifo<Release>, isa::cross_core_ids> counters;
+    std::array<Fifo<Release>, isa::bell_id(isa::bells, 0)> counters;
   };
 
   Endpoint& endpoint(CoreId core) { return endpoints_[core.slot(state_.machine)]; }
   const Endpoint& endpoint(CoreId core) const { return endpoints_[core.slot(state_.machine)]; }
   Meeting& meeting_of(const isa::CrossCoreSet& op, CoreId sender);
+  void ring(int id, const StepId& step, Cycles time, SourceLine source);
   void release(Meeting& meeting);
   void report_leftover(int id, CoreId receiver, SourceLine set);
   void check_counter(CoreId core, int id, Cycles time);

@@ -30,6 +30,7 @@ std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation, std::s
                        op->id);
   }
   if (const auto* op = std::get_if<isa::CrossCoreWait>(&operation)) {
+    if (op->kind != isa::CrossCoreWait::Kind::Flag) return "the scalar unit waits for a Matmul message";
     const bool is_own_flag =
         call.empty() || call == "CrossCoreWaitFlag" || call == "WaitEvent" || call == "wait_flag_dev";
     if (!is_own_flag) return fmt::format("{} waits for a signal", call);
@@ -48,7 +49,8 @@ void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Inst
   auto found = std::ranges::find_if(
       waits, [&](const Wait& known) { return known.what == wait.what && known.location == wait.location; });
   if (found == waits.end()) {
-    if (const auto* op = std::get_if<isa::CrossCoreWait>(&instruction.operation)) {
+    if (const auto* op = std::get_if<isa::CrossCoreWait>(&instruction.operation);
+        op != nullptr && op->kind == isa::CrossCoreWait::Kind::Flag) {
       const std::vector<CoreId> missing = cross_core.missing_setters(core, op->id);
       wait.remark = missing.empty() ? ", which no core sets" : ", never set by " + cores_text(missing);
       const auto has_ended = [&](CoreId each) { return std::ranges::find(ended, each) != ended.end(); };

@@ -172,7 +172,7 @@ std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
   } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
     dispatch(decoder_.decode(instruction));
   } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
-    wait_cross_core(instruction, *cross_wait);
+    return wait_cross_core(instruction, *cross_wait);
   } else if (const auto* registers = std::get_if<isa::SetRegisters>(&operation)) {
     take_step(instruction, next_moment(), registers->count * timing_.register_cycles);
   } else if (const auto* read = std::get_if<isa::ReadRegister>(&operation)) {
@@ -278,12 +278,31 @@ void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier
   take_step(instruction, start, timing_.sync_issue_cycles);
 }
 
-void ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
-  stall_until(&instruction, [&] { return cross_core_.is_set(core_, op.id); }, Awaited::OtherCores);
-  const CrossCoreFlags::Release release = cross_core_.take(core_, op.id, now_);
+// Cores run ahead of the clock, so a bell is known to be the first only once the clock has reached it.
+int ScalarUnit::first_bell(const isa::Instruction& instruction, int id) {
+  const auto rings_at = [&](int bell) { return cross_core_.next_release(core_, bell); };
+  stall_until(
+      &instruction, [&] { return cross_core_.is_set(core_, id) || cross_core_.is_set(core_, id + 1); },
+      Awaited::OtherCores);
+  const auto both_ring = [&] { return cross_core_.is_set(core_, id) && cross_core_.is_set(core_, id + 1); };
+  if (const Cycles first = std::min(rings_at(id), rings_at(id + 1)); first > current_cycle() && !both_ring()) {
+    resume_condition_ = std::ref(both_ring);
+    awaited_ = Awaited::OtherCores;
+    suspend(as_time(first - current_cycle()), resume_);
+    resume_condition_ = nullptr;
+    halt_if_stopped();
+  }
+  return rings_at(id + 1) < rings_at(id) ? id + 1 : id;
+}
+
+std::uint64_t ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
+  const int id = op.kind == isa::CrossCoreWait::Kind::EitherBell ? first_bell(instruction, op.id) : op.id;
+  stall_until(&instruction, [&] { return cross_core_.is_set(core_, id); }, Awaited::OtherCores);
+  const CrossCoreFlags::Release release = cross_core_.take(core_, id, now_);
   Moment start = next_moment();
   start.not_before(release.time, Cause::CrossCore, release.last);
   take_step(instruction, start, timing_.sync_issue_cycles, release.sets);
+  return id;
 }
 
 std::uint64_t ScalarUnit::access(const isa::Instruction& instruction, const isa::ScalarAccess& op,

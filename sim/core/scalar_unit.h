@@ -52,7 +52,8 @@ class ScalarUnit {
   void set_flag(const isa::Instruction& instruction, const isa::SetFlag& op);
   void wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op);
   void barrier(const isa::Instruction& instruction, const isa::Barrier& op);
-  void wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op);
+  int first_bell(const isa::Instruction& instruction, int id);
+  std::uint64_t wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op);
   std::uint64_t access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
                        const isa::Footprint& footprint);
   Cycles access_cache(const isa::Instruction& instruction, const isa::ScalarAccess& op);

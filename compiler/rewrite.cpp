@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "compiler/tokens.h"
 
@@ -42,6 +43,40 @@ std::size_t qualifier_length(Tokens tokens) {
   return is_identifier(next) || next == "{" || next == "~" || next == ":" ? length : 0;
 }
 
+// The position of the name of the class whose definition starts at `at`, and of its opening brace.
+std::optional<std::pair<std::size_t, std::size_t>> class_at(Tokens tokens, std::size_t at) {
+  if (tokens[at] != "struct" && tokens[at] != "class") return std::nullopt;
+  std::size_t name = at + 1;
+  while (name + 1 < tokens.size() && tokens[name + 1] == "(") name = after_group(tokens, name + 1);  // attributes
+  if (name + 1 >= tokens.size() || !is_identifier(tokens[name])) return std::nullopt;
+  const std::string_view next = tokens[name + 1];
+  if (next != "{" && next != ":" && next != "<" && next != "final") return std::nullopt;
+  for (std::size_t i = name + 1; i < tokens.size() && tokens[i] != ";" && tokens[i] != ")";
+       i = after_group(tokens, i)) {
+    if (tokens[i] == "{") return std::pair(name, i);
+  }
+  return std::nullopt;
+}
+
+// The device's C++17 lets braces fill in a struct whose constructors are all `= default`, and our C++20 only one that
+// declares none. Returns those declarations, which say nothing that the compiler would not supply.
+std::vector<Tokens> needless_constructors(Tokens tokens, std::size_t at) {
+  const auto found = class_at(tokens, at);
+  if (!found) return {};
+  const auto [name, open] = *found;
+  const std::size_t close = after_group(tokens, open) - 1;
+  std::vector<Tokens> declarations;
+  for (std::size_t i = open + 1, start = i; i < close; i = after_group(tokens, i)) {
+    if (tokens[i] == ";" || tokens[i] == ":" || tokens[i] == "{") start = after_group(tokens, i);
+    if (tokens[i] != tokens[name] || tokens[i + 1] != "(" || tokens[i - 1] == "~") continue;
+    std::size_t end = after_group(tokens, i + 1);
+    if (end < close && tokens[end] == "noexcept") ++end;
+    if (!starts_with(tokens.subspan(end), {"=", "default", ";"})) return {};
+    declarations.push_back(tokens.subspan(start, end + 3 - start));
+  }
+  return declarations;
+}
+
 }  // namespace
 
 std::string as_standard_cpp(std::string_view preprocessed) {
@@ -52,6 +87,9 @@ std::string as_standard_cpp(std::string_view preprocessed) {
     for (std::size_t i = first; i < first + count; ++i) replacements[i] = " ";
   };
   for (std::size_t i = 0; i < tokens.size(); ++i) {
+    for (const Tokens declaration : needless_constructors(tokens, i))
+      erase(declaration.data() - tokens.data(), declaration.size());
+    if (replacements.contains(i)) continue;
     if (const std::size_t length = qualifier_length(tokens.subspan(i))) {
       erase(i, length);
       if (length == 3) replacements[i] = R"( __attribute__((annotate("npusim.device"))))";

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two things in Ascend C that are not C++, changed in a preprocessor's output. Every line keeps its number.
+// What in Ascend C is not C++20, changed in a preprocessor's output. Every line keeps its number.
 
 #include <string>
 #include <string_view>
@@ -8,7 +8,7 @@
 namespace npusim::compiler {
 
 // `k<<<blocks, l2, stream>>>(arguments)` becomes `k(arguments), ::npusim_launch(blocks, l2, stream)`, and `[aicore]`
-// what __aicore__ is.
+// what __aicore__ is. A struct that C++17 takes for an aggregate loses its defaulted constructors.
 std::string as_standard_cpp(std::string_view preprocessed);
 
 // Whether a source that was preprocessed as plain C++ launches or defines a kernel.

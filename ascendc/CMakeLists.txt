@@ -1,4 +1,5 @@
-npusim_layer(ascendc USES sim/isa)
+npusim_layer(ascendc USES sim/isa HEADERS toolkit)
+target_include_directories(npusim_ascendc PRIVATE ${PROJECT_SOURCE_DIR}/toolkit/include)
 target_include_directories(npusim_ascendc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 set_target_properties(npusim_ascendc PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -153,6 +153,8 @@ Binding::Binding(const CaseFile& file, const EntryLayout& entry, std::string pre
     if (parameter.is_pointer) bound.tensor = struct_tensor(given.tensor.name, bound.bytes);
   }
   bind_workspace(entry.splits_workspace);
+  adds_system_part_ = entry.sends_messages && !passes_system_part_;
+  if (entry.sends_messages && workspace_) arguments_[*workspace_].tensor->is_control = true;
 }
 
 // The case gives the user's part. A kernel that looks for the system's part before it gets one.
@@ -255,7 +257,11 @@ LaunchArguments Binding::apply(Plan& plan) const {
     block.resize(round_up(std::ssize(block), api::case_argument_alignment));
   }
   block.resize(block.size() + api::case_argument_alignment);
-  const Bytes system_bytes_before = passes_system_part_ ? 0 : system_workspace_bytes;
+  if (adds_system_part_) {
+    workspace = plan.tensors.size();
+    plan.tensors.push_back({"system_workspace", DType::Uint8, {system_workspace_bytes}, TensorRole::Workspace, true});
+  }
+  const Bytes system_bytes_before = passes_system_part_ || adds_system_part_ ? 0 : system_workspace_bytes;
   return {block, [=](KernelArguments tensors, std::byte* bytes) {
             for (const auto& [tensor, offset, table] : pointers) {
               std::byte* base = table ? reinterpret_cast<std::byte*>(tensors[*table]) : bytes;

@@ -18,6 +18,7 @@ struct EntryLayout {
   std::vector<compiler::TypeLayout> parameters;
   std::vector<StructLayout> structs;  // one for each struct argument, in order
   bool splits_workspace = false;      // the kernel itself finds the user's part behind the system's
+  bool sends_messages = false;        // Matmul's, through the system's part
 };
 
 // The bytes of a struct, where a kernel can read them.
@@ -64,6 +65,7 @@ class Binding {
   std::vector<KeySpec> keys_;
   std::optional<std::size_t> workspace_;  // which argument
   bool passes_system_part_ = false;
+  bool adds_system_part_ = false;  // as a tensor of its own
 };
 
 }  // namespace npusim::cases

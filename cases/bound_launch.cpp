@@ -38,9 +38,13 @@ EntryLayout layout_of(const CaseFile& file, const compiler::Unit& unit, const Co
     reinterpret_cast<void (*)(void*)>(kernel.any_library().symbol(struct_symbol(argument)))(memory.data());
     layout.structs.push_back({type, std::string(reinterpret_cast<const char*>(memory.data()), type.outline.bytes)});
   }
-  layout.splits_workspace = std::ranges::any_of(unit.sides, [](const compiler::DeviceCode& side) {
-    return !side.kernels.empty() && side.kernels.front().reach.uses.contains("workspace");
-  });
+  const auto uses = [&](const std::string& what) {
+    return std::ranges::any_of(unit.sides, [&](const compiler::DeviceCode& side) {
+      return !side.kernels.empty() && side.kernels.front().reach.uses.contains(what);
+    });
+  };
+  layout.splits_workspace = uses("workspace");
+  layout.sends_messages = uses("messages");
   return layout;
 }
 

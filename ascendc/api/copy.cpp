@@ -44,6 +44,7 @@ void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line) 
 // A gap after the only burst is never used, so kernels leave anything in it.
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line) {
   CoreState& core = state();
+  if (core.l1_courier != nullptr && dst.address.space == Space::L1) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line)) return;
   const uint32_t unit = blocks_per_unit(dst.address.space);
   const bool widens = dst.address.space == Space::Bt && src.type == DType::Fp16 && dst.type == DType::Fp32;
@@ -95,6 +96,7 @@ void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopy
 
 void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line) {
   CoreState& core = state();
+  if (core.l1_courier != nullptr && dst.address.space == Space::L1) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line)) return;
   const bool has_several = params.ndNum > 1;
   const DType unit = src.type == DType::Int4 ? DType::Int8 : src.type;  // the instruction counts pairs of int4
@@ -112,7 +114,10 @@ void set_copy_padding(uint64_t bits, Line line) {
 void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line) {
   constexpr Bytes largest_piece = 255 * repeat_bytes;
   CoreState& core = state();
-  if (core.skips(CoreKind::Vector) || !core.fits("the count", elements, INT64_MAX / 64, line) || elements == 0) return;
+  // A cube core skips it, even in a launch without vector cores.
+  if (core.core.place.kind == CoreKind::Cube || !core.fits("the count", elements, INT64_MAX / 64, line) ||
+      elements == 0)
+    return;
   const Region spare = spare_ub();
   const Bytes total = bytes_of(dst.type, elements);
   const Bytes piece = std::min({round_up(total, block_bytes), spare.bytes, largest_piece});

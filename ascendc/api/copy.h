@@ -92,6 +92,17 @@ namespace npusim::api {
 
 // How a store combines with what is there, in the core's present modes.
 isa::Atomic atomic_for(const Operand& dst);
+
+// A vector core has no L1. While its cube core serves a Matmul, this asks that core to make its copies there.
+class L1Courier {
+ public:
+  virtual void copy(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params) = 0;
+  virtual void copy(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params) = 0;
+
+ protected:
+  ~L1Courier() = default;
+};
+
 NPUSIM_USES("copy") void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line);
 NPUSIM_USES("copy")
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line);

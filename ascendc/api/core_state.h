@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ascendc/api/copy.h"
 #include "ascendc/api/pipe.h"
 #include "ascendc/api/registers.h"
 #include "ascendc/api/tensor.h"
@@ -43,7 +44,14 @@ struct QueueState {
   std::array<std::int16_t, max_buffers> order{};
 };
 
+// What a library keeps for as long as the TPipe's buffers last.
+struct Tenant {
+  void (*leave)() = nullptr;
+  alignas(void*) std::array<std::byte, 32> memory{};
+};
+
 struct PipeState {
+  Tenant tenant;
   std::uint32_t pipes_made = 0;
   std::uint32_t current = 0;                                                       // numbered from 1
   alignas(AscendC::TPipe) std::array<std::byte, sizeof(AscendC::TPipe)> handle{};  // what GetTPipePtr points at
@@ -68,6 +76,7 @@ struct CoreState {
   VectorRegisters modes;
   std::optional<std::uint64_t> copy_padding_bits;
   std::uint8_t* system_workspace = nullptr;
+  L1Courier* l1_courier = nullptr;
   CubeRegisters cube;
   PipeState pipe;
   // Set if the code's loads and stores are followed: its own constants and globals.

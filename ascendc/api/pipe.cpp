@@ -142,6 +142,8 @@ void open_pipe(std::uint32_t pipe, Line line) {
 
 void reset_pipe(Line line) {
   CoreState& core = state();
+  if (core.pipe.tenant.leave != nullptr) core.pipe.tenant.leave();
+  core.pipe.tenant = {};
   for (Buffer& buffer : core.pipe.buffers) await_event(buffer.reuse, line);
   core.pipe.buffers.clear();
   core.pipe.own_buffers = 0;

@@ -33,5 +33,3 @@ using namespace optiling;
 // These list what the host may choose. The case file names the template's arguments itself.
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
-
-namespace matmul {}

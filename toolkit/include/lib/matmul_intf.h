@@ -1,1 +1,3 @@
 #include <kernel_operator.h>
+
+#include "ascendc/lib/matmul/registration.h"

@@ -1,1 +1,1 @@
-#include <kernel_operator.h>
+#include <lib/matmul_intf.h>

@@ -1,0 +1,67 @@
+#include "ascendc/lib/matmul/core_link.h"
+
+#include <cstdarg>
+#include <cstdio>
+
+#include "ascendc/api/core_state.h"
+#include "ascendc/lib/matmul/engine.h"
+
+namespace npusim::api::mm {
+
+Shared& shared() {
+  Tenant& tenant = state().pipe.tenant;
+  static_assert(sizeof(Shared) <= sizeof(tenant.memory) && std::is_trivially_destructible_v<Shared>);
+  if (tenant.leave == nullptr) {
+    new (tenant.memory.data()) Shared;
+    tenant.leave = [] {
+      if (Engine* engine = shared().engine) engine->release();
+    };
+  }
+  return *std::launder(reinterpret_cast<Shared*>(tenant.memory.data()));
+}
+
+Bytes capacity_of(Space space) { return state().core.capacity(space); }
+
+int32_t vector_cores() { return static_cast<int32_t>(state().core.place.vectors_per_cube); }
+
+void refuse(const char* format, ...) {
+  std::array<char, 512> message{};
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message.data(), message.size(), format, arguments);
+  va_end(arguments);
+  state().abort(FaultKind::Range, Line::here(), "{}", message.data());
+}
+
+void warn(const char* message) { state().warn(FaultKind::Range, Line::here(), "{}", message); }
+
+void ring(pipe_t pipe, int32_t vector, int32_t bell) {
+  state().issue(isa::CrossCoreSet{isa::CrossCoreMode::Bell, static_cast<Pipe>(pipe), isa::bell_id(bell, vector)},
+                Line::here());
+}
+
+void await_ring(int32_t vector, int32_t bell) {
+  state().issue(isa::CrossCoreWait{isa::bell_id(bell, vector), isa::CrossCoreWait::Kind::Bell}, Line::here());
+}
+
+int32_t await_either_ring(int32_t bell) {
+  const isa::CrossCoreWait wait{isa::bell_id(bell, 0), isa::CrossCoreWait::Kind::EitherBell};
+  return static_cast<int32_t>(state().fetch(wait, Line::here())) - wait.id;
+}
+
+L1Courier*& l1_courier() { return state().l1_courier; }
+
+int32_t place_in_cube_l1(Bytes offset) {
+  const CoreState& core = state();
+  for (const Buffer& buffer : core.pipe.buffers) {
+    const Region& region = buffer.region;
+    const Bytes within = offset - region.address.offset;
+    if (region.address.space != Space::L1 || within < 0 || within >= region.bytes) continue;
+    const Bytes below_top =
+        (region.address.offset + region.bytes) * vector_cores() - core.core.place.sub_block * region.bytes;
+    return static_cast<int32_t>(capacity_of(Space::L1) - below_top + within);
+  }
+  refuse("Matmul: a vector core's tensor in L1 must come from a TSCM queue");
+}
+
+}  // namespace npusim::api::mm

@@ -1,0 +1,360 @@
+#pragma once
+
+// The Matmul class. Its templates only erase types: a cube core's object passes each call on to an Engine, and a
+// vector core's to a Client.
+
+#include "ascendc/api/cube.h"
+#include "ascendc/api/system.h"
+#include "ascendc/lib/matmul/client.h"
+#include "ascendc/lib/matmul/engine.h"
+#include "ascendc/lib/matmul/static_tiling.h"
+#include "ascendc/source/qualifiers.h"
+
+namespace npusim::api::mm {
+
+enum class Part : uint8_t {
+  None,     // the calls do nothing
+  Compute,  // a cube core's
+  Ask,      // a vector core's, by messages
+  Signal,   // a vector core's, where the cube core runs the same kernel and only flags pass between them
+};
+
+template <class Type>
+constexpr MatrixSpec matrix_spec(bool preloads = false, AscendC::MatmulCopyIn copy_in = nullptr) {
+  return {dtype_of<typename Type::T>(),
+          space_of(Type::pos),
+          Type::format,
+          Type::layout,
+          Type::isTrans,
+          Type::ibShare,
+          requires { Type::indexPosition; },
+          preloads,
+          copy_in};
+}
+
+template <class A, class B, class C, class Bias, class Callbacks>
+constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle) {
+  return {.a = matrix_spec<A>(config.doMTE2Preload == 1, Callbacks::CopyA1Ptr),
+          .b = matrix_spec<B>(config.doMTE2Preload == 2, Callbacks::CopyB1Ptr),
+          .c = matrix_spec<C>(),
+          .bias = matrix_spec<Bias>(),
+          .copy_out = Callbacks::DataCopyOutPtr,
+          .triangle = triangle,
+          .loads_packs = config.doMultiDataLoad || config.doSpecialMDL,
+          .uses_unit_flag = config.enUnitFlag && !AscendC::PhyPosIsL0C(C::pos),
+          .outputs_each_depth = config.isPartialOutput,
+          .splits_channels = config.isEnableChannelSplit && C::format == CubeFormat::NZ,
+          .staggers_k = config.enableKdimReorderLoad && !config.isPartialOutput,
+          .bias_has_batches = config.isBiasBatch};
+}
+
+struct Nothing {};
+
+template <Part part, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE, const auto& MM_CFG, class MM_CB,
+          Triangle triangle>
+class Object {
+  template <class T>
+  using Global = AscendC::GlobalTensor<T>;
+  template <class T>
+  using Local = AscendC::LocalTensor<T>;
+  using SrcAT = typename A_TYPE::T;
+  using SrcBT = typename B_TYPE::T;
+  using DstT = typename C_TYPE::T;
+  using BiasT = typename BIAS_TYPE::T;
+
+  static constexpr MatmulConfig config = AscendC::ToMatmulConfig(MM_CFG);
+  static constexpr Spec spec = spec_of<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>(config, triangle);
+  static constexpr bool computes = part == Part::Compute;
+  static constexpr bool asks = part == Part::Ask;
+
+ public:
+  using AType = A_TYPE;
+  using BType = B_TYPE;
+  using CType = C_TYPE;
+  using BiasType = BIAS_TYPE;
+  using CallBack = MM_CB;
+
+  void Init(const TCubeTiling* given, AscendC::TPipe* /*pipe*/ = nullptr) {
+    static_assert(std::is_same_v<SrcAT, SrcBT>, "Atlas A2 multiplies only matrices of one type");
+    static_assert(AscendC::SupportType<SrcAT, half, bfloat16_t, float, int8_t, AscendC::int4b_t>(),
+                  "A and B must be half, bfloat16_t, float, int8_t or int4b_t");
+    static_assert(AscendC::SupportType<DstT, half, bfloat16_t, float, int8_t, int32_t>(),
+                  "C must be half, bfloat16_t, float, int8_t or int32_t");
+    static_assert(A_TYPE::format != CubeFormat::COLUMN_MAJOR && B_TYPE::format != CubeFormat::COLUMN_MAJOR &&
+                      C_TYPE::format != CubeFormat::COLUMN_MAJOR && !config.enableRelu && !config.intraBlockPartSum,
+                  "COLUMN_MAJOR, enableRelu and intraBlockPartSum are for later chips than Atlas A2");
+    const TCubeTiling tiling = completed(given);
+    task_.job.start(tiling);
+    if constexpr (computes) worker_.configure(spec, tiling);
+    if constexpr (asks) worker_.configure(tiling);
+  }
+
+  void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
+  void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) {
+    settings().org_m = m;
+    settings().org_n = n;
+    settings().org_ka = ka;
+    settings().org_kb = kb;
+    settings().org_kc = kc;
+  }
+  void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
+  void SetTail(int m = -1, int n = -1, int k = -1) {
+    Shape& single = renewed().single;
+    single = {m != -1 ? m : single.m, n != -1 ? n : single.n, k != -1 ? k : single.k};
+  }
+
+  void SetTensorA(const Global<SrcAT>& a, bool transposes = false) { set_a(place_of(a), transposes); }
+  void SetTensorA(const Local<SrcAT>& a, bool transposes = false) { set_a(shared(Role::A, a), transposes); }
+  void SetTensorA(SrcAT value) { set_a({to_bits(value), Home::Value}, false); }
+  void SetTensorB(const Global<SrcBT>& b, bool transposes = false) { set_b(place_of(b), transposes); }
+  void SetTensorB(const Local<SrcBT>& b, bool transposes = false) { set_b(shared(Role::B, b), transposes); }
+  void SetTensorB(SrcBT value) { set_b({to_bits(value), Home::Value}, false); }
+  void SetSparseIndex(const Global<uint8_t>& index) { settings().sparse_index = place_of(index); }
+
+  void SetBias(const Global<BiasT>& bias) { task_.job.operands.bias = config.enableSetBias ? place_of(bias) : Place{}; }
+  void SetBias(const Local<BiasT>& bias) {
+    task_.job.operands.bias = config.enableSetBias ? shared(Role::Bias, bias) : Place{};
+  }
+  void DisableBias() { task_.job.operands.bias = {}; }
+  void ClearBias() { DisableBias(); }
+
+  void SetQuantScalar(uint64_t scale) { settings().scales = {scale, Home::Value}; }
+  void SetQuantVector(const Global<uint64_t>& scales) { settings().scales = place_of(scales); }
+  void SetQuantVector(const Local<uint64_t>& scales) { settings().scales = shared(Role::Scales, scales); }
+  void SetHF32(bool enabled = false, int32_t rounding = 0) {
+    settings().hf32 = enabled;
+    settings().hf32_rounds_away = rounding == 1;
+  }
+  void SetUserDefInfo(uint64_t tiling) { settings().user_tiling = tiling; }
+  void SetSelfDefineData(uint64_t data) { settings().user_data = data; }
+  void SetBatchNum(int32_t batchA, int32_t batchB) { batches_ = {batchA, batchB}; }
+  void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
+  uint8_t GetSubBlockIdx() const { return sub_block_; }
+  // Only earlier chips need one.
+  void SetLocalWorkspace(const Local<uint8_t>& /*scratch*/) {}
+
+  template <class T>
+  void SetWorkspace(const Global<T>& workspace) {
+    if constexpr (asks) worker_.set_workspace(place_of(workspace));
+  }
+  template <class T>
+  void SetWorkspace(const T* workspace, int /*size*/) {
+    if constexpr (asks) worker_.set_workspace({reinterpret_cast<uint64_t>(workspace), Home::Gm});
+  }
+
+  template <bool sync = true>
+  bool Iterate(bool enPartialSum = false) {
+    static_assert(part != Part::Signal, "with enableMixDualMaster, only IterateAll computes");
+    if constexpr (computes) return worker_.compute_block(task_, enPartialSum);
+    if constexpr (asks) return worker_.compute_block(task_.job, enPartialSum, sync);
+    return false;
+  }
+  template <bool sync = true, class T>
+  bool Iterate(bool enPartialSum, const Local<T>& sums) {
+    static_assert(!asks, "a vector core cannot reach CO1; define ASCENDC_CUBE_ONLY or use MatmulImpl");
+    if constexpr (computes) return worker_.compute_block(task_, enPartialSum, place_of(sums));
+    return false;
+  }
+
+  template <bool sync = true>
+  void GetTensorC(const Global<DstT>& c, uint8_t enAtomic = 0, bool enSequentialWrite = false) {
+    store(output(c, enAtomic, enSequentialWrite), sync);
+  }
+  template <bool sync = true, bool doPad = false>
+  void GetTensorC(const Local<DstT>& c, uint8_t enAtomic = 0, bool enSequentialWrite = false, uint32_t /*height*/ = 0,
+                  uint32_t /*width*/ = 0, uint32_t /*srcGap*/ = 0, uint32_t /*dstGap*/ = 0) {
+    static_assert(!doPad, "npusim does not support GetTensorC's doPad, which is being withdrawn");
+    store(output(c, enAtomic, enSequentialWrite), sync);
+  }
+  template <bool sync = true>
+  void GetTensorC(const Global<DstT>& c, const Local<DstT>& copy, uint8_t enAtomic = 0,
+                  bool enSequentialWrite = false) {
+    store(output(c, enAtomic, enSequentialWrite), sync, place_of(copy));
+  }
+  template <bool sync = true>
+  Global<DstT> GetTensorC(uint8_t /*enAtomic*/ = 0, bool /*enSequentialWrite*/ = false) {
+    if constexpr (asks) return global_at<DstT>(worker_.await_block(task_.job));
+    return {};
+  }
+  void AsyncGetTensorC(const Local<DstT>& c) { GetTensorC<false>(c); }
+  void WaitGetTensorC() {
+    if constexpr (asks) Client::await_ub();
+  }
+
+  template <bool sync = true>
+  void IterateAll(const Global<DstT>& c, uint8_t enAtomic = 0, bool enSequentialWrite = false,
+                  bool waitIterateAll = false, bool fakeMsg = false) {
+    compute_all(output(c, enAtomic, enSequentialWrite), wait_for(sync, waitIterateAll), fakeMsg);
+  }
+  template <bool sync = true>
+  void IterateAll(const Local<DstT>& c, uint8_t enAtomic = 0) {
+    compute_all(output(c, enAtomic, false), wait_for(sync, false), false);
+  }
+  void WaitIterateAll() {
+    if constexpr (asks) worker_.await("WaitIterateAll");
+    if constexpr (part == Part::Signal) AscendC::CrossCoreWaitFlag(flag_);
+  }
+
+  // The form that vector cores call, and then the cube core's. Either kind of core takes both.
+  template <bool sync = true, bool waitIterateBatch = false, class Tensor>
+  void IterateBatch(const Tensor& c, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,
+                    uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0,
+                    bool /*enPartialSum*/ = false, uint8_t enAtomic = 0) {
+    compute_batches({static_cast<int32_t>(batchA), static_cast<int32_t>(batchB), 1, matrixStrideA, matrixStrideB},
+                    output(c, enAtomic, enSequentialWrite), wait_for(sync, waitIterateBatch));
+  }
+  template <class Tensor, class Bool, class Atomic>
+    requires std::is_same_v<Bool, bool>
+  void IterateBatch(const Tensor& c, Bool /*enPartialSum*/, Atomic enAtomic, bool enSequentialWrite,
+                    uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0) {
+    compute_batches({batches_.a, batches_.b, 1, matrixStrideA, matrixStrideB}, output(c, enAtomic, enSequentialWrite),
+                    Wait::Now);
+  }
+  template <bool sync = true, bool waitIterateBatch = false>
+  void IterateNBatch(uint32_t batchLoop, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,
+                     uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0) {
+    if constexpr (asks) {
+      worker_.compute_rounds(task_.job,
+                             {static_cast<int32_t>(batchA), static_cast<int32_t>(batchB),
+                              static_cast<int32_t>(batchLoop), matrixStrideA, matrixStrideB},
+                             enSequentialWrite, wait_for(sync, waitIterateBatch));
+    }
+    if constexpr (computes)
+      refuse_on_cube("Matmul: IterateNBatch is for vector cores; call IterateBatch in a loop", Line::here());
+  }
+  template <bool sync = true>
+  Global<DstT> GetBatchTensorC(uint32_t /*batchA*/, uint32_t /*batchB*/, bool /*enSequentialWrite*/ = false) {
+    if constexpr (asks) return global_at<DstT>(worker_.await_round(task_.job, {}));
+    return {};
+  }
+  template <bool sync = true>
+  void GetBatchTensorC(const Local<DstT>& c, uint32_t /*batchA*/ = 0, uint32_t /*batchB*/ = 0,
+                       bool /*enSequentialWrite*/ = false) {
+    if constexpr (asks) worker_.await_round(task_.job, place_of(c));
+  }
+  template <bool sync = true, class... Arguments>
+  auto GetBatchC(const Arguments&... arguments) {
+    return GetBatchTensorC<sync>(arguments...);
+  }
+  void WaitIterateBatch() {
+    if constexpr (asks) worker_.await("WaitIterateBatch");
+  }
+
+  void End() {
+    renewed();
+    if constexpr (computes) worker_.release();
+    if constexpr (asks) worker_.end();
+  }
+
+ private:
+  friend class Registration;
+
+  static constexpr bool has_static_tiling =
+      std::is_same_v<std::remove_cvref_t<decltype(MM_CFG)>, MatmulApiStaticTiling>;
+
+  static TCubeTiling completed(const TCubeTiling* given) {
+    TCubeTiling tiling = given != nullptr ? *given : TCubeTiling{};
+    if constexpr (has_static_tiling) overlay(MM_CFG, tiling);
+    overlay(config, tiling);
+    return tiling;
+  }
+
+  void enrol(int32_t number, const TCubeTiling* given) {
+    sub_block_ = static_cast<uint8_t>(AscendC::GetSubBlockIdx());
+    const bool has_tiling = given != nullptr || has_static_tiling;
+    if constexpr (asks) {
+      const TCubeTiling tiling = completed(given);
+      task_.job.start(tiling);
+      worker_.attach(spec, number, tiling);
+    } else if (has_tiling) {
+      Init(given);
+    }
+  }
+
+  static Wait wait_for(bool now, bool later) { return now ? Wait::Now : later ? Wait::Later : Wait::Never; }
+
+  template <class Tensor>
+  static Output output(const Tensor& c, uint8_t atomic, bool is_packed) {
+    return {place_of(c), static_cast<Combine>(atomic), is_packed};
+  }
+
+  template <class T>
+  Place shared(Role role, const Local<T>& tensor) {
+    if constexpr (asks) return worker_.share(role, place_of(tensor), size_of<T>(tensor.GetSize()));
+    return place_of(tensor);
+  }
+
+  Settings& settings() { return task_.job.settings; }
+  Operands& renewed() {
+    task_.job.operands.are_new = true;
+    return task_.job.operands;
+  }
+  void set_a(const Place& place, bool transposes) {
+    renewed().a = place;
+    task_.job.operands.transposes_a = transposes;
+  }
+  void set_b(const Place& place, bool transposes) {
+    renewed().b = place;
+    task_.job.operands.transposes_b = transposes;
+  }
+
+  void store(const Output& to, bool sync, const Place& copy = {}) {
+    if constexpr (computes) worker_.store_block(task_, copy.home == Home::Ub ? Output{copy} : to);
+    if constexpr (asks) worker_.store_block(task_.job, to, sync, copy);
+  }
+
+  void compute_all(const Output& to, Wait wait, bool only_pretends) {
+    if constexpr (computes) {
+      if (flag_ >= 0) AscendC::CrossCoreWaitFlag(flag_);
+      if (!only_pretends) worker_.compute_all(task_, to);
+      if (flag_ >= 0 && wait != Wait::Never) AscendC::CrossCoreSetFlag<2, PIPE_FIX>(flag_);
+    } else if constexpr (asks) {
+      worker_.compute_all(task_.job, to, wait, only_pretends);
+    } else if constexpr (part == Part::Signal) {
+      AscendC::CrossCoreSetFlag<2, PIPE_MTE3>(flag_);
+      if (wait == Wait::Now) WaitIterateAll();
+    }
+  }
+
+  void compute_batches(const Batches& batches, const Output& to, Wait wait) {
+    if constexpr (computes) worker_.compute_batches(task_.job, batches, to);
+    if constexpr (asks) worker_.compute_batches(task_.job, batches, to, wait);
+  }
+
+  Task task_;
+  std::conditional_t<computes, Engine, std::conditional_t<asks, Client, Nothing>> worker_;
+  Batches batches_;
+  int32_t flag_ = -1;  // the cross-core flag of a dual master
+  uint8_t sub_block_ = 0;
+};
+
+constexpr Part own_part = g_coreType == AscendC::AIC ? Part::Compute : Part::None;
+
+constexpr Part mixed_part(const MatmulConfig& config) {
+  return g_coreType != AscendC::AIV ? own_part : config.enableMixDualMaster ? Part::Signal : Part::Ask;
+}
+
+}  // namespace npusim::api::mm
+
+namespace AscendC {
+
+#define NPUSIM_MATMUL_CLASS(Name, part)                                                                        \
+  template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, const auto& MM_CFG = CFG_NORM, \
+            class MM_CB = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>                        \
+  class Name                                                                                                   \
+      : public npusim::api::mm::Object<part, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB,                 \
+                                       MATMUL_POLICY<MM_CFG, void, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>::triangle> {}
+
+NPUSIM_MATMUL_CLASS(MatmulImpl, npusim::api::mm::own_part);
+#ifdef ASCENDC_CUBE_ONLY
+NPUSIM_MATMUL_CLASS(Matmul, npusim::api::mm::own_part);
+#else
+NPUSIM_MATMUL_CLASS(Matmul, npusim::api::mm::mixed_part(ToMatmulConfig(MM_CFG)));
+#endif
+#undef NPUSIM_MATMUL_CLASS
+
+}  // namespace AscendC
+
+namespace matmul {
+using namespace AscendC;
+}

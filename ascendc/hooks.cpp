@@ -92,3 +92,7 @@ void npusim_unset(const char* file, std::uint32_t line) {
 void npusim_crash(const char* reason, const char* file, std::uint32_t line) {
   npusim::api::state().abort(npusim::FaultKind::Crash, {file, line}, "the kernel crashed: {}", reason);
 }
+
+void npusim_warn(const char* message, const char* file, std::uint32_t line) {
+  npusim::api::state().warn(npusim::FaultKind::Range, {file, line}, "{}", message);
+}

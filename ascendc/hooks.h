@@ -14,4 +14,5 @@ void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char
 
 void npusim_unset(const char* file, std::uint32_t line);
 [[noreturn]] void npusim_crash(const char* reason, const char* file, std::uint32_t line);
+void npusim_warn(const char* message, const char* file, std::uint32_t line);
 }

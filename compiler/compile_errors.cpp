@@ -27,8 +27,6 @@ struct Family {
 };
 
 constexpr Family unsupported_families[] = {
-    {"the Matmul class",
-     "Matmul matmul_tiling REGIST_MATMUL CubeFormat CFG_NORM CFG_MDL GetNormalConfig GetMDLConfig GetMMConfig"},
     {"sorting", "Sort Extract Concat TopK GetSort"},
     {"earlier chips", "RpSort16 MrgSort4 Proposal VectorPadding LoadData3DParamsV1 LoadDataUnzip LoadUnzipIndex"},
     {"the softmax and normalisation library", "SoftMax Softmax SimpleSoftMax LogSoftMax LayerNorm RmsNorm BatchNorm"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/steps.h"
+#include "sim/isa/bells.h"
 #include "sim/isa/calls.h"
 
 namespace npusim::hazard {
@@ -137,8 +138,7 @@ void Order::hear_from_others(const Issued& event, CoreState& core) {
   const StepId& first = event.signals.front();
   const auto [found, is_new] = releases_.try_emplace({first.core.slot(*machine_), first.sequence});
   if (is_new) found->second = gather(event.signals, event.id.core);
-  if (std::get<isa::CrossCoreWait>(event.instruction.operation).kind != isa::CrossCoreWait::Kind::Flag)
-    found->second.waiters = 1;
+  if (isa::is_bell(std::get<isa::CrossCoreWait>(event.instruction.operation).id)) found->second.waiters = 1;
   auto others = std::make_shared<std::vector<Progress>>(found->second.progress);
   core.known_to_releasers = (*others)[event.id.core.slot(*machine_)][index_of(Pipe::Scalar)];
   if (--found->second.waiters == 0) releases_.erase(found);

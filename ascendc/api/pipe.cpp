@@ -80,7 +80,8 @@ void require_room(TPosition position, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
   const Bytes used = core.pipe.used[index_of(space)];
-  // The fixpipe's buffer has three more parts after the one for scales. Nothing here uses them, but kernels reserve them.
+  // The fixpipe's buffer has three more parts after the one for scales. Nothing here uses them, but kernels reserve
+  // them.
   const Bytes unmodelled = space == Space::Fb ? 5 * kibibyte : 0;
   if (used > core.core.capacity(space) + unmodelled && !core.skips(space)) abort_overflow(space, used, line);
 }

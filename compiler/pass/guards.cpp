@@ -60,6 +60,8 @@ class Guard {
       if (const StringRef reason = reason_to_end(*call); !reason.empty()) crash(reason);
     } else if (llvm::isa<UnreachableInst>(instruction)) {
       crash(trap_reason);
+    } else if (instruction.getOpcode() == Instruction::URem || instruction.getOpcode() == Instruction::SRem) {
+      survive_zero(instruction);
     } else if (instruction.isIntDivRem()) {
       crash_if(build_.CreateIsNull(instruction.getOperand(1)), instruction, "it divides an integer by zero");
     }
@@ -68,8 +70,20 @@ class Guard {
  private:
   Value* bytes_of(Type* type) { return build_.getInt64(module_.getDataLayout().getTypeStoreSize(type)); }
 
-  void crash(StringRef reason) {
-    const FunctionCallee hook = module_.getOrInsertFunction("npusim_crash", build_.getVoidTy(), build_.getPtrTy(),
+  // Libraries work out `i % next_count` before they know that there is a next, and run well on the chip.
+  void survive_zero(Instruction& remainder) {
+    Value* divisor = remainder.getOperand(1);
+    Value* is_zero = build_.CreateIsNull(divisor);
+    if (const auto* known = dyn_cast<Constant>(is_zero); known != nullptr && known->isNullValue()) return;
+    remainder.setOperand(1, build_.CreateSelect(is_zero, ConstantInt::get(divisor->getType(), 1), divisor));
+    build_.SetInsertPoint(SplitBlockAndInsertIfThen(is_zero, remainder.getIterator(), false));
+    tell("npusim_warn", "the kernel takes a remainder by zero, which is 0 here and undefined on the chip");
+  }
+
+  void crash(StringRef reason) { tell("npusim_crash", reason); }
+
+  void tell(StringRef hook_name, StringRef reason) {
+    const FunctionCallee hook = module_.getOrInsertFunction(hook_name, build_.getVoidTy(), build_.getPtrTy(),
                                                             build_.getPtrTy(), build_.getInt32Ty());
     build_.CreateCall(hook, {lines_.text(reason), lines_.text(line_.file), build_.getInt32(line_.number)});
   }

@@ -48,7 +48,7 @@ CrossCoreFlags::Meeting& CrossCoreFlags::meeting_of(const isa::CrossCoreSet& op,
 }
 
 void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source) {
-  if (op.mode == CrossCoreMode::Bell) return ring(op.id, step, time, source);
+  if (isa::is_bell(op.id)) return ring(op.id, step, time, source);
   if (op.mode == CrossCoreMode::AllOfKind && launched_blocks_ > std::ssize(blocks_)) {
     state_.report({FaultKind::Deadlock,
                    fmt::format("a barrier over all cores would hang: only {} of the launch's {} blocks run at once; "
@@ -65,13 +65,16 @@ void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles
 }
 
 void CrossCoreFlags::ring(int id, const StepId& step, Cycles time, SourceLine source) {
-  const CoreId other = blocks_[endpoint(step.core).block].at(step.core.kind == CoreKind::Cube ? 1 + id % 2 : 0);
-  endpoint(other).counters[id].push({time + state_.machine.timing->sync.cross_core_cycles, step, source, {step}});
+  const CoreId other =
+      blocks_[endpoint(step.core).block].at(step.core.kind == CoreKind::Cube ? 1 + isa::vector_of_bell(id) : 0);
+  endpoint(other).counters[counter_of(id)].push(
+      {time + state_.machine.timing->sync.cross_core_cycles, step, source, {step}});
   endpoint(other).released();
 }
 
 Cycles CrossCoreFlags::next_release(CoreId core, int id) const {
-  return is_set(core, id) ? endpoint(core).counters[id].items().front().time : std::numeric_limits<Cycles>::max();
+  return is_set(core, id) ? endpoint(core).counters[counter_of(id)].items().front().time
+                          : std::numeric_limits<Cycles>::max();
 }
 
 void CrossCoreFlags::release(Meeting& meeting) {
@@ -94,11 +97,11 @@ void CrossCoreFlags::release(Meeting& meeting) {
 
 CrossCoreFlags::Release CrossCoreFlags::take(CoreId core, int id, Cycles time) {
   if (id < isa::cross_core_ids) check_counter(core, id, time);
-  return endpoint(core).counters[id].pop();
+  return endpoint(core).counters[counter_of(id)].pop();
 }
 
 void CrossCoreFlags::check_counter(CoreId core, int id, Cycles time) {
-  const std::span<const Release> counted = endpoint(core).counters[id].items();
+  const std::span<const Release> counted = endpoint(core).counters[counter_of(id)].items();
   if (counted.size() <= isa::cross_core_counter_limit || counted[isa::cross_core_counter_limit].time > time) return;
   state_.report({FaultKind::Flag,
                  fmt::format("cross-core flag {} of {} is set more than {} times without a wait, which overflows its "
@@ -112,7 +115,7 @@ void CrossCoreFlags::check_leftovers() {
     for (const CoreId core : cores) {
       for (int id = 0; id < isa::cross_core_ids; ++id) {
         check_counter(core, id, std::numeric_limits<Cycles>::max());
-        if (is_set(core, id)) report_leftover(id, core, endpoint(core).counters[id].items().back().source);
+        if (is_set(core, id)) report_leftover(id, core, endpoint(core).counters[counter_of(id)].items().back().source);
       }
     }
   }

@@ -7,6 +7,7 @@
 
 #include "base/fifo.h"
 #include "sim/core/launch_state.h"
+#include "sim/isa/bells.h"
 
 namespace npusim {
 
@@ -27,7 +28,7 @@ class CrossCoreFlags {
   void listen(CoreId core, std::function<void()> released);
 
   void set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source);
-  bool is_set(CoreId core, int id) const { return !endpoint(core).counters[id].empty(); }
+  bool is_set(CoreId core, int id) const { return !endpoint(core).counters[counter_of(id)].empty(); }
   // When the counter's next release takes effect; never, if it is 0.
   Cycles next_release(CoreId core, int id) const;
   // Takes one from the counter, for a wait that was reached at `time`.
@@ -55,9 +56,10 @@ class CrossCoreFlags {
   struct Endpoint {
     std::size_t block = 0;
     std::function<void()> released;
-    std::array<Fifo<Release>, isa::bell_id(isa::bells, 0)> counters;
+    std::array<Fifo<Release>, isa::cross_core_ids + isa::bells * isa::ids_per_bell> counters;
   };
 
+  static int counter_of(int id) { return isa::is_bell(id) ? isa::cross_core_ids + id - isa::first_bell_id : id; }
   Endpoint& endpoint(CoreId core) { return endpoints_[core.slot(state_.machine)]; }
   const Endpoint& endpoint(CoreId core) const { return endpoints_[core.slot(state_.machine)]; }
   Meeting& meeting_of(const isa::CrossCoreSet& op, CoreId sender);

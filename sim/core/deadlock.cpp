@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sim/isa/bells.h"
 
 namespace npusim {
 namespace {
@@ -30,7 +31,7 @@ std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation, std::s
                        op->id);
   }
   if (const auto* op = std::get_if<isa::CrossCoreWait>(&operation)) {
-    if (op->kind != isa::CrossCoreWait::Kind::Flag) return "the scalar unit waits for a Matmul message";
+    if (isa::is_bell(op->id)) return "the scalar unit waits for a Matmul message";
     const bool is_own_flag =
         call.empty() || call == "CrossCoreWaitFlag" || call == "WaitEvent" || call == "wait_flag_dev";
     if (!is_own_flag) return fmt::format("{} waits for a signal", call);
@@ -50,7 +51,7 @@ void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Inst
       waits, [&](const Wait& known) { return known.what == wait.what && known.location == wait.location; });
   if (found == waits.end()) {
     if (const auto* op = std::get_if<isa::CrossCoreWait>(&instruction.operation);
-        op != nullptr && op->kind == isa::CrossCoreWait::Kind::Flag) {
+        op != nullptr && !isa::is_bell(op->id)) {
       const std::vector<CoreId> missing = cross_core.missing_setters(core, op->id);
       wait.remark = missing.empty() ? ", which no core sets" : ", never set by " + cores_text(missing);
       const auto has_ended = [&](CoreId each) { return std::ranges::find(ended, each) != ended.end(); };

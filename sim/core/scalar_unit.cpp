@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "sim/isa/bells.h"
 #include "sim/isa/calls.h"
 #include "sim/isa/legality.h"
 
@@ -296,7 +297,9 @@ int ScalarUnit::first_bell(const isa::Instruction& instruction, int id) {
 }
 
 std::uint64_t ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
-  const int id = op.kind == isa::CrossCoreWait::Kind::EitherBell ? first_bell(instruction, op.id) : op.id;
+  const int id = isa::is_bell(op.id) && isa::vector_of_bell(op.id) == isa::either_vector
+                     ? first_bell(instruction, op.id - isa::either_vector)
+                     : op.id;
   stall_until(&instruction, [&] { return cross_core_.is_set(core_, id); }, Awaited::OtherCores);
   const CrossCoreFlags::Release release = cross_core_.take(core_, id, now_);
   Moment start = next_moment();

@@ -13,11 +13,6 @@ inline constexpr int event_ids = 8;
 inline constexpr int cross_core_ids = 16;
 inline constexpr int cross_core_counter_limit = 15;
 
-// A bell stands for a word of GM that one core of a block polls for another. Each joins the cube core and one vector
-// core, counts without limit, and has an id after those of the flags.
-inline constexpr int bells = 5;
-constexpr std::int32_t bell_id(int bell, int vector) { return cross_core_ids + 2 * bell + vector; }
-
 struct SetFlag {
   Pipe from = Pipe::Scalar;
   Pipe to = Pipe::Scalar;
@@ -45,7 +40,6 @@ enum class CrossCoreMode : std::uint8_t {
   AllOfKind,    // every launched core of the sender's kind sets, and each is released
   VectorPair,   // the vector cores of one block
   CubeVectors,  // the cube core releases its vector cores, or they together release it
-  Bell,         // `id` is a bell's
 };
 
 struct CrossCoreSet {
@@ -59,14 +53,7 @@ struct CrossCoreSet {
 
 // Holds the scalar unit, and so all later instructions.
 struct CrossCoreWait {
-  enum class Kind : std::uint8_t {
-    Flag,
-    Bell,
-    EitherBell,  // `id` or the next, whichever rings first; fetching it gives that id
-  };
-
   std::int32_t id = 0;
-  Kind kind = Kind::Flag;
 
   bool operator==(const CrossCoreWait&) const = default;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/isa/bells.h"
 #include "sim/isa/rules.h"
 
 namespace npusim::isa {
@@ -232,11 +233,11 @@ void check(const Op& op, CoreKind kind) {
   } else if constexpr (std::is_same_v<Op, CrossCoreSet>) {
     if (op.pipe == Pipe::Scalar) fail(FaultKind::Flag, "PIPE_S cannot set a cross-core flag");
     require_pipe(kind, op.pipe, FaultKind::Flag);
-    if (op.mode == CrossCoreMode::Bell && op.id >= cross_core_ids) return require_id(op.id, bell_id(bells, 0));
+    if (is_bell(op.id)) return;
     require_range("the mode", static_cast<int>(op.mode), 0, static_cast<int>(CrossCoreMode::CubeVectors));
     require_id(op.id, cross_core_ids);
   } else if constexpr (std::is_same_v<Op, CrossCoreWait>) {
-    require_id(op.id, op.kind == CrossCoreWait::Kind::Flag ? cross_core_ids : bell_id(bells, 0));
+    if (!is_bell(op.id)) require_id(op.id, cross_core_ids);
   } else if constexpr (std::is_same_v<Op, ScalarAccess>) {
     const Space space = op.address.space;
     if (space != Space::Gm && space != Space::Ub) {

@@ -5,6 +5,7 @@
 
 #include "ascendc/api/core_state.h"
 #include "ascendc/lib/matmul/engine.h"
+#include "sim/isa/bells.h"
 
 namespace npusim::api::mm {
 
@@ -15,6 +16,8 @@ Shared& shared() {
     new (tenant.memory.data()) Shared;
     tenant.leave = [] {
       if (Engine* engine = shared().engine) engine->release();
+      // Whatever uses L0C next may not heed the unit flag.
+      if (shared().has_used_unit_flag) hand_over<AscendC::HardEvent::FIX_M>();
     };
   }
   return *std::launder(reinterpret_cast<Shared*>(tenant.memory.data()));
@@ -36,17 +39,17 @@ void refuse(const char* format, ...) {
 void warn(const char* message) { state().warn(FaultKind::Range, Line::here(), "{}", message); }
 
 void ring(pipe_t pipe, int32_t vector, int32_t bell) {
-  state().issue(isa::CrossCoreSet{isa::CrossCoreMode::Bell, static_cast<Pipe>(pipe), isa::bell_id(bell, vector)},
+  state().issue(isa::CrossCoreSet{isa::CrossCoreMode::CubeVectors, static_cast<Pipe>(pipe), isa::bell_id(bell, vector)},
                 Line::here());
 }
 
 void await_ring(int32_t vector, int32_t bell) {
-  state().issue(isa::CrossCoreWait{isa::bell_id(bell, vector), isa::CrossCoreWait::Kind::Bell}, Line::here());
+  state().issue(isa::CrossCoreWait{isa::bell_id(bell, vector)}, Line::here());
 }
 
 int32_t await_either_ring(int32_t bell) {
-  const isa::CrossCoreWait wait{isa::bell_id(bell, 0), isa::CrossCoreWait::Kind::EitherBell};
-  return static_cast<int32_t>(state().fetch(wait, Line::here())) - wait.id;
+  const isa::CrossCoreWait wait{isa::bell_id(bell, isa::either_vector)};
+  return isa::vector_of_bell(static_cast<int32_t>(state().fetch(wait, Line::here())));
 }
 
 L1Courier*& l1_courier() { return state().l1_courier; }

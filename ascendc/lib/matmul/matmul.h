@@ -34,6 +34,7 @@ constexpr MatrixSpec matrix_spec(bool preloads = false, AscendC::MatmulCopyIn co
 
 template <class A, class B, class C, class Bias, class Callbacks>
 constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle) {
+  const bool splits_channels = config.isEnableChannelSplit && C::format == CubeFormat::NZ;
   return {.a = matrix_spec<A>(config.doMTE2Preload == 1, Callbacks::CopyA1Ptr),
           .b = matrix_spec<B>(config.doMTE2Preload == 2, Callbacks::CopyB1Ptr),
           .c = matrix_spec<C>(),
@@ -41,9 +42,9 @@ constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle) {
           .copy_out = Callbacks::DataCopyOutPtr,
           .triangle = triangle,
           .loads_packs = config.doMultiDataLoad || config.doSpecialMDL,
-          .uses_unit_flag = config.enUnitFlag && !AscendC::PhyPosIsL0C(C::pos),
+          .uses_unit_flag = config.enUnitFlag && !AscendC::PhyPosIsL0C(C::pos) && !splits_channels,
           .outputs_each_depth = config.isPartialOutput,
-          .splits_channels = config.isEnableChannelSplit && C::format == CubeFormat::NZ,
+          .splits_channels = splits_channels,
           .staggers_k = config.enableKdimReorderLoad && !config.isPartialOutput,
           .bias_has_batches = config.isBiasBatch};
 }

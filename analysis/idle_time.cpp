@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/isa/bells.h"
+
 #include <limits>
 #include <utility>
 
@@ -63,6 +65,7 @@ std::string IdleTime::text_of(const Reason& reason) {
     case IdleCause::QueueFull:
       return fmt::format("a full {} queue", name_of(reason.from));
     case IdleCause::OtherCore:
+      if (isa::is_bell(reason.id)) return "another core (a Matmul message)";
       return fmt::format("another core (flag {})", reason.id);
     case IdleCause::Issue:
       return "the scalar unit's issue";

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/isa/bells.h"
+
 namespace npusim::hazard {
 
 std::string event_name(Pipe from, Pipe to) { return fmt::format("{}_{}", name_of(from), name_of(to)); }
@@ -33,6 +35,7 @@ void FlagLedger::issue(const Issued& event) {
 
 // The counter holds 15, so something must keep each set back until the wait for the 15th before it has run.
 void FlagLedger::check_counter(const Issued& event, int id) {
+  if (isa::is_bell(id)) return;
   Fifo<std::int64_t>& waits = cores_[event.id.core].cross_core_waits[id];
   waits.push(event.id.sequence);
   if (waits.items().size() <= isa::cross_core_counter_limit) return;

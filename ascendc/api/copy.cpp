@@ -11,8 +11,8 @@ namespace {
 bool can_copy(CoreState& core, const Operand& dst, const Operand& src, Line line) {
   if (src.address.space == Space::Ub && dst.address.space == Space::L1 && !core.skips(Space::Ub)) {
     core.report(FaultKind::Range, line,
-                "Atlas A2 has no path from UB to L1, and npusim does not model the toolkit's detour by the Matmul "
-                "server; copy through GM");
+                "Atlas A2 has no path from UB to L1, and the toolkit's detour needs the Matmul server; copy within "
+                "the scope of REGIST_MATMUL_OBJ, or through GM");
     return false;
   }
   return !core.skips(dst.address.space) && !core.skips(src.address.space) && core.is_bound(dst, line) &&

@@ -34,4 +34,4 @@ def test_aggregates_host_floats_and_an_unused_remainder_by_zero(npusim):
     (npusim.folder / "habits.asc").write_text(SOURCE)
     done = npusim("exec", "habits.asc")
     assert done.stdout.startswith("111 0 2048 260\n")
-    assert "habits.asc:18: warning" in done.stdout + done.stderr and "remainder by zero" in done.stdout + done.stderr
+    assert "habits.asc:16: warning" in done.stdout + done.stderr and "remainder by zero" in done.stdout + done.stderr

@@ -25,11 +25,8 @@ using ge::npusim_first_format, ge::npusim_first_type;
 
 // DT_UNDEFINED is no macro, as programs have enumerators of that name.
 namespace AscendC {
-namespace AscendC {
-using ge::DT_UNDEFINED;
+using ge::DT_UNDEFINED, ge::npusim_first_format, ge::npusim_first_type;
 }
-using ge::npusim_first_format, ge::npusim_first_type;
-}  // namespace AscendC
 
 #define DT_FLOAT npusim_first_type + 0LL
 #define DT_FLOAT16 npusim_first_type + 1LL

@@ -139,9 +139,9 @@ void Link::copy(const Operand& dst, const Operand& src, const AscendC::Nd2NzPara
 
 void Link::send_copy(const Operand& dst, const Operand& src, Bytes span, L1Copy copy) {
   if (span <= 0) return;
-  copy.source = src;
-  if (src.address.space == Space::Ub)
-    copy.source.address = global_at<int8_t>(park(for_l1_, src.address.offset, span)).operand().address;
+  const bool is_in_ub = src.address.space == Space::Ub;
+  copy.source = is_in_ub ? global_at<int8_t>(park(for_l1_, src.address.offset, span)).operand() : src;
+  copy.source.type = src.type;
   begin({.action = Action::CopyToL1,
          .output = {{static_cast<uint64_t>(place_in_cube_l1(dst.address.offset)), Home::L1}}});
   add(copy);

@@ -11,13 +11,14 @@ CoreKind owner_of(Path path) {
   return path == Path::GmToUb || path == Path::UbToGm || path == Path::UbToUb ? CoreKind::Vector : CoreKind::Cube;
 }
 
-double cube_flops_per_cycle(const Machine& machine, DType type) {
+double cube_flops_per_cycle(const Machine& machine, DType type, double hf32_share) {
   CubeInput input = CubeInput::Fp16;
   if (type == DType::Int4) input = CubeInput::Int4;
   if (bits_of(type) == 8) input = CubeInput::Int8;
   if (bits_of(type) >= 32) input = CubeInput::Fp32;
   const auto per_step = static_cast<double>(2 * fractal_rows * fractal_rows * isa::block_elements(type));
-  return per_step / static_cast<double>(machine.cube_cycles_per_step[index_of(input)]);
+  return per_step / std::lerp(machine.cube_cycles_per_step[index_of(input)],
+                              machine.cube_cycles_per_step[index_of(CubeInput::Hf32)], hf32_share);
 }
 
 }  // namespace
@@ -61,8 +62,11 @@ Balance balance_of(const Machine& machine, const Statistics& statistics, CoreKin
 
 double peak_tflops(const Machine& machine, const Statistics& statistics, DType type) {
   const double lanes = 8.0 * repeat_bytes / std::max<std::int64_t>(bits_of(type), 16);
-  const double per_cycle = statistics.total().cube_steps > 0 ? machine.cube_cores * cube_flops_per_cycle(machine, type)
-                                                             : machine.vector_cores * lanes;
+  const Activity total = statistics.total();
+  const double per_cycle =
+      total.cube_steps > 0
+          ? machine.cube_cores * cube_flops_per_cycle(machine, type, share_of(total.hf32_steps, total.cube_steps))
+          : machine.vector_cores * lanes;
   return achieved_tflops(machine, per_cycle, 1);
 }
 

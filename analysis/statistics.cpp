@@ -78,6 +78,7 @@ Activity& Activity::operator+=(const Activity& other) {
   hbm_write_bytes += other.hbm_write_bytes;
   cube_flops += other.cube_flops;
   cube_steps += other.cube_steps;
+  hf32_steps += other.hf32_steps;
   vector_lanes += other.vector_lanes;
   return *this;
 }
@@ -172,6 +173,7 @@ void StatisticsObserver::executed(const Executed& event) {
   } else if (const auto* mmad = std::get_if<isa::Mmad>(&event.instruction.operation)) {
     activity.cube_flops += 2.0 * mmad->m * mmad->n * mmad->k;
     activity.cube_steps += steps_of(*mmad);
+    if (mmad->hf32 && mmad->type == DType::Fp32) activity.hf32_steps += steps_of(*mmad);
   }
 }
 

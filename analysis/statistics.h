@@ -33,6 +33,7 @@ struct Activity {
   Bytes hbm_write_bytes = 0;
   double cube_flops = 0;        // two for each multiply-add that an Mmad was asked for
   std::int64_t cube_steps = 0;  // pairs of fractals multiplied
+  std::int64_t hf32_steps = 0;  // of those
   double vector_lanes = 0;      // unmasked lanes
 
   Activity& operator+=(const Activity& other);

@@ -149,7 +149,7 @@ Binding::Binding(const CaseFile& file, const EntryLayout& entry, std::string pre
     if (given.kind != Kind::Struct) continue;
     const StructLayout& layout = *next_struct++;
     require_same_struct(given, entry.parameters[i], layout.type);
-    bind_struct(given, layout, bound);
+    bind_struct(given, layout, parameter.is_pointer, bound);
     if (parameter.is_pointer) bound.tensor = struct_tensor(given.tensor.name, bound.bytes);
   }
   bind_workspace(entry.splits_workspace);
@@ -186,15 +186,24 @@ void Binding::bind_value(const CaseArgument& given, const TypeOutline& parameter
   add_slot({given.name, 0, type, number_in(given.node.at("value"), type)}, "args", bound);
 }
 
-void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout, Argument& bound) {
+void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout, bool is_pointer, Argument& bound) {
   bound.bytes = layout.initial_bytes;
   if (const YamlNode* file = given.node.find("file")) {
-    if (round_up(std::ssize(given.struct_bytes), struct_padding) < std::ssize(bound.bytes)) {
-      file->fail(fmt::format("{} has {} B, but struct {} has {} B", in_quotes(file->text()), given.struct_bytes.size(),
-                             given.struct_name, bound.bytes.size()));
-    }
+    const Bytes size = std::ssize(given.struct_bytes);
+    const Bytes needed = std::ssize(bound.bytes);
+    const std::string sizes =
+        fmt::format("{} has {} B, but struct {} has {} B", in_quotes(file->text()), size, given.struct_name, needed);
+    const auto is_cut = [&](const FieldLayout& field) { return field.offset + field.type.bytes > size; };
+    if (round_up(size, struct_padding) < needed || std::ranges::any_of(layout.type.fields, is_cut)) file->fail(sizes);
+    const bool has_more = given.struct_bytes.find_first_not_of('\0', needed) != std::string::npos;
+    constexpr std::string_view advice = "were its numbers saved in a wider type?";
+    if (has_more && !is_pointer) file->fail(fmt::format("{}, and is passed by value; {}", sizes, advice));
+    if (has_more || size > round_up(needed, struct_padding))
+      warnings_.push_back(
+          {FaultKind::Bounds, fmt::format("{}: {}; {}", file->place(), sizes, advice), {}, Severity::Warning});
+    
   }
-  bound.bytes.replace(0, given.struct_bytes.size(), given.struct_bytes);
+  bound.bytes.replace(0, given.struct_bytes.size(), given.struct_bytes.substr(0, is_pointer ? std::string::npos : bound.bytes.size()));
   for (const FieldValue& field : given.fields) {
     const FieldLayout& place = layout_of(field, layout.type, given.struct_name);
     const std::string bytes = field_bytes(field, place.type);
@@ -225,6 +234,7 @@ void Binding::add_slot(Slot slot, const std::string& fallback_prefix, Argument& 
 }
 
 LaunchArguments Binding::apply(Plan& plan) const {
+  plan.warnings.insert(plan.warnings.end(), warnings_.begin(), warnings_.end());
   std::string block;
   // Where a tensor's address goes: among the arguments, or into a list's table.
   struct Pointer {

@@ -55,7 +55,7 @@ class Binding {
   };
 
   void bind_value(const CaseArgument& given, const compiler::TypeOutline& parameter, Argument& bound);
-  void bind_struct(const CaseArgument& given, const StructLayout& layout, Argument& bound);
+  void bind_struct(const CaseArgument& given, const StructLayout& layout, bool is_pointer, Argument& bound);
   void bind_workspace(bool splits_workspace);
   void add_slot(Slot slot, const std::string& fallback_prefix, Argument& bound);
 
@@ -63,6 +63,7 @@ class Binding {
   std::vector<Argument> arguments_;
   Settings arrays_;
   std::vector<KeySpec> keys_;
+  std::vector<Diagnostic> warnings_;
   std::optional<std::size_t> workspace_;  // which argument
   bool passes_system_part_ = false;
   bool adds_system_part_ = false;  // as a tensor of its own

@@ -90,8 +90,8 @@ struct Preparation {
 
 class CaseKernel : public Kernel {
  public:
-  CaseKernel(const fs::path& path, const CaseOverrides& overrides)
-      : root_(YamlNode::load(path)),
+  CaseKernel(YamlNode root, const fs::path& path, const CaseOverrides& overrides)
+      : root_(std::move(root)),
         folder_(fs::weakly_canonical(fs::absolute(path).parent_path())),
         steps_(steps_in(root_)),
         defines_(overrides.defines),
@@ -281,5 +281,18 @@ class CaseKernel : public Kernel {
 
 std::shared_ptr<const npusim::Kernel> npusim::load_case(const std::filesystem::path& path,
                                                         const CaseOverrides& overrides) {
-  return std::make_shared<cases::CaseKernel>(path, overrides);
+  return std::make_shared<cases::CaseKernel>(YamlNode::load(path), path, overrides);
+}
+
+std::shared_ptr<const npusim::Kernel> npusim::load_case(const YamlNode& root, const std::string& name) {
+  return std::make_shared<cases::CaseKernel>(root, name, CaseOverrides{});
+}
+
+npusim::OperatorNames npusim::names_of_operator(const YamlNode& root) {
+  const cases::Operator loaded(root, std::filesystem::current_path(), {});
+  OperatorNames names;
+  for (const auto& input : loaded.definition().inputs) names.inputs.push_back(input.name);
+  for (const auto& output : loaded.definition().outputs) names.outputs.push_back(output.name);
+  for (const auto& attribute : loaded.definition().attributes) names.attributes.push_back(attribute.name);
+  return names;
 }

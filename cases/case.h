@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/yaml.h"
 #include "kernels/kernel.h"
 
 namespace npusim {
@@ -19,5 +20,17 @@ struct CaseOverrides {
 //
 // This loads native code into the program, with all of the program's rights.
 std::shared_ptr<const Kernel> load_case(const std::filesystem::path& path, const CaseOverrides& overrides = {});
+
+// The same for a case that is in no file. Its paths start from the working folder.
+std::shared_ptr<const Kernel> load_case(const YamlNode& root, const std::string& name);
+
+// In the order of the operator's definition.
+struct OperatorNames {
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> attributes;
+};
+// Of the `operator` of such a case. Throws InputError.
+OperatorNames names_of_operator(const YamlNode& root);
 
 }  // namespace npusim

@@ -17,6 +17,7 @@ class Operator {
   // `launch` has the problem's params in place, but for its `attrs`.
   CaseFile launch(const YamlNode& launch, const Problem& problem, SharedTensors& tensors) const;
 
+  const operators::Definition& definition() const { return host_->definition(); }
   const std::string& entry() const { return kernel_.entry; }
   // It changes with the operator's own sources.
   std::string identity() const;

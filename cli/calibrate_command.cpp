@@ -33,7 +33,14 @@ class CalibrateCommand : public Command {
   }
 
   ExitStatus run() override {
-    const std::vector<Measurement> rows = table_.load();
+    std::vector<Measurement> rows = table_.load();
+    WorkloadLoader loader(request_.changes);
+    const std::size_t unloadable = std::erase_if(rows, [&](const Measurement& row) {
+      const std::string fault = loader.prepare(row.workload);
+      if (!fault.empty()) report_left_out(row.workload.place + ": " + fault);
+      return !fault.empty();
+    });
+    if (rows.empty()) throw InputError("no row is left to fit");
     const std::vector<CalibratedConfig> configs = calibrated_configs(rows, request_.changes, config_path_);
     refuse_to_replace_inputs(config_path_, configs);
     output_.open();
@@ -62,10 +69,14 @@ class CalibrateCommand : public Command {
     }
     output_.write(json);
     output_.print(text);
-    return ExitStatus::Success;
+    std::ranges::for_each(calibration.left_out, report_left_out);
+    return unloadable == 0 && calibration.left_out.empty() ? ExitStatus::Success : ExitStatus::BadInput;
   }
 
  private:
+  static void report_left_out(const std::string& why) {
+    print_message("error: " + why + " (the row is left out of the fit)");
+  }
   void refuse_to_replace_inputs(const std::filesystem::path& output,
                                 const std::vector<CalibratedConfig>& configs) const {
     std::vector<std::string> inputs = {table_.path};

@@ -38,6 +38,10 @@ void GraphOptions::write(const GraphViews& views) {
   output_.print(views.text());
 }
 
+void declare_bindings(Options& options, std::vector<std::string>& bindings) {
+  options.repeated("--bind", "TYPE=PATH", bindings, "Run this operator type as your case file or operator folder");
+}
+
 void declare_rows(Options& options, std::int64_t& rows) {
   options.integer("--rows", rows, 0, std::numeric_limits<int>::max(), "The most rows in each table of the text");
 }

@@ -30,6 +30,7 @@ class GraphOptions {
   std::optional<mapping::LaunchCache> cache_;
 };
 
+void declare_bindings(Options& options, std::vector<std::string>& bindings);
 void declare_rows(Options& options, std::int64_t& rows);
 void print_all(std::string_view label, const std::vector<std::string>& messages);
 

@@ -16,6 +16,7 @@ class OnnxCommand : public Command {
     options.repeated("--value", "INPUT=N+N", values_, "Fix an input that gives an axis or a shape");
     options.flag("--skip-unsupported", request_.import.skip_unsupported, "Time the rest, and state what is missing");
     options.choice("--l2", {"cold", "warm"}, l2_, "L2 empty at the start, or as a run of the model leaves it");
+    declare_bindings(options, bindings_);
     options.heading("Data");
     options.text("--data", "DIR", data_, "A test_data_set_N: compute the outputs on the chip, and compare them");
     options.real("--rtol", relative_, 0, 1e9, "The error allowed, as a share of the expected value");
@@ -35,6 +36,7 @@ class OnnxCommand : public Command {
     if (absolute_ >= 0) request_.absolute_tolerance = absolute_;
     mapping::LaunchCache& cache = graph_.start();
 
+    request_.import.bindings = rules::Bindings(bindings_);
     const model::ModelRun run = model::run_model(request_, cache);
 
     graph_.write(model_views(cache.machine(), run, rows_));
@@ -42,7 +44,7 @@ class OnnxCommand : public Command {
     const std::string failure = mapping::failure_of(run.steps);
     if (!failure.empty()) print_all("error", {failure});
     if (!run.diagnostics.empty()) print_message(diagnostics_text(run.diagnostics));
-    return failure.empty() && run.diagnostics.empty() ? ExitStatus::Success : ExitStatus::Failure;
+    return failure.empty() && !has_error(run.diagnostics) ? ExitStatus::Success : ExitStatus::Failure;
   }
 
  private:
@@ -51,6 +53,7 @@ class OnnxCommand : public Command {
   std::string data_;
   std::vector<std::string> dims_;
   std::vector<std::string> values_;
+  std::vector<std::string> bindings_;
   std::string l2_ = "cold";
   double relative_ = -1;
   double absolute_ = -1;

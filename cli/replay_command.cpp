@@ -17,6 +17,9 @@ class ReplayCommand : public Command {
                    "L2 empty at each launch, holding its tensors, or as earlier launches seem to leave it");
     options.text("--measured-on", "CONFIG", origin_.config,
                  "The profile's chip: project by the ratio of the two simulations");
+    options.integer("--kv-length", kv_length_, 1, std::numeric_limits<int>::max(),
+                    "The keys of each sequence in a paged cache");
+    declare_bindings(options, bindings_);
     graph_.declare_chip(options);
     graph_.declare_views(options);
     declare_rows(options, rows_);
@@ -30,7 +33,9 @@ class ReplayCommand : public Command {
     const auto l2 =
         static_cast<replay::L2Rule>(std::ranges::find(replay::l2_rule_names, l2_) - replay::l2_rule_names.begin());
 
-    const replay::Replay replay = replay::replay_profile(std::move(profile), l2, cache, origin ? &*origin : nullptr);
+    const replay::Replay replay = replay::replay_profile(
+        std::move(profile), {l2, kv_length_ > 0 ? std::optional(kv_length_) : std::nullopt, rules::Bindings(bindings_)},
+        cache, origin ? &*origin : nullptr);
 
     graph_.write(replay_views(cache.machine(), replay, rows_));
     print_all("note", replay.notes);
@@ -41,6 +46,8 @@ class ReplayCommand : public Command {
  private:
   std::string path_;
   std::int64_t step_ = -1;
+  std::int64_t kv_length_ = 0;
+  std::vector<std::string> bindings_;
   std::string l2_ = "cold";
   MachineOptions origin_;
   std::int64_t rows_ = 25;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/output.h"
 
 namespace npusim::cli {
 
@@ -41,6 +42,13 @@ void TableOptions::declare(Options& options) {
   declare_list(options, "--id", "ID,...", filter.ids, "Only these rows");
   declare_list(options, "--exclude", "ID,...", filter.excluded_ids, "Not these rows");
   options.real("--max-time-us", filter.max_time_us, 0, 1e12, "Only rows that measured this long or less");
+}
+
+std::vector<Measurement> TableOptions::load() const {
+  MeasurementTable table = load_measurements(path);
+  if (!table.unread_columns.empty())
+    print_message(fmt::format("warning: {}: these columns are not read: {}", path, joined(table.unread_columns, ", ")));
+  return select_measurements(std::move(table.rows), filter);
 }
 
 Parallelism parallelism_of(std::int64_t jobs, ProgressBar& progress) {

@@ -22,7 +22,7 @@ struct TableOptions {
   MeasurementFilter filter;
 
   void declare(Options& options);
-  std::vector<Measurement> load() const { return select_measurements(load_measurements(path), filter); }
+  std::vector<Measurement> load() const;
 };
 
 Parallelism parallelism_of(std::int64_t jobs, ProgressBar& progress);

@@ -15,11 +15,15 @@ class TableFolder {
   TableFolder& operator=(const TableFolder&) = delete;
   ~TableFolder();
 
-  // `tables` are texts by relative path. An earlier run's tables of other cores are removed.
+  // `tables` are texts by relative path. They replace an earlier run's; any other file in their way is an InputError.
   void write(const std::map<std::string, std::string>& tables) const;
 
  private:
+  void require_own(const std::string& name) const;
+  bool is_own(const std::string& name) const;
+
   std::filesystem::path path_;
+  std::map<std::string, std::string> digests_;  // of the tables that an earlier run wrote
   bool is_new_;
 };
 

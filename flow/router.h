@@ -33,13 +33,21 @@ class Router {
   void commit(const Message& message, std::size_t replica) {
     if (last_used_.size() == 1) return;
     last_used_[replica] = ++uses_;
-    routes_[message.transaction][message.route_label] = replica;
-    if (routes_.size() > remembered_transactions) routes_.erase(routes_.begin());
+    const bool is_new = routes_[message.transaction].insert_or_assign(message.route_label, replica).second;
+    if (is_new && message.transaction <= last_forgotten_) ++strays_;
+    if (routes_.size() <= remembered_transactions) return;
+    last_forgotten_ = std::max(last_forgotten_, routes_.begin()->first);
+    routes_.erase(routes_.begin());
   }
+
+  // Messages that came after the routes of their transaction, or a later one, had been forgotten.
+  std::int64_t strays() const { return strays_; }
 
  private:
   std::vector<std::int64_t> last_used_;
   std::int64_t uses_ = 0;
+  std::int64_t strays_ = 0;
+  std::int64_t last_forgotten_ = -1;                                    // transaction
   std::map<std::int64_t, std::map<std::int64_t, std::size_t>> routes_;  // by transaction, then route label
 };
 

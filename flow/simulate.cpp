@@ -105,7 +105,8 @@ class Network {
 
   void build_node(std::size_t index, const ServiceModel& service) {
     const Node& node = graph_.nodes[index];
-    Router* router = node.devices.size() > 1 ? &routers_.emplace_back(node.devices.size()) : nullptr;
+    Router* router =
+        node.devices.size() > 1 ? &routers_.try_emplace(index, node.devices.size()).first->second : nullptr;
     std::vector<Inlet*> inlets;
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       inlets.emplace_back(&build_input(index, port))->router = router;
@@ -146,12 +147,29 @@ class Network {
     } else {
       warn_of_stranded_messages();
     }
+    warn_of_forgetting();
     result.first_arrival = std::min(result.first_arrival, result.end);
     for (std::size_t i = 0; i < reported_queues_; ++i) result.queues.push_back(queues_[i].statistics());
     std::erase_if(result.links, [](const auto& link) { return link.second.transfer_count == 0; });
     for (std::size_t i = 0; i < result.nodes.size(); ++i) {
       std::ranges::stable_sort(result.nodes[i].calls, {}, &Call::start);
       result.nodes[i].batch_fill = batch_fill(i);
+    }
+  }
+
+  void warn_of_forgetting() {
+    for (const auto& [node, router] : routers_) {
+      if (router.strays() == 0) continue;
+      world_.result.warnings.push_back(fmt::format(
+          "{} keeps the routes of 1,024 transactions, as the original does, and {} messages came later than that; they "
+          "may have gone to another replica than their partners, so keep its inputs closer in step",
+          in_quotes(graph_.nodes[node].name), router.strays()));
+    }
+    static_assert(remembered_transactions == 1024 && remembered_exceptions == 1024);
+    if (exceptions_.has_forgotten()) {
+      world_.result.warnings.emplace_back(
+          "only the last 1,024 exceptions are remembered, as in the original, so a late message of an earlier one is "
+          "not dropped");
     }
   }
 
@@ -183,7 +201,7 @@ class Network {
   std::deque<Queue> queues_;
   std::size_t reported_queues_ = 0;
   std::deque<Inlet> inlets_;
-  std::deque<Router> routers_;
+  std::map<std::size_t, Router> routers_;  // by node
   std::deque<FunctionUnit> units_;
   DeviceClocks device_clocks_;
   ExceptionBoard exceptions_;

@@ -84,7 +84,10 @@ void BatchStage::visit(const MessageVisitor& visitor) const {
 
 bool ExceptionBoard::raise(std::int64_t transaction) {
   if (!raised_.insert(transaction).second) return false;
-  if (raised_.size() > remembered_exceptions) raised_.erase(raised_.begin());
+  if (raised_.size() > remembered_exceptions) {
+    raised_.erase(raised_.begin());
+    has_forgotten_ = true;
+  }
   for (Reader* reader : readers_) reader->purge(transaction);
   return true;
 }

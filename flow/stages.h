@@ -66,9 +66,11 @@ class ExceptionBoard {
   // False if the transaction has been raised already.
   bool raise(std::int64_t transaction);
   bool is_raised(std::int64_t transaction) const { return raised_.contains(transaction); }
+  bool has_forgotten() const { return has_forgotten_; }
 
  private:
   std::set<std::int64_t> raised_;
+  bool has_forgotten_ = false;
   std::vector<Reader*> readers_;
 };
 

@@ -1,2 +1,2 @@
-npusim_layer(graph USES base sim/isa tiling kernels study)
+npusim_layer(graph USES base sim/isa tiling kernels cases study)
 target_link_libraries(npusim_graph PRIVATE onnx)

@@ -46,7 +46,7 @@ std::int64_t launch_count(const ModelRun& run) {
   return std::ranges::count_if(run.steps, [](const TimedStep& step) { return step.launch != nullptr; });
 }
 
-bool passed(const ModelRun& run) { return run.diagnostics.empty() && mapping::failure_of(run.steps).empty(); }
+bool passed(const ModelRun& run) { return !has_error(run.diagnostics) && mapping::failure_of(run.steps).empty(); }
 
 const TimedStep& longest_of(const TimedSteps& launches) {
   return *std::ranges::max_element(launches, {}, [](const TimedStep& step) { return step.run->cycles; });
@@ -81,10 +81,11 @@ std::string nodes_text(const ModelRun& run, std::int64_t rows) {
 
 std::string model_text(const Machine& machine, const ModelRun& run, std::int64_t rows) {
   const Cycles cycles = cycles_of(run.steps);
-  std::string text = fmt::format(
-      "{} on {}: {} cycles, {:.2f} us{}\n{} nodes, {} launches, {} simulated\n", run.path, machine.name,
-      count_text(cycles), machine.microseconds(cycles), run.import.missing.empty() ? "" : ", without the skipped nodes",
-      count_text(std::ssize(run.import.nodes)), count_text(launch_count(run)), count_text(run.simulations));
+  std::string text =
+      fmt::format("{} on {}: {} cycles, {:.2f} us{}\n{} nodes, {} launches, {} simulated; nodes are not fused\n",
+                  run.path, machine.name, count_text(cycles), machine.microseconds(cycles),
+                  run.import.missing.empty() ? "" : ", without the skipped nodes",
+                  count_text(std::ssize(run.import.nodes)), count_text(launch_count(run)), count_text(run.simulations));
   text += nodes_text(run, rows);
   TextTable operators({"operator", ">nodes", ">launches", ">cycles", ">share", ""});
   for (const OperatorTotal& total : operator_totals(run)) {

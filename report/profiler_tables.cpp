@@ -29,6 +29,8 @@ struct CoreView {
   const std::vector<SiteTally>& tallies;
 
   double ratio(double cycles) const { return share_of(cycles, activity.active_cycles); }
+  // The vendor's "GB/s" count 2^30 bytes.
+  double gib_per_s(double bytes, double cycles) const { return machine.gb_per_s(bytes, cycles) * 1e9 / gibibyte; }
   double busy(Pipe pipe) const { return activity.busy_cycles[index_of(pipe)]; }
 
   double bytes(const std::vector<Path>& paths) const {
@@ -74,7 +76,7 @@ class Columns {
 
   void bandwidth(const std::string& name, const std::vector<Path>& paths) {
     add(name + "(GB/s)",
-        [=](const CoreView& core) { return core.machine.gb_per_s(core.bytes(paths), core.activity.active_cycles); });
+        [=](const CoreView& core) { return core.gib_per_s(core.bytes(paths), core.activity.active_cycles); });
   }
 
   std::vector<Pipe> pick(std::vector<Pipe> cube, std::vector<Pipe> vector) const {
@@ -102,7 +104,7 @@ void pipe_utilization(Columns& columns) {
   for (const Pipe pipe : columns.pick({Mte1, Mte2, Mte3, Fixpipe}, {Mte2, Mte3})) {
     columns.add(Columns::stem(pipe) + "_active_bw(GB/s)", [=](const CoreView& core) {
       const Bytes bytes = core.tally([=](const Site& site) { return site.pipe.pipe == pipe; }).bytes;
-      return core.machine.gb_per_s(bytes, core.busy(pipe));
+      return core.gib_per_s(bytes, core.busy(pipe));
     });
   }
 }

@@ -31,7 +31,8 @@ std::string groups_text(const Replay& replay, std::int64_t rows) {
     table.add({std::to_string(task.line), shortened(replay.profile.signatures[task.signature].type),
                count_text(times.launches), us_text(times.measured_us), us_text(times.simulated_us),
                us_text(times.at_stake_us()),
-               fmt::format("{} {} {}{}", launch.kernel(), name_of(*launch.request.dtype),
+               fmt::format("{} {} {}{}", launch.kernel(),
+                           launch.request.dtype ? name_of(*launch.request.dtype) : launch.case_file,
                            assignments_text(launch.request.params),
                            assumed.empty() ? "" : " (assuming " + joined(assumed, "; ") + ")")});
   }

@@ -159,13 +159,15 @@ class Calibrator {
       problem_.variables.push_back(named.variable);
       start_.push_back(named.variable.start);
     }
-    ignores_.assign(names_.size(), std::vector<bool>(fitted_.size()));
     result_.overrides = request.changes.overrides;
   }
 
   Calibration run() {
-    result_.held_out.before = assess(simulate_all(held_out_, start_));
+    held_out_ = simulate_all(held_out_, start_);
+    result_.held_out.before = assess(held_out_);
     fitted_ = simulate_all(fitted_, start_);
+    if (fitted_.empty()) throw InputError("no row is left to fit:\n" + joined(result_.left_out, "\n"));
+    ignores_.assign(names_.size(), std::vector<bool>(fitted_.size()));
     result_.fitted.before = assess(fitted_);
     latest_ = fitted_;
 
@@ -223,11 +225,11 @@ class Calibrator {
 
   Rows simulate_all(const Rows& rows, const FitPoint& point) {
     Rows results = simulate(rows, {point}, false).front();
-    for (const ComparedRow& row : results) {
-      if (row.simulated.ran()) continue;
-      throw InputError(fmt::format("{}: {}; mend the row, or leave it out with --exclude {}",
-                                   row.measured.workload.place, row.simulated.failure, in_quotes(row.measured.id)));
+    for (const auto& [measured, simulated] : results) {
+      if (!simulated.ran())
+        result_.left_out.push_back(fmt::format("{}: {}", measured.workload.place, simulated.failure));
     }
+    std::erase_if(results, [](const ComparedRow& row) { return !row.simulated.ran(); });
     return results;
   }
 

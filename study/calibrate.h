@@ -37,9 +37,10 @@ struct Calibration {
   int rounds = 0;
   bool converged = false;
   std::int64_t simulations = 0;
+  std::vector<std::string> left_out;  // rows that cannot run, each with its place and the reason
 };
 
-// Fits one value of each key for all the rows' chips. Throws InputError, also if a row cannot run.
+// Fits one value of each key for all the rows' chips. Throws InputError, also if no row is left to fit.
 Calibration calibrate(const std::vector<Measurement>& rows, const CalibrationRequest& request,
                       const Parallelism& parallelism);
 

@@ -30,26 +30,40 @@ class TableReader {
     time_ = table_.column(time_names_);
     for (const std::string_view pipe : measured_pipe_names)
       pipes_.push_back(table_.column({fmt::format("{}_us", pipe)}));
+    std::set<CsvColumn> known(pipes_.begin(), pipes_.end());
+    for (const auto& [name, column] : columns_) known.insert(column);
+    for (std::size_t column = 0; column < table_.header().size(); ++column) {
+      if (!known.contains(column) && column != time_ && !trimmed(table_.header()[column]).empty())
+        unread_.push_back(column);
+    }
     if (table_.row_count() == 0) throw InputError(fmt::format("{}: the table has no rows", path.string()));
     if (table_.row_count() > max_measurements) {
       table_.fail(max_measurements, fmt::format("more than the limit of {} measurements", max_measurements));
     }
   }
 
-  std::vector<Measurement> read() const {
-    std::vector<Measurement> rows;
+  MeasurementTable read() const {
+    MeasurementTable result;
     std::map<std::string, int> lines_by_id;
     for (std::size_t row = 0; row < table_.row_count(); ++row) {
-      const std::string& id = rows.emplace_back(measurement(row)).id;
-      if (const auto [first, is_new] = lines_by_id.emplace(id, table_.line(row)); !is_new) {
-        table_.fail(row, fmt::format("id {} repeats line {}", in_quotes(id), first->second));
+      table_.real(row, columns_.at("version"), 1, newest_version);
+      Measurement& measured = result.rows.emplace_back(text(row, "id", fmt::format("row{}", row + 1)),
+                                                       text(row, "source"), text(row, "group"));
+      try {
+        read_row(row, measured);
+        if (const auto [first, is_new] = lines_by_id.emplace(measured.id, table_.line(row)); !is_new)
+          table_.fail(row, fmt::format("id {} repeats line {}", in_quotes(measured.id), first->second));
+      } catch (const InputError& error) {
+        std::string& fault = measured.workload.fault = error.what();
+        if (const std::string place = table_.place(row) + ": "; fault.starts_with(place)) fault.erase(0, place.size());
       }
     }
-    return rows;
+    for (const std::size_t column : unread_) result.unread_columns.push_back(in_quotes(table_.header()[column]));
+    return result;
   }
 
  private:
-  // Other columns are ignored, so a misspelt one would have every row simulated with the defaults.
+  // A misspelt column would have every row simulated with the defaults.
   void refuse_near_miss(const std::string& column, const std::filesystem::path& path) const {
     if (columns_.at(column)) return;
     for (const std::string& heading : table_.header()) {
@@ -66,18 +80,43 @@ class TableReader {
     return std::string(cell.empty() ? fallback : cell);
   }
 
-  Workload workload(std::size_t row) const {
+  // A column that seems to describe the launch must not leave the row to run with a default.
+  void refuse_lost_settings(std::size_t row, const Workload& workload) const {
+    std::vector<std::string> ways_out;
+    for (const std::size_t column : unread_) {
+      if (table_.text(row, column).empty()) continue;
+      const std::string name = lower_case(trimmed(table_.header()[column]));
+      const auto look_in = [&](const std::vector<KeySpec>& keys, const Assignments& given, const char* home) {
+        if (std::ranges::any_of(keys, [&](const KeySpec& key) { return lower_case(key.name) == name; }) &&
+            std::ranges::none_of(given, [&](const auto& each) { return lower_case(each.first) == name; }))
+          ways_out.push_back(fmt::format("{} belongs in '{}'", in_quotes(name), home));
+      };
+      if (!workload.kernel.empty()) {
+        const KernelInfo& info = find_kernel(workload.kernel)->info();
+        look_in(info.params, workload.params, "params");
+        look_in(info.tiling_keys, workload.tiling, "tiling");
+      }
+      if (matches_any({"chip", "soc", "soc?version"}, name) && text(row, "config").empty())
+        ways_out.push_back(in_quotes(name) + " belongs in 'config'");
+      if (matches_any({"datatype", "data?type", "precision"}, name) && !workload.dtype)
+        ways_out.push_back(in_quotes(name) + " belongs in 'dtype'");
+    }
+    if (!ways_out.empty())
+      table_.fail(row,
+                  "the row would run with defaults in place of columns that are not read: " + joined(ways_out, ", "));
+  }
+
+  void read_workload(std::size_t row, Workload& workload) const {
     const std::string place = table_.place(row);
-    Workload workload{.place = place,
-                      .config = locate_config(text(row, "config", default_config), folder_),
-                      .kernel = lower_case(text(row, "kernel")),
-                      .params = parse_assignments(text(row, "params"), place),
-                      .tiling = parse_assignments(text(row, "tiling"), place),
-                      .l2 = l2_state_at(text(row, "l2", "cold"), place)};
+    workload = {.place = place,
+                .config = locate_config(text(row, "config", default_config), folder_),
+                .kernel = lower_case(text(row, "kernel"))};
     if (workload.kernel.empty() == text(row, "case").empty()) table_.fail(row, "give either a 'kernel' or a 'case'");
     if (workload.kernel.empty()) workload.case_file = folder_ / text(row, "case");
+    workload.params = parse_assignments(text(row, "params"), place);
+    workload.tiling = parse_assignments(text(row, "tiling"), place);
+    workload.l2 = l2_state_at(text(row, "l2", "cold"), place);
     if (!text(row, "dtype").empty()) workload.dtype = dtype_at(text(row, "dtype"), place);
-    return workload;
   }
 
   Schedule schedule(std::size_t row, const Workload& workload) const {
@@ -90,12 +129,8 @@ class TableReader {
     return static_cast<Schedule>(found - schedule_names.begin());
   }
 
-  Measurement measurement(std::size_t row) const {
-    table_.real(row, columns_.at("version"), 1, newest_version);
-    Measurement result{.id = text(row, "id", fmt::format("row{}", row + 1)),
-                       .source = text(row, "source"),
-                       .group = text(row, "group"),
-                       .workload = workload(row)};
+  void read_row(std::size_t row, Measurement& result) const {
+    read_workload(row, result.workload);
     result.schedule = schedule(row, result.workload);
     if (result.schedule == Schedule::Rank && result.group.empty()) {
       table_.fail(row, "a 'rank' row needs a 'group' to be ranked in");
@@ -106,7 +141,7 @@ class TableReader {
     for (std::size_t pipe = 0; pipe < pipes_.size(); ++pipe) {
       result.pipe_us[pipe] = table_.real(row, pipes_[pipe], 0, longest_time_us);
     }
-    return result;
+    refuse_lost_settings(row, result.workload);
   }
 
   const CsvNames time_names_ = {"time_us", "task_duration_us"};
@@ -114,6 +149,7 @@ class TableReader {
   std::filesystem::path folder_;
   std::map<std::string_view, CsvColumn> columns_;
   CsvColumn time_;
+  std::vector<std::size_t> unread_;
   std::vector<CsvColumn> pipes_;
 };
 
@@ -141,7 +177,7 @@ void check_patterns(const std::vector<Measurement>& rows, const Criterion& crite
 
 std::string Measurement::chip() const { return lower_case(std::filesystem::path(workload.config).stem().string()); }
 
-std::vector<Measurement> load_measurements(const std::filesystem::path& path) { return TableReader(path).read(); }
+MeasurementTable load_measurements(const std::filesystem::path& path) { return TableReader(path).read(); }
 
 std::vector<Measurement> select_measurements(std::vector<Measurement> rows, const MeasurementFilter& filter) {
   const auto schedule_of = [](const Measurement& row) { return std::string(schedule_names[index_of(row.schedule)]); };

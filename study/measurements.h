@@ -33,8 +33,13 @@ struct Measurement {
   std::string chip() const;  // the config's name, without folder or extension
 };
 
+struct MeasurementTable {
+  std::vector<Measurement> rows;  // one that cannot be read has the reason as its workload's fault
+  std::vector<std::string> unread_columns;
+};
+
 // Throws InputError.
-std::vector<Measurement> load_measurements(const std::filesystem::path& path);
+MeasurementTable load_measurements(const std::filesystem::path& path);
 
 // Each list holds shell patterns; an empty one lets every row through.
 struct MeasurementFilter {

@@ -96,11 +96,12 @@ std::vector<std::string> config_changes(const BaselineCase& entry, const Machine
   return changes;
 }
 
-void compare(CaseOutcome& outcome, const Machine& machine) {
+void compare(CaseOutcome& outcome, WorkloadLoader& loader) {
   if (!outcome.simulated.ran()) {
     outcome.verdict = Verdict::Failed;
     return;
   }
+  const Machine& machine = loader.machine(outcome.baseline.workload);
   outcome.current = recording_of(outcome.simulated, outcome.baseline.workload, machine);
   if (!outcome.baseline.recorded) {
     outcome.verdict = Verdict::Unrecorded;
@@ -144,7 +145,7 @@ std::vector<CaseOutcome> regress(const Baseline& baseline, const RegressRequest&
       [&](std::size_t job) { return loader.simulate(outcomes[job].baseline.workload); },
       [&](std::size_t job, RunSummary summary) {
         outcomes[job].simulated = std::move(summary);
-        compare(outcomes[job], loader.machine(outcomes[job].baseline.workload));
+        compare(outcomes[job], loader);
         parallelism.progress(++done, std::ssize(outcomes));
       });
   return outcomes;

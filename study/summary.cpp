@@ -23,7 +23,6 @@ namespace {
 
 // A summary takes about a kilobyte. The limit also bounds the nesting of what is parsed.
 constexpr std::size_t longest_line = 64 * kibibyte;
-constexpr std::size_t longest_failure = 2000;
 
 std::string fault_text(const std::vector<Diagnostic>& diagnostics) {
   if (!has_error(diagnostics)) return "the kernel did not complete";

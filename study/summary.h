@@ -8,6 +8,8 @@
 
 namespace npusim {
 
+inline constexpr std::size_t longest_failure = 2000;
+
 // What a study keeps of one run: small enough to pass between processes, and to hold by the thousand.
 struct RunSummary {
   enum class Status : std::uint8_t {

@@ -8,18 +8,7 @@
 #include "sim/config/config.h"
 
 namespace npusim {
-namespace {
-
-template <class Action>
-auto blaming(const std::string& place, const Action& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place, error.what()));
-  }
-}
-
-}  // namespace
+namespace {}  // namespace
 
 std::string locate_config(const std::string& name, const std::filesystem::path& folder) {
   std::error_code unreadable;
@@ -48,27 +37,37 @@ void WorkloadLoader::add_overrides(const std::vector<std::string>& overrides) {
 
 const Machine& WorkloadLoader::machine(const Workload& workload) {
   const std::string name = changes_.config.value_or(workload.config);
-  if (!machines_.contains(name)) {
-    // Apart, so that a fault of the command line is not laid at the file's door.
-    if (!changes_.config && !changes_.overrides.empty()) blaming(workload.place, [&] { return load_machine(name); });
-    const auto load = [&] { return load_machine(name, changes_.overrides); };
-    machines_[name] = changes_.config || !changes_.overrides.empty() ? load() : blaming(workload.place, load);
-  }
+  if (!machines_.contains(name)) machines_[name] = load_machine(name, changes_.overrides);
   return machines_.at(name);
 }
 
 std::shared_ptr<const Kernel> WorkloadLoader::kernel(const Workload& workload) {
   if (!workload.kernel.empty()) return find_kernel(workload.kernel);
-  if (!cases_.contains(workload.case_file)) cases_[workload.case_file] = load_case(workload.case_file);
+  if (case_faults_.contains(workload.case_file)) throw InputError(case_faults_.at(workload.case_file));
+  try {
+    if (!cases_.contains(workload.case_file)) cases_[workload.case_file] = load_case(workload.case_file);
+  } catch (const InputError& error) {
+    case_faults_[workload.case_file] = error.what();
+    throw;
+  }
   return cases_.at(workload.case_file);
 }
 
-void WorkloadLoader::prepare(const Workload& workload) {
+std::string WorkloadLoader::prepare(const Workload& workload) {
+  if (!workload.fault.empty()) return workload.fault;
+  try {
+    if (!changes_.config && !machines_.contains(workload.config)) load_machine(workload.config);
+    kernel(workload);
+  } catch (const InputError& error) {
+    return error.what();
+  }
   machine(workload);
-  blaming(workload.place, [&] { return kernel(workload); });
+  return "";
 }
 
 RunSummary WorkloadLoader::simulate(const Workload& workload) {
+  if (std::string fault = prepare(workload); !fault.empty())
+    return {.status = RunSummary::Status::Refused, .failure = fault.substr(0, longest_failure)};
   return summarize_run(machine(workload), {.kernel = kernel(workload),
                                            .dtype = workload.dtype,
                                            .params = workload.params,

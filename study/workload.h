@@ -20,6 +20,7 @@ struct Workload {
   Assignments params;
   Assignments tiling;
   L2State l2 = L2State::Cold;
+  std::string fault;  // why its file's text cannot be read, if it cannot
 
   std::string kernel_name() const { return kernel.empty() ? case_file.stem().string() : kernel; }
 };
@@ -38,21 +39,23 @@ struct ConfigChanges {
   std::vector<std::string> overrides;  // as --set takes them
 };
 
-// Loads each config, and compiles each case file, once. Errors name the workload's place.
+// Loads each config, and compiles each case file, once.
 class WorkloadLoader {
  public:
   explicit WorkloadLoader(ConfigChanges changes) : changes_(std::move(changes)) {}
 
   void add_overrides(const std::vector<std::string>& overrides);
   const Machine& machine(const Workload& workload);
-  // Call it before forking workers, so that they share the work and a bad name ends the study at once.
-  void prepare(const Workload& workload);
+  // Call it before forking workers, so that they share the work. Returns why the workload cannot run, if it cannot;
+  // only a fault of the command line is thrown.
+  std::string prepare(const Workload& workload);
   RunSummary simulate(const Workload& workload);
 
  private:
   std::shared_ptr<const Kernel> kernel(const Workload& workload);
 
   ConfigChanges changes_;
+  std::map<std::filesystem::path, std::string> case_faults_;
   std::map<std::string, Machine> machines_;
   std::map<std::filesystem::path, std::shared_ptr<const Kernel>> cases_;
 };

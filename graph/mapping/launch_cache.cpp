@@ -21,13 +21,14 @@ std::string failure_of(const TimedSteps& steps) {
   return "";
 }
 
-const PlannedLaunch& LaunchCache::plan(RunRequest request) {
-  PlannedLaunch launch{std::move(request)};
+const PlannedLaunch& LaunchCache::plan(RunRequest request, std::string case_file) {
+  PlannedLaunch launch{.request = std::move(request), .case_file = std::move(case_file)};
   std::pair key(launch.request.kernel.get(), launch.options());
   if (const auto found = launches_.find(key); found != launches_.end()) return found->second;
   Plan plan = plan_of(machine_, launch.request);
   launch.tensors = std::move(plan.tensors);
   launch.flops = plan.flops;
+  launch.reference = std::move(plan.reference);
   return launches_.emplace(std::move(key), std::move(launch)).first->second;
 }
 

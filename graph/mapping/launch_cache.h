@@ -31,7 +31,7 @@ class LaunchCache {
   const Parallelism& parallelism() const { return parallelism_; }
   std::int64_t simulations() const { return std::ssize(runs_); }
 
-  const PlannedLaunch& plan(RunRequest request);  // throws InputError
+  const PlannedLaunch& plan(RunRequest request, std::string case_file = "");  // throws InputError
 
   // Each program starts afresh. The simulations run in worker processes.
   std::vector<TimedSteps> time(const std::vector<const Program*>& programs, L2State start);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
 #include <numeric>
 
 namespace npusim::mapping {
@@ -24,7 +26,21 @@ void add_flag(Assignments& params, const char* key, bool is_set) {
   if (is_set) params.emplace_back(key, "1");
 }
 
-bool compares(std::string_view op) { return op == "equal" || op.starts_with("less") || op.starts_with("greater"); }
+// Shapes, positions and scales.
+bool is_small(const TensorType& type) { return type.elements() <= (is_floating(type.dtype) ? 8 : 1 << 16); }
+
+Value with_dtype(Value value, DType dtype) {
+  value.type.dtype = dtype;
+  return value;
+}
+
+Assignments binary_params(const std::string& op, const Value& x, const Value& y) {
+  Assignments params = {{"op", op}, {"shape", param_text(x.type.shape)}};
+  if (y.type.shape != x.type.shape)
+    params.emplace_back("shape2", y.type.elements() == 1 ? "scalar" : shape_text(y.type.shape));
+  if (y.type.dtype != x.type.dtype) params.emplace_back("dtype2", name_of(y.type.dtype));
+  return params;
+}
 
 }  // namespace
 
@@ -61,18 +77,30 @@ Value Operators::constant(const TensorType& type, const std::vector<double>& val
   return constant(type, [type, values] { return encoded(type.dtype, values); });
 }
 
+Value Operators::unwritten(const TensorType& type) {
+  Value value = input(type);
+  program_.tensors.back().is_unwritten = true;
+  return value;
+}
+
+bool Operators::fits_fp32(const Value& value) const {
+  if (bits_of(value.type.dtype) <= 16) return true;
+  return is_constant(value) && is_small(value.type) &&
+         std::ranges::all_of(*values_of(value), [](double x) { return std::abs(x) <= 0x1p24; });
+}
+
 std::optional<std::vector<double>> Operators::values_of(const Value& value) const {
   const Tensor& tensor = program_.tensors[value.tensor];
-  if (!tensor.contents) return std::nullopt;
+  if (!tensor.contents || tensor.is_overwritten) return std::nullopt;
   return decoded(value.type.dtype, tensor.contents());
 }
 
-std::vector<Value> Operators::launch(RunRequest request, const std::vector<Value>& inputs) {
-  Step step{&cache_.plan(std::move(request))};
+std::vector<Value> Operators::append(const PlannedLaunch& planned, const std::vector<Value>& inputs) {
+  Step step{&planned};
   std::vector<Value> outputs;
   auto given = inputs.begin();
   for (const TensorSpec& spec : step.launch->tensors) {
-    const bool is_given = spec.role == TensorRole::Input && given != inputs.end() &&
+    const bool is_given = (spec.role == TensorRole::Input || spec.role == TensorRole::InOut) && given != inputs.end() &&
                           program_.tensors[given->tensor].bytes == spec.bytes();
     const Value value = is_given ? *given++ : input({spec.dtype, spec.shape});
     const bool starts_undefined = spec.role != TensorRole::Input && spec.role != TensorRole::InOut && !spec.generate;
@@ -98,11 +126,46 @@ std::vector<Value> Operators::opaque(const std::vector<Value>& inputs, const std
 Value Operators::call(const std::string& kernel, DType dtype, Assignments params, const std::vector<Value>& inputs,
                       const TensorType& result) {
   if (result.elements() == 0) return input(result, [] { return std::string(); });
+  return reshaped(call_for_all(kernel, dtype, std::move(params), inputs).front(), result.shape);
+}
+
+std::vector<Value> Operators::call_for_all(const std::string& kernel, DType dtype, Assignments params,
+                                           const std::vector<Value>& inputs) {
+  const PlannedLaunch* planned = nullptr;
   try {
-    return reshaped(launch({find_kernel(kernel), dtype, std::move(params)}, inputs).front(), result.shape);
+    planned = &cache_.plan({find_kernel(kernel), dtype, std::move(params)});
   } catch (const InputError& error) {
     throw Unsupported(error.what());
   }
+  if (std::optional<std::vector<Value>> folded = fold(*planned, inputs)) return std::move(*folded);
+  return append(*planned, inputs);
+}
+
+// The kernel's own reference does the work.
+std::optional<std::vector<Value>> Operators::fold(const PlannedLaunch& planned, const std::vector<Value>& inputs) {
+  if (inputs.empty() || !std::ranges::all_of(inputs, [&](const Value& value) { return is_constant(value); }))
+    return std::nullopt;
+  std::vector<const TensorSpec*> operands;
+  for (const TensorSpec& spec : planned.tensors) {
+    if (!is_small({spec.dtype, spec.shape})) return std::nullopt;
+    if (spec.role == TensorRole::Input || spec.role == TensorRole::InOut) operands.push_back(&spec);
+  }
+  if (operands.size() != inputs.size()) return std::nullopt;
+  std::deque<std::string> contents;
+  TensorBytes bytes;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& each = contents.emplace_back(program_.tensors[inputs[i].tensor].contents());
+    if (std::ssize(each) != operands[i]->bytes()) return std::nullopt;
+    bytes[operands[i]->name] = {reinterpret_cast<const std::uint8_t*>(each.data()), each.size()};
+  }
+  std::vector<Value> results;
+  for (const Expectation& result : planned.reference(bytes)) {
+    const TensorSpec& spec = *std::ranges::find(planned.tensors, result.tensor, &TensorSpec::name);
+    std::string data = encoded(spec.dtype, result.values);
+    data.append(result.exact_bytes.begin(), result.exact_bytes.end());
+    results.push_back(constant({spec.dtype, spec.shape}, [data] { return data; }));
+  }
+  return results;
 }
 
 Value Operators::unary(const std::string& op, const Value& x) {
@@ -111,12 +174,50 @@ Value Operators::unary(const std::string& op, const Value& x) {
 
 Value Operators::binary(const std::string& op, const Value& x, const Value& y) {
   require_one_dtype(x, y);
-  const TensorType result{compares(op) ? DType::Bool : x.type.dtype, broadcast_shape(x.type.shape, y.type.shape)};
-  Assignments params = {{"op", op}, {"shape", param_text(x.type.shape)}};
-  if (y.type.shape != x.type.shape) {
-    params.emplace_back("shape2", y.type.elements() == 1 ? "scalar" : shape_text(y.type.shape));
+  return arithmetic(op, x, y, x.type.dtype);
+}
+
+Value Operators::arithmetic(const std::string& op, const Value& x, const Value& y, DType to) {
+  Assignments params = binary_params(op, x, y);
+  if (to != x.type.dtype) params.emplace_back("to", name_of(to));
+  return call("elementwise", x.type.dtype, std::move(params), {x, y},
+              {to, broadcast_shape(x.type.shape, y.type.shape)});
+}
+
+// The kernel compares only floating types. Two integers differ when their wrapped difference is not zero.
+Value Operators::compare(const std::string& op, const Value& x, const Value& y) {
+  require_one_dtype(x, y);
+  const auto differ = [&](const Value& first, const Value& second) {
+    return with_dtype(unary("abs", binary("sub", with_dtype(first, DType::Int8), with_dtype(second, DType::Int8))),
+                      DType::Bool);
+  };
+  const auto negated = [&](const Value& truth) { return differ(truth, scalar(DType::Bool, 1)); };
+  if (op == "not_equal") return x.type.dtype == DType::Bool ? differ(x, y) : negated(compare("equal", x, y));
+  if (is_floating(x.type.dtype) || (fits_fp32(x) && fits_fp32(y))) {
+    // One floating operand has the kernel widen the other on the way.
+    const Value second = is_floating(y.type.dtype) ? y : cast(y, DType::Fp32);
+    const TensorType result{DType::Bool, broadcast_shape(x.type.shape, y.type.shape)};
+    return call("elementwise", x.type.dtype, binary_params(op, x, second), {x, second}, result);
   }
-  return call("elementwise", x.type.dtype, std::move(params), {x, y}, result);
+  const Value gap = op == "equal"
+                        ? binary("sub", x, y)
+                        : binary("sub", binary("maximum", x, y), op == "less" || op == "greater_equal" ? x : y);
+  return op.ends_with("equal") ? negated(cast(gap, DType::Bool)) : cast(gap, DType::Bool);
+}
+
+Value Operators::where(const Value& condition, const Value& x, const Value& y) {
+  require_one_dtype(x, y);
+  Assignments params = binary_params("where", x, y);
+  params.emplace_back("shape3", param_text(condition.type.shape));
+  return call("elementwise", x.type.dtype, std::move(params), {x, y, cast(condition, DType::Bool)},
+              {x.type.dtype, broadcast_shape(broadcast_shape(x.type.shape, y.type.shape), condition.type.shape)});
+}
+
+Value Operators::rotary(const Value& x, const Value& cos, const Value& sin, bool interleaved) {
+  if (cos.type != sin.type)
+    throw InputError(fmt::format("cosines {} and sines {} differ", cos.type.text(), sin.type.text()));
+  return call("elementwise", x.type.dtype, binary_params(interleaved ? "rotary_interleaved" : "rotary", x, cos),
+              {x, cos, sin}, {x.type.dtype, broadcast_shape(x.type.shape, cos.type.shape)});
 }
 
 Value Operators::cast(const Value& x, DType to) {
@@ -191,7 +292,11 @@ Value Operators::attention(const Value& q, const Value& k, const Value& v, const
       q.type.shape[3] != k.type.shape[3]) {
     throw InputError(fmt::format("queries {} do not go with keys {}", q.type.text(), k.type.text()));
   }
-  if (v.type != k.type) throw Unsupported("keys and values differ in shape or type");
+  if (v.type.dtype != k.type.dtype || v.type.rank() != 4 ||
+      !std::equal(k.type.shape.begin(), k.type.shape.end() - 1, v.type.shape.begin()))
+    throw Unsupported("keys and values differ in shape or type");
+  TensorType result = q.type;
+  result.shape.back() = v.type.shape.back();
   const std::size_t heads = options.heads_first ? 1 : 2;
   const auto length = [](const Value& x, std::size_t axis) { return std::to_string(x.type.shape[axis]); };
   Assignments params = {{"batch", length(q, 0)},
@@ -201,9 +306,10 @@ Value Operators::attention(const Value& q, const Value& k, const Value& v, const
                         {"skv", length(k, 3 - heads)},
                         {"head_dim", length(q, 3)},
                         {"mask", options.is_causal ? "causal" : "none"}};
+  if (v.type != k.type) params.emplace_back("head_dim_v", length(v, 3));
   if (!options.heads_first) params.emplace_back("layout", "bsnd");
   if (options.scale) params.emplace_back("scale", fmt::format("{}", *options.scale));
-  return call("fa", q.type.dtype, std::move(params), {q, k, v}, q.type);
+  return call("fa", q.type.dtype, std::move(params), {q, k, v}, result);
 }
 
 Value Operators::reduce(const std::string& op, const Value& x, Axes axes, bool keeps_axes) {
@@ -222,18 +328,24 @@ Value Operators::reduce(const std::string& op, const Value& x, Axes axes, bool k
               result);
 }
 
-Value Operators::softmax(const Value& x, std::int64_t axis) {
+Value Operators::softmax(const Value& x, std::int64_t axis, bool takes_log) {
   Assignments params = {{"shape", shape_text(x.type.shape)}};
   axis = checked_axis(axis, x.type.rank());
   if (axis != x.type.rank() - 1) params.emplace_back("axis", std::to_string(axis));
+  add_flag(params, "log", takes_log);
   return call("softmax", x.type.dtype, std::move(params), {x}, x.type);
 }
 
-Value Operators::rms_norm(const Value& x, const Value& gamma, std::optional<double> epsilon) {
-  require_one_dtype(x, gamma);
+std::vector<Value> Operators::norm(const Value& x, const Value& gamma, const NormOptions& options) {
   Assignments params = {{"shape", param_text(x.type.shape)}};
-  if (epsilon) params.emplace_back("epsilon", fmt::format("{:.7g}", *epsilon));
-  return call("rmsnorm", x.type.dtype, std::move(params), {x, gamma}, x.type);
+  if (options.epsilon) params.emplace_back("epsilon", fmt::format("{:.7g}", *options.epsilon));
+  if (options.beta.has_value() != options.centres) params.emplace_back("beta", options.beta ? "1" : "0");
+  add_flag(params, "residual", options.residual.has_value());
+  std::vector<Value> inputs = {x, gamma};
+  if (options.beta) inputs.push_back(*options.beta);
+  if (options.residual) inputs.push_back(*options.residual);
+  for (const Value& each : inputs) require_one_dtype(x, each);
+  return call_for_all(options.centres ? "layernorm" : "rmsnorm", x.type.dtype, std::move(params), inputs);
 }
 
 Value Operators::transpose(const Value& x, const Axes& perm) {

@@ -7,7 +7,7 @@
 namespace npusim::mapping {
 
 std::string PlannedLaunch::options() const {
-  std::string text = "--kernel " + kernel();
+  std::string text = case_file.empty() ? "--kernel " + kernel() : "--case " + case_file;
   if (request.dtype) text += " --dtype " + std::string(name_of(*request.dtype));
   if (!request.params.empty()) text += " --params " + assignments_text(request.params);
   if (!request.tiling.empty()) text += " --tiling " + assignments_text(request.tiling);
@@ -72,8 +72,11 @@ Computation compute(const Machine& machine, const Program& program,
       tensors.push_back(place(step.operands[i].tensor, plan.tensors[i]));
     }
     RunResult result = run_plan(runtime, plan, tensors);
-    computation.diagnostics = std::move(result.diagnostics);
-    if (!computation.diagnostics.empty()) return computation;
+    for (Diagnostic& found : result.diagnostics) {
+      if (std::ranges::count(computation.diagnostics, found.message, &Diagnostic::message) == 0)
+        computation.diagnostics.push_back(std::move(found));
+    }
+    if (has_error(computation.diagnostics)) return computation;
   }
   for (std::size_t i = 0; i < program.tensors.size(); ++i) {
     const Tensor& tensor = program.tensors[i];

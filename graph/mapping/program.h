@@ -16,6 +16,8 @@ struct PlannedLaunch {
   RunRequest request;
   std::vector<TensorSpec> tensors;
   double flops = 0;
+  std::function<std::vector<Expectation>(const TensorBytes&)> reference;
+  std::string case_file;  // unless the kernel is built in
 
   const std::string& kernel() const { return request.kernel->info().name; }
   std::string options() const;  // as `npusim run` takes them
@@ -25,6 +27,8 @@ struct Tensor {
   Bytes bytes = 0;
   std::function<std::string()> contents;  // its starting bytes, if they are known
   bool is_constant = false;               // the same in every run, like a weight
+  bool is_unwritten = false;              // stands for a result that no kernel computes
+  bool is_overwritten = false;            // so `contents` are only where it starts
   bool is_result = false;                 // wanted after the last step
 };
 

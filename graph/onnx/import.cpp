@@ -8,10 +8,14 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "graph/onnx/node_call.h"
+#include "graph/rules/table.h"
 
 namespace npusim::model {
 namespace {
+
+using mapping::Unsupported;
+using mapping::Value;
+using rules::Values;
 
 constexpr const char* no_kernel = "no kernel runs this operator";
 constexpr const char* unknown_input = "an input has no known shape, or a type that the chip lacks";
@@ -26,7 +30,7 @@ std::string dims_text(const std::vector<Dim>& dims) {
 class Importer {
  public:
   Importer(const ModelFile& file, const ImportOptions& options, mapping::Operators& operators)
-      : file_(file), options_(options), operators_(operators) {}
+      : file_(file), options_(options), operators_(operators), bindings_(options.bindings) {}
 
   Import run() {
     bind_dims();
@@ -54,6 +58,7 @@ class Importer {
       import_.outputs.push_back({output.name, value});
     }
     if (met_double_) import_.notes.emplace_back("the model has doubles, which the chip lacks; they run as fp32");
+    std::ranges::copy(bindings_.finish(), std::back_inserter(import_.notes));
     sum_up_missing();
     return std::move(import_);
   }
@@ -175,24 +180,26 @@ class Importer {
         fmt::format("{} is neither an input, an initializer nor the output of an earlier node", in_quotes(name)));
   }
 
-  static Values map_node(NodeCall& call, bool inputs_are_known) {
+  Values map_node(rules::Call& call, bool inputs_are_known) {
     const Node& node = call.node;
-    if (!node.domain.empty()) throw Unsupported(no_kernel);
-    if (const std::optional<Value> folded = inputs_are_known ? fold(call) : std::nullopt) return {*folded};
-    const Rule* rule = find_rule(node.op);
-    if (rule == nullptr && node.op != "Shape" && node.op != "Size") throw Unsupported(no_kernel);
+    const rules::Rule* rule = rules::Table::for_node(node);
+    if (rule == nullptr && !bindings_.has(node.op)) throw Unsupported(no_kernel);
     if (!inputs_are_known) throw Unsupported(unknown_input);
     // The Ascend importer is lenient with CumSum.
-    if (node.op != "CumSum") check_against_schema(node, call.opset);
-    Values outputs = (*rule)(call);
+    if (node.domain.empty() && node.op != "CumSum") check_against_schema(node, call.opset);
+    Values outputs = bindings_.map(call, rule);
     for (std::size_t i = outputs.size(); i < node.outputs.size(); ++i) {
       if (call.wants(i)) throw Unsupported(fmt::format("no kernel gives its output {}", i));
+    }
+    if (!call.assumed.empty()) {
+      const std::string note = fmt::format("{} is timed assuming {}", node.op, joined(call.assumed, "; "));
+      if (std::ranges::count(import_.notes, note) == 0) import_.notes.push_back(note);
     }
     return outputs;
   }
 
   // The node takes no time, but its results have their shapes for the nodes after it, where those can be known.
-  std::vector<std::optional<Value>> skip_node(const NodeCall& call, bool inputs_are_known) {
+  std::vector<std::optional<Value>> skip_node(const rules::Call& call, bool inputs_are_known) {
     std::vector<std::optional<TensorType>> types = call.declared;
     try {
       if (inputs_are_known) types = call.output_types();
@@ -219,7 +226,7 @@ class Importer {
     if (node.outputs.empty()) throw InputError("it has no output");
     const auto opset = file_.opsets.find(node.domain);
     if (opset == file_.opsets.end() && node.domain.empty()) throw InputError("the model imports no standard opset");
-    NodeCall call{node, opset != file_.opsets.end() ? opset->second : 1, operators_};
+    rules::Call call{node, opset != file_.opsets.end() ? opset->second : 1, operators_};
     std::vector<mapping::Step>& steps = operators_.program().steps;
     ImportedNode imported{node.name, node.domain.empty() ? node.op : node.domain + "." + node.op};
     imported.first_step = steps.size();
@@ -276,6 +283,7 @@ class Importer {
   const ModelFile& file_;
   const ImportOptions& options_;
   mapping::Operators& operators_;
+  rules::Bindings bindings_;
   std::unordered_map<std::string, std::optional<Value>> values_;
   bool met_double_ = false;
   Import import_;

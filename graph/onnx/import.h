@@ -2,6 +2,7 @@
 
 #include "graph/mapping/operators.h"
 #include "graph/onnx/model_file.h"
+#include "graph/rules/bindings.h"
 
 namespace npusim::model {
 
@@ -11,6 +12,7 @@ struct ImportOptions {
   // By name. Their shapes bind symbolic sizes; their contents may be unset.
   std::map<std::string, StoredTensor> inputs;
   bool skip_unsupported = false;
+  rules::Bindings bindings;
   // What the user types for these, in messages.
   std::string dims_option = "--dim";
   std::string skip_option = "--skip-unsupported";

@@ -214,6 +214,10 @@ ModelFile load_model(const std::filesystem::path& path) {
 
 StoredTensor load_tensor(const std::filesystem::path& path) {
   const std::shared_ptr<const TensorProto> proto = parse_file<TensorProto>(path);
+  // The elements of a sequence or an optional have the field number of a tensor's segment.
+  if (proto && proto->has_segment())
+    throw InputError(
+        fmt::format("{}: this is a sequence, an optional or a segment; expected one whole tensor", path.string()));
   StoredTensor tensor = proto ? read_tensor(proto, path) : StoredTensor{};
   if (!tensor.type) {
     throw InputError(

@@ -15,7 +15,15 @@ std::map<std::string, StoredTensor> load_tensors(const std::filesystem::path& fo
                                                  const std::vector<Declared>& values) {
   const auto path_of = [&](std::size_t index) { return folder / fmt::format("{}_{}.pb", stem, index); };
   std::map<std::string, StoredTensor> tensors;
+  if (std::filesystem::exists(path_of(values.size()))) {
+    throw InputError(fmt::format("{}: the model has only {} {}s, initializers aside", path_of(values.size()).string(),
+                                 values.size(), stem));
+  }
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!values[i].dtype) {
+      throw InputError(fmt::format("{}: {} {} is a sequence, an optional or a tensor of a type that the chip lacks",
+                                   path_of(i).string(), stem, in_quotes(values[i].name)));
+    }
     StoredTensor tensor = load_tensor(path_of(i));
     const auto named = std::ranges::find(values, tensor.name, &Declared::name);
     const Declared& value = named != values.end() ? *named : values[i];
@@ -27,6 +35,24 @@ std::map<std::string, StoredTensor> load_tensors(const std::filesystem::path& fo
     }
   }
   return tensors;
+}
+
+// Some rules only stand in for an operator's time.
+void require_computable(const ModelFile& file, const mapping::Program& program, const Import& import) {
+  const auto refuse = [&](const std::string& what) {
+    throw InputError(
+        fmt::format("{}: --data cannot compute {}, since its operator is only timed; leave it out", file.path, what));
+  };
+  for (const NamedValue& output : import.outputs) {
+    if (output.value && program.tensors[output.value->tensor].is_unwritten) refuse("output " + in_quotes(output.name));
+  }
+  for (const ImportedNode& node : import.nodes) {
+    for (std::size_t step = node.first_step; step < node.end_step; ++step) {
+      for (const mapping::Operand& operand : program.steps[step].operands) {
+        if (program.tensors[operand.tensor].is_unwritten) refuse("an input of node " + in_quotes(node.name));
+      }
+    }
+  }
 }
 
 DType coarsest_type(const Import& import) {
@@ -105,6 +131,7 @@ ModelRun run_model(ModelRequest request, mapping::LaunchCache& cache) {
         fmt::format("{}: --data cannot compute the outputs without these nodes:\n{}leave it out to time the rest",
                     file.path, missing_text(run.import.missing)));
   }
+  if (has_data) require_computable(file, program, run.import);
   run.steps = cache.time(program, request.l2);
   run.simulations = cache.simulations();
   if (has_data) run.checks.emplace();
@@ -112,7 +139,7 @@ ModelRun run_model(ModelRequest request, mapping::LaunchCache& cache) {
 
   const mapping::Computation computation = mapping::compute(cache.machine(), program, cache.parallelism().progress);
   run.diagnostics = computation.diagnostics;
-  if (run.diagnostics.empty()) check_outputs(computation, expected, request, run);
+  if (!has_error(run.diagnostics)) check_outputs(computation, expected, request, run);
   return run;
 }
 

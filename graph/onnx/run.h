@@ -28,7 +28,7 @@ struct ModelRun {
   mapping::TimedSteps steps;
   std::int64_t simulations = 0;
   std::optional<std::vector<OutputCheck>> checks;  // with data
-  std::vector<Diagnostic> diagnostics;             // any makes the run a failure
+  std::vector<Diagnostic> diagnostics;
 
   mapping::TimedSteps launches_of(const ImportedNode& node) const;
 };

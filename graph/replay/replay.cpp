@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
-#include "graph/replay/task_rules.h"
+#include "graph/rules/table.h"
 
 namespace npusim::replay {
 namespace {
 
+using mapping::Unsupported;
 using mapping::Value;
 
 struct Verdict {
@@ -17,18 +18,36 @@ struct Verdict {
   std::string reason;  // why it is not covered; empty if it is
 };
 
-// Turns launches into one step each, and hands outputs on to later inputs of their type and size.
+// Turns each task into steps, and hands outputs on to later inputs of their type and size.
 class Sequence {
  public:
-  Sequence(mapping::LaunchCache& cache, mapping::Program& program) : operators_(cache, program) {}
+  Sequence(mapping::LaunchCache& cache, mapping::Program& program, ReplayOptions& options)
+      : operators_(cache, program), options_(options) {}
 
   Verdict add(const Signature& signature) {
     throw_if_interrupted();
-    TaskCall call{signature, operators_, take_inputs(signature)};
+    model::Node node{.op = signature.type};
+    rules::Call call{.node = node,
+                     .opset = std::numeric_limits<int>::max(),
+                     .operators = operators_,
+                     .inputs = take_inputs(signature),
+                     .is_profiled = true,
+                     .uses_hf32 = signature.uses_hf32,
+                     .kv_length = options_.kv_length};
+    for (const ProfileTensor& input : signature.inputs) {
+      node.inputs.push_back(fmt::format("input {}", node.inputs.size()));
+      call.input_formats.push_back(input.format);
+    }
+    for (const ProfileTensor& output : signature.outputs) {
+      call.declared.push_back(output.type);
+      call.output_formats.push_back(output.format);
+    }
     std::vector<mapping::Step>& steps = operators_.program().steps;
     const std::size_t before = steps.size();
     try {
-      remember(map_task(call));
+      for (const Value& output : map(signature, call)) remember(output);
+      if (steps.size() > before + 1)
+        call.assumed.push_back(fmt::format("{} launches, of which this is the longest", steps.size() - before));
       return {std::move(call.assumed)};
     } catch (const InputError& error) {
       steps.resize(before);
@@ -39,6 +58,31 @@ class Sequence {
 
  private:
   using Key = std::pair<DType, std::int64_t>;
+
+  rules::Values map(const Signature& signature, rules::Call& call) {
+    if (!signature.is_on_ai_core) throw Unsupported("it does not run on the AI cores");
+    const rules::Rule* rule = rules::Table::for_profile(signature.type);
+    if (!signature.unreadable.empty()) throw Unsupported(signature.unreadable);
+    if (rule == nullptr && !options_.bindings.has(signature.type)) throw Unsupported("no kernel runs this type");
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+      if (signature.inputs[i].has_many && !call.has(i))
+        throw Unsupported(fmt::format("no kernel takes the type of its input {}", i));
+    }
+
+    const std::vector<mapping::Step>& steps = operators_.program().steps;
+    const std::size_t before = steps.size();
+    rules::Values results = options_.bindings.map(call, rule);
+    // The profile shows a launch even where a change of shape would have done.
+    if (steps.size() == before) results.front() = operators_.unary("copy", results.front());
+    if (steps.size() == before) throw Unsupported("its output is empty");
+    const TensorType& result = results.front().type;
+    const auto is_result = [&](const std::optional<TensorType>& type) {
+      return type && type->dtype == result.dtype && type->elements() == result.elements();
+    };
+    if (std::ranges::none_of(call.declared, is_result))
+      throw Unsupported(fmt::format("the kernel would give {}, which is not its output", result.text()));
+    return results;
+  }
 
   std::vector<std::optional<Value>> take_inputs(const Signature& signature) {
     std::vector<std::optional<Value>> inputs(signature.inputs.size());
@@ -53,14 +97,14 @@ class Sequence {
     return inputs;
   }
 
-  void pass_through(const TaskCall& call) {
+  void pass_through(const rules::Call& call) {
     std::vector<Value> inputs;
     std::vector<TensorType> outputs;
     for (const std::optional<Value>& input : call.inputs) {
       if (input) inputs.push_back(*input);
     }
-    for (const ProfileTensor& output : call.signature.outputs) {
-      if (output.type) outputs.push_back(*output.type);
+    for (const std::optional<TensorType>& output : call.declared) {
+      if (output) outputs.push_back(*output);
     }
     for (const Value& output : operators_.opaque(inputs, outputs)) remember(output);
   }
@@ -68,36 +112,46 @@ class Sequence {
   void remember(const Value& output) { latest_[{output.type.dtype, output.type.elements()}] = output.tensor; }
 
   mapping::Operators operators_;
+  ReplayOptions& options_;
   std::map<Key, std::size_t> latest_;
 };
 
 struct Simulated {
-  mapping::TimedSteps steps;      // by task
-  std::vector<Verdict> verdicts;  // by signature
+  std::vector<mapping::TimedSteps> steps;  // by task
+  std::vector<Verdict> verdicts;           // by signature
 };
 
-Simulated simulate(const Profile& profile, L2Rule l2, mapping::LaunchCache& cache) {
+Simulated simulate(const Profile& profile, ReplayOptions& options, mapping::LaunchCache& cache) {
+  const L2Rule l2 = options.l2;
   Simulated simulated{{}, std::vector<Verdict>(profile.signatures.size())};
   if (l2 == L2Rule::Inferred) {
     mapping::Program program;
-    Sequence sequence(cache, program);
-    for (const Task& task : profile.tasks)
+    Sequence sequence(cache, program, options);
+    std::vector<std::size_t> ends = {0};
+    for (const Task& task : profile.tasks) {
       simulated.verdicts[task.signature] = sequence.add(profile.signatures[task.signature]);
-    simulated.steps = cache.time(program, L2State::Cold);
+      ends.push_back(program.steps.size());
+    }
+    const mapping::TimedSteps steps = cache.time(program, L2State::Cold);
+    for (std::size_t i = 1; i < ends.size(); ++i)
+      simulated.steps.emplace_back(steps.begin() + ends[i - 1], steps.begin() + ends[i]);
     return simulated;
   }
+
   std::vector<mapping::Program> programs(profile.signatures.size());
   std::vector<const mapping::Program*> all;
   for (std::size_t i = 0; i < programs.size(); ++i) {
-    simulated.verdicts[i] = Sequence(cache, programs[i]).add(profile.signatures[i]);
+    simulated.verdicts[i] = Sequence(cache, programs[i], options).add(profile.signatures[i]);
     all.push_back(&programs[i]);
   }
   const std::vector<mapping::TimedSteps> timed = cache.time(all, l2 == L2Rule::Warm ? L2State::Warm : L2State::Cold);
-  for (const Task& task : profile.tasks) simulated.steps.push_back(timed[task.signature].front());
+  for (const Task& task : profile.tasks) simulated.steps.push_back(timed[task.signature]);
   return simulated;
 }
 
-bool ran(const mapping::TimedStep& step) { return step.run != nullptr && step.run->ran(); }
+bool ran(const mapping::TimedSteps& steps) {
+  return steps.front().run != nullptr && mapping::failure_of(steps).empty();
+}
 
 void add_notes(Replay& replay, const Machine& measured_chip) {
   const Profile& profile = replay.profile;
@@ -122,10 +176,12 @@ Times& Times::operator+=(const Times& other) {
   return *this;
 }
 
-Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, mapping::LaunchCache* origin) {
-  const Simulated simulated = simulate(profile, l2, cache);
-  const Simulated at_origin = origin != nullptr ? simulate(profile, l2, *origin) : Simulated{};
-  Replay replay{std::move(profile), l2, origin != nullptr ? origin->machine().name : ""};
+Replay replay_profile(Profile profile, ReplayOptions options, mapping::LaunchCache& cache,
+                      mapping::LaunchCache* origin) {
+  const Simulated simulated = simulate(profile, options, cache);
+  const std::vector<std::string> binding_notes = options.bindings.finish();
+  const Simulated at_origin = origin != nullptr ? simulate(profile, options, *origin) : Simulated{};
+  Replay replay{std::move(profile), options.l2, origin != nullptr ? origin->machine().name : ""};
   std::vector<int> unscaled_lines;
   std::map<std::size_t, Group> groups;
   std::map<std::pair<std::string, std::string>, Gap> gaps;
@@ -133,25 +189,27 @@ Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, m
     const Task& task = replay.profile.tasks[i];
     const Signature& signature = replay.profile.signatures[task.signature];
     const Verdict& verdict = simulated.verdicts[task.signature];
-    const mapping::TimedStep& step = simulated.steps[i];
+    const mapping::TimedSteps& steps = simulated.steps[i];
     Times times{1, task.duration_us, 0, task.duration_us};
-    if (ran(step)) {
-      times.simulated_us = times.projected_us = step.run->time_us;
+    if (ran(steps)) {
+      times.simulated_us = times.projected_us = mapping::time_us_of(steps);
       if (origin != nullptr && ran(at_origin.steps[i])) {
-        times.projected_us *= task.duration_us / at_origin.steps[i].run->time_us;
+        times.projected_us *= task.duration_us / mapping::time_us_of(at_origin.steps[i]);
       } else if (origin != nullptr) {
         unscaled_lines.push_back(task.line);
       }
       groups.try_emplace(task.signature, Group{i, verdict.assumed}).first->second.times += times;
       replay.covered += times;
     } else {
-      const std::string reason = step.run != nullptr ? mapping::failure_of({step}) : verdict.reason;
+      const std::string failure = mapping::failure_of(steps);
+      const std::string reason = failure.empty() ? verdict.reason : failure;
       const auto [gap, is_new] = gaps.try_emplace({signature.type, reason}, Gap{signature.type, reason, task.line});
       gap->second.times += times;
-      if (is_new && step.run != nullptr)
+      if (is_new && !failure.empty())
         replay.failures.push_back(fmt::format("{}:{}: {}", replay.profile.path, task.line, reason));
     }
-    replay.tasks.push_back({ran(step) ? step : mapping::TimedStep{}, times});
+    const auto time_of = [](const mapping::TimedStep& step) { return step.run->time_us; };
+    replay.tasks.push_back({ran(steps) ? std::ranges::max(steps, {}, time_of) : mapping::TimedStep{}, times});
     replay.all += times;
     if (signature.is_on_ai_core) replay.on_ai_cores += times;
   }
@@ -161,6 +219,7 @@ Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, m
   std::ranges::stable_sort(replay.gaps, std::greater(), [](const Gap& gap) { return gap.times.measured_us; });
   replay.simulations = cache.simulations();
   add_notes(replay, (origin != nullptr ? *origin : cache).machine());
+  replay.notes.insert(replay.notes.end(), binding_notes.begin(), binding_notes.end());
   if (!unscaled_lines.empty()) {
     replay.notes.push_back(fmt::format(
         "{} launches, the first on line {}, do not run on the measured chip; their projection is the bare simulation",

@@ -4,6 +4,7 @@
 
 #include "graph/mapping/launch_cache.h"
 #include "graph/replay/profile.h"
+#include "graph/rules/bindings.h"
 
 namespace npusim::replay {
 
@@ -13,6 +14,12 @@ enum class L2Rule : std::uint8_t {
   Inferred,  // an input is taken to be the latest output of its type and size
 };
 inline constexpr std::array<std::string_view, 3> l2_rule_names = {"cold", "warm", "inferred"};
+
+struct ReplayOptions {
+  L2Rule l2 = L2Rule::Cold;
+  std::optional<std::int64_t> kv_length;  // of each sequence in a paged cache
+  rules::Bindings bindings;
+};
 
 // Of one launch, or summed over several.
 struct Times {
@@ -26,7 +33,7 @@ struct Times {
 };
 
 struct ReplayedTask {
-  mapping::TimedStep step;  // null if it is not covered
+  mapping::TimedStep step;  // its longest; null if it is not covered
   Times times;
 };
 
@@ -63,6 +70,7 @@ struct Replay {
 
 // With `origin`, the chip that was measured, a launch is projected by the ratio of its two simulated times.
 // Without it, the projection is the simulated time itself.
-Replay replay_profile(Profile profile, L2Rule l2, mapping::LaunchCache& cache, mapping::LaunchCache* origin);
+Replay replay_profile(Profile profile, ReplayOptions options, mapping::LaunchCache& cache,
+                      mapping::LaunchCache* origin);
 
 }  // namespace npusim::replay

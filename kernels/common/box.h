@@ -18,7 +18,8 @@ using Axes = std::vector<Axis>;
 // The offset of the element that comes `index`th in row-major order.
 inline std::int64_t offset_of(const Axes& axes, std::int64_t index) {
   std::int64_t offset = 0;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+  for (auto axis = axes.rbegin(); axis != axes.rend() && index > 0; ++axis) {
+    if (index < axis->length) return offset + index * axis->stride;
     offset += index % axis->length * axis->stride;
     index /= axis->length;
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <algorithm>
 #include "sim/isa/dtype.h"
 
 namespace npusim {
@@ -45,9 +46,14 @@ constexpr std::uint64_t combine_integers(Combine op, DType type, std::uint64_t a
     case Combine::Div:
       break;
   }
-  if (b == 0) return 0;
-  if (!is_signed_integer(type)) return a / b;
-  return signed_b == -1 ? 0 - a : static_cast<std::uint64_t>(signed_a / signed_b);
+  // No branch, as the scalar unit's time must not depend on data. A sign is all ones or all zeros.
+  const auto sign_of = [&](std::int64_t value) {
+    return static_cast<std::uint64_t>(is_signed_integer(type) ? value >> 63 : 0);
+  };
+  const auto with_sign = [](std::uint64_t value, std::uint64_t sign) { return (value ^ sign) - sign; };
+  const std::uint64_t divisor = with_sign(b, sign_of(signed_b));
+  const std::uint64_t quotient = with_sign(a, sign_of(signed_a)) / std::max<std::uint64_t>(divisor, 1);
+  return with_sign(quotient * std::min<std::uint64_t>(divisor, 1), sign_of(signed_a) ^ sign_of(signed_b));
 }
 
 }  // namespace npusim

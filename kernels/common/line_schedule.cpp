@@ -47,8 +47,12 @@ class Planner {
     constexpr std::int64_t tiles_per_block = 4;
     constexpr std::int64_t least_elements = 4096;
     const std::int64_t share = round_up(ceil_div(view_.outer * view_.inner, blocks), least_tile_a());
-    const std::int64_t wanted =
-        std::max({share / tiles_per_block, least_elements / std::min(tile_r, view_.length), least_tile_a()});
+    // A short line costs as much as a burst does, however few its elements.
+    constexpr std::int64_t least_line = 32;
+    const std::int64_t line = std::min(tile_r, view_.length);
+    const bool is_ragged = view_.inner == 1 && bytes_of(type_, line) % block_bytes != 0;
+    const std::int64_t wanted = std::max(
+        {share / tiles_per_block, least_elements / (is_ragged ? std::max(line, least_line) : line), least_tile_a()});
     const std::int64_t most =
         largest_that_fits(std::min(share, wanted), [&](std::int64_t a) { return fits(a, tile_r); });
     return even_piece(share, most, most < view_.inner ? grain_within(most) : view_.inner);
@@ -70,11 +74,14 @@ class Planner {
     UbRegion& scratch = schedule.ub.scratch;
     schedule.ub.input_slots = schedule.ub.output_slots = buffers_;
     schedule.ub.input.take(bytes_of(type_, tile.elements()));
+    if (needs_.addend) schedule.addend = schedule.ub.input.take(bytes_of(type_, tile.elements()), true);
     schedule.ub.output.take(bytes_of(type_, tile.elements()));
     const Bytes widened = schedule.widens() ? bytes_of(work_type, tile.elements()) : 0;
     schedule.widened = scratch.take(widened);
-    schedule.second_tile = scratch.take(needs_.second_tile && schedule.has_whole_lines() ? widened : 0);
-    schedule.weights = scratch.take(needs_.weights ? bytes_of(work_type, tile.row_length) : 0, true);
+    schedule.second_tile =
+        scratch.take(needs_.addend || (needs_.second_tile && schedule.has_whole_lines()) ? widened : 0);
+    for (int i = 0; i < needs_.weights; ++i)
+      schedule.weights[i] = scratch.take(bytes_of(work_type, tile.row_length), true);
     const Bytes statistic = round_up(bytes_of(work_type, tile.lanes), repeat_bytes);
     for (Bytes& place : schedule.statistics) place = scratch.take(statistic);
     schedule.one = scratch.take(block_bytes);
@@ -94,13 +101,13 @@ class Planner {
   std::int64_t buffers_;
 };
 
-FactGroup facts_of(const LineSchedule& schedule) {
+FactGroup facts_of(const LineSchedule& schedule, std::int64_t reads) {
   FactGroup group{.name = "lines"};
   group.facts.set("tile_pattern", schedule.tiles.tail_a ? "RA" : "AR");
   group.facts.set("tile", shape_text({schedule.tiles.a.elements(), schedule.tiles.r.elements()}));
   group.facts.set("a_tiles", schedule.tasks);
   group.facts.set("r_tiles", schedule.tiles.r.tiles);
-  group.facts.set("reads_of_x", std::int64_t{schedule.has_whole_lines() ? 1 : 2});
+  group.facts.set("reads_of_x", reads);
   group.facts.set("ub_bytes", schedule.ub.bytes());
   return group;
 }
@@ -120,7 +127,12 @@ LineSchedule plan_lines(Plan& plan, const Problem& problem, const AroundAxis& vi
   const std::int64_t elements = view.outer * view.length * view.inner;
   // The vector unit spends as long on an element as a transfer does on this many bytes.
   constexpr Bytes element_work_bytes = 10;
-  const std::int64_t blocks = tiling.integer_or("blocks", cores_worth_using(machine, elements * element_work_bytes));
+  // Bursts that are whole blocks join up.
+  const std::int64_t burst = std::max<std::int64_t>(1, view.inner > 1 ? view.inner : view.length);
+  const Bytes burst_bytes = bytes_of(problem.dtype, burst);
+  const Bytes ragged_bytes = burst_bytes % block_bytes == 0 ? 0 : elements / burst * burst_cost_bytes(burst_bytes);
+  const std::int64_t blocks =
+      tiling.integer_or("blocks", cores_worth_using(machine, std::max(elements * element_work_bytes, ragged_bytes)));
   const Planner planner(problem, view, needs, tiling.choose("buffers", 2));
   const std::int64_t tile_r =
       tiling.choose("tile_r", planner.default_tile_r(tiling.integer_or("tile_a", planner.least_tile_a())));
@@ -132,7 +144,9 @@ LineSchedule plan_lines(Plan& plan, const Problem& problem, const AroundAxis& vi
   const Bytes bytes = bytes_of(problem.dtype, elements);
   plan.least_cycles = least_vector_cycles(machine, tiling.choose("blocks", fewest_blocks(schedule.tasks, blocks)),
                                           schedule.has_whole_lines() ? bytes : 2 * bytes, bytes);
-  plan.details = {facts_of(schedule)};
+  plan.details = {facts_of(schedule, schedule.has_whole_lines() && !needs.always_reads_twice ? 1 : needs.long_reads)};
+  tiling.set("tile_a", schedule.tiles.a.elements());
+  tiling.set("tile_r", schedule.tiles.r.elements());
   return schedule;
 }
 

@@ -15,8 +15,11 @@ namespace npusim {
 
 // What a kernel keeps in UB beside the tile and its statistics.
 struct LineNeeds {
-  bool second_tile = false;  // when the first is widened and lines are whole
-  bool weights = false;      // a value for each element of a line
+  bool second_tile = false;     // when the first is widened and lines are whole
+  int weights = 0;              // vectors with a value for each element of a line
+  bool addend = false;          // a second tensor, which is added to x as it arrives
+  std::int64_t long_reads = 2;  // of a line that takes several tiles
+  bool always_reads_twice = false;
 };
 
 struct LineSchedule {
@@ -27,9 +30,10 @@ struct LineSchedule {
   std::int64_t tasks = 0;  // A tiles
 
   UbLayout ub;
+  Bytes addend = 0;   // in the input slot
   Bytes widened = 0;  // these in scratch
   Bytes second_tile = 0;
-  Bytes weights = 0;
+  std::array<Bytes, 2> weights{};
   Bytes temporary = 0;
   Bytes spread = 0;
   Bytes one = 0;

@@ -38,6 +38,9 @@ struct AroundAxis {
 };
 AroundAxis around_axis(const Shape& shape, std::size_t axis);
 
+// For sharing out work: a burst takes about as long as this many bytes of a long transfer.
+constexpr Bytes burst_cost_bytes(Bytes burst) { return burst + (burst % block_bytes == 0 ? 1 : 4) * gm_line_bytes / 2; }
+
 // Blocks start one after another, so a launch that moves few bytes ends sooner on fewer cores.
 std::int64_t cores_worth_using(const Machine& machine, Bytes traffic);
 

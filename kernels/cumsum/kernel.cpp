@@ -109,8 +109,10 @@ class CumsumKernel final : public Kernel {
     const Schedule s = choose_schedule(scan_of(problem), tiling, problem.machine);
     require_few_tiles(s.tasks() * s.tiles_in(s.rows_of(0).size()), "tile_m, tile_r or tile_n", max_tiles);
     if (s.uses_cube) require_finite(problem);
+    Tiling ran = s;
+    ran.split_r = s.shares();
     return {.params = problem.params,
-            .tiling = settings_of(s),
+            .tiling = settings_of(ran),
             .tensors = tensors_of(s, shape_of(problem.params, "shape")),
             .launches = launches_of(s, problem.machine),
             .reference = [s](const TensorBytes& inputs) { return std::vector{reference(s, inputs.at("x"))}; },

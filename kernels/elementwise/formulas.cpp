@@ -3,7 +3,11 @@
 #include <array>
 #include <limits>
 
+#include <bit>
+#include <numbers>
+#include <span>
 #include "kernels/common/device/arithmetic.h"
+#include "kernels/common/device/rearrange.h"
 #include "kernels/common/vector_planning.h"
 
 namespace npusim::elementwise {
@@ -11,6 +15,9 @@ namespace {
 
 using namespace AscendC;
 using Floats = LocalTensor<float>;
+using Integers = LocalTensor<std::int32_t>;
+
+constexpr std::uint32_t sign_bit = 31;
 
 // A2's Reciprocal is a rough estimate, so this divides.
 void invert(const FormulaOperands& tile, const aiv::Local& values) {
@@ -22,14 +29,126 @@ void one_plus_exp(const Floats& values, std::int32_t count) {
   Adds(values, values, 1.0F, count);
 }
 
-// z = tanh(u / 2), which destroys u.
-void tanh_of_half(const Floats& z, const Floats& u, std::int32_t count) {
+// z = tanh(u / 2), which destroys u. Near zero, e - 1 is mostly the rounding of e = exp(u). So this takes the exact
+// tanh(ln(e) / 2), and scales it by u / ln(e).
+void tanh_of_half(const Floats& z, const Floats& u, const Floats& e, std::int32_t count) {
   constexpr float saturated = 40;
+  constexpr float linear = 0x1p-12F;
   Mins(u, u, saturated, count);
-  Exp(u, u, count);
-  Adds(z, u, -1.0F, count);
-  Adds(u, u, 1.0F, count);
-  Div(z, z, u, count);
+  Maxs(u, u, -saturated, count);
+  Abs(e, u, count);
+  Maxs(e, e, linear, count);
+  Exp(e, e, count);
+  Ln(z, e, count);
+  Div(u, u, z, count);
+  Adds(z, e, -1.0F, count);
+  Adds(e, e, 1.0F, count);
+  Div(z, z, e, count);
+  Mul(z, z, u, count);
+}
+
+// By the same device, ln(1 + e) is e ln(w) / (w - 1) for w = 1 + e.
+void softplus(const Floats& z, const Floats& x, const Floats& e, const Floats& w, const Floats& log,
+              std::int32_t count) {
+  Abs(e, x, count);
+  Muls(e, e, -1.0F, count);
+  Exp(e, e, count);
+  Maxs(w, e, std::numeric_limits<float>::epsilon(), count);
+  Adds(w, w, 1.0F, count);
+  Ln(log, w, count);
+  Adds(w, w, -1.0F, count);
+  Div(log, log, w, count);
+  Mul(e, e, log, count);
+  Maxs(z, x, 0.0F, count);
+  Add(z, z, e, count);
+}
+
+// A signed shift would keep the sign that it has.
+void make_sign_of_parity(const Integers& values, std::int32_t count) {
+  const auto bits = values.ReinterpretCast<std::uint32_t>();
+  ShiftLeft(bits, bits, sign_bit, count);
+}
+
+// x is r more than `turns` times pi, which for a cosine is a whole number and a half. With both factors in parts of
+// twelve bits every product is exact, up to largest_angle.
+void sine(const Floats& z, const Floats& x, const Floats& turns, const Floats& high, const Floats& r, float phase,
+          std::int32_t count) {
+  constexpr std::array<float, 4> pi_parts = {0x1.92p1F, 0x1.fb4p-11F, 0x1.444p-23F, 0x1.68c234p-38F};
+  constexpr std::array<float, 7> taylor = {-1.0F / 1307674368000, 1.0F / 6227020800, -1.0F / 39916800, 1.0F / 362880,
+                                           -1.0F / 5040,          1.0F / 120,        -1.0F / 6};
+  constexpr float part = 2048;
+  Muls(turns, x, std::numbers::inv_pi_v<float>, count);
+  Adds(turns, turns, phase, count);
+  Cast(turns, turns, RoundMode::CAST_RINT, count);
+  Muls(high, turns, 1 / part, count);
+  Cast(high, high, RoundMode::CAST_RINT, count);
+  Muls(high, high, part, count);
+  Sub(turns, turns, high, count);
+  Adds(turns, turns, -phase, count);
+  Muls(r, x, 1.0F, count);
+  for (const float pi : pi_parts) {
+    Axpy(r, high, -pi, count);
+    Axpy(r, turns, -pi, count);
+  }
+  // An odd number of turns changes the sign.
+  Adds(turns, turns, phase, count);
+  const Integers parity = turns.ReinterpretCast<std::int32_t>();
+  Cast(parity, turns, RoundMode::CAST_RINT, count);
+  make_sign_of_parity(parity, count);
+  Add(r.ReinterpretCast<std::int32_t>(), r.ReinterpretCast<std::int32_t>(), parity, count);
+
+  Mul(high, r, r, count);
+  Muls(z, high, taylor.front(), count);
+  for (const float coefficient : std::span(taylor).subspan(1)) {
+    Adds(z, z, coefficient, count);
+    Mul(z, z, high, count);
+  }
+  Adds(z, z, 1.0F, count);
+  Mul(z, z, r, count);
+}
+
+bool swaps_by_blocks(const FormulaOperands& tile) { return tile.rotation_period / 2 % tile.constant.block() == 0; }
+
+// The second temporary gets -1 and 1 for the two halves of each period, and the third each element's partner.
+void prepare_rotation(const FormulaOperands& tile, const aiv::Local& spare) {
+  const std::int64_t half = tile.rotation_period / 2;
+  const std::int64_t rows = tile.count / tile.rotation_period;
+  const aiv::Local& signs = tile.temporaries[1];
+  if (swaps_by_blocks(tile)) {
+    aiv::fill(signs, std::bit_cast<std::uint32_t>(1.0F), tile.count);
+    return aiv::fill_rows({signs, 2 * half}, std::bit_cast<std::uint32_t>(-1.0F), rows, half);
+  }
+  aiv::build_offsets(signs, {{rows, 0}, {2, 1}, {half, 0}}, DType::Fp32, spare);
+  Cast(signs.as<float>(), signs.as<std::int32_t>(), RoundMode::CAST_NONE, tile.count);
+  Muls(signs.as<float>(), signs.as<float>(), 2.0F / sizeof(float), tile.count);
+  Adds(signs.as<float>(), signs.as<float>(), -1.0F, tile.count);
+  const Integers partners = tile.temporaries[2].as<std::int32_t>();
+  aiv::build_offsets(tile.temporaries[2], {{rows, 2 * half}, {2, -half}, {half, 1}}, DType::Fp32, spare);
+  Adds(partners, partners, static_cast<std::int32_t>(half * sizeof(float)), tile.count);
+}
+
+void rotate(const FormulaOperands& tile) {
+  const aiv::Local& swapped = tile.temporaries[0];
+  const std::int64_t period = tile.rotation_period;
+  if (swaps_by_blocks(tile)) {
+    const std::int64_t rows = tile.count / period;
+    aiv::copy_rows({swapped, period}, {tile.x[period / 2], period}, rows, period / 2);
+    aiv::copy_rows({swapped[period / 2], period}, {tile.x, period}, rows, period / 2);
+  } else {
+    aiv::gather(swapped, tile.x, tile.temporaries[2], tile.count);
+  }
+  aiv::combine(Combine::Mul, swapped, swapped, tile.temporaries[1], tile.count);
+  aiv::combine(Combine::Mul, swapped, swapped, tile.third, tile.count);
+  aiv::combine(Combine::Mul, tile.z, tile.x, tile.y, tile.count);
+  aiv::combine(Combine::Add, tile.z, tile.z, swapped, tile.count);
+}
+
+// On the bits as integers, y + condition * (x - y) is exact, also for infinities and NaN.
+void choose(const FormulaOperands& tile) {
+  const aiv::Local& gap = tile.temporaries[0];
+  aiv::combine(Combine::Sub, gap, tile.x, tile.y, tile.count);
+  aiv::combine(Combine::Mul, gap, gap, tile.third, tile.count);
+  aiv::combine(Combine::Add, tile.z, gap, tile.y, tile.count);
 }
 
 // u = factor * 2 atanh(erf(v)) for v = scale * x. The polynomial in v squared is a fit that keeps erf within 7e-8.
@@ -48,13 +167,13 @@ void erf_exponent(const Floats& u, const Floats& x, const Floats& square, float 
   }
 }
 
-// 1 where `factor * src` is positive, and `least` where it is negative: even the smallest number passes both.
-void step(const Floats& dst, const Floats& src, float factor, std::int32_t count, float least = 0) {
+// Even the smallest number is scaled past 1.
+void sign(const Floats& z, const Floats& x, std::int32_t count) {
   constexpr float huge = 0x1p100F;
-  Muls(dst, src, factor * huge, count);
-  Muls(dst, dst, huge, count);
-  Maxs(dst, dst, least, count);
-  Mins(dst, dst, 1.0F, count);
+  Muls(z, x, huge, count);
+  Muls(z, z, huge, count);
+  Maxs(z, z, -1.0F, count);
+  Mins(z, z, 1.0F, count);
 }
 
 void compare(Op op, const FormulaOperands& tile) {
@@ -73,49 +192,57 @@ void compare(Op op, const FormulaOperands& tile) {
   ResetMask();
 }
 
-// The sign of x to the power y: 1, -1 for a negative x and an odd y, or NaN for a finite negative x and a fractional y.
-void sign_of_power(const Floats& sign, const Floats& x, const Floats& y, const Floats& parity, const Floats& spare,
-                   std::int32_t count) {
-  constexpr float largest_even = 0x1p24F;
-  Mins(parity, y, largest_even, count);
-  Maxs(parity, parity, -largest_even, count);
-  Muls(sign, parity, 0.5F, count);
-  Cast(sign, sign, RoundMode::CAST_FLOOR, count);
-  Axpy(parity, sign, -2.0F, count);
-  step(sign, x, -1, count);
-  Mul(parity, parity, sign, count);
-  // The root of -|p (p - 1)| is zero if p is 0 or 1, and NaN otherwise.
-  Adds(sign, parity, -1.0F, count);
-  Mul(parity, sign, parity, count);
-  Abs(parity, parity, count);
-  Adds(spare, x, std::numeric_limits<float>::max(), count);
-  step(spare, spare, -1, count);
-  Adds(spare, spare, -1.0F, count);
-  Mul(parity, parity, spare, count);
-  Sqrt(parity, parity, count);
-  Abs(sign, sign, count);
-  step(sign, sign, 1, count);
-  Axpy(parity, sign, 2.0F, count);
-  Adds(sign, parity, -1.0F, count);
+// The integer 0 for a zero, and 1 for anything else.
+void is_not_zero(const Integers& flags, const Floats& values, std::int32_t count) {
+  Abs(flags.ReinterpretCast<float>(), values, count);
+  Mins(flags, flags, 1, count);
 }
 
+// exp(y ln |x|), with C's special cases. They are integer flags that multiply the bits, so that they also remove a NaN.
 void power(const FormulaOperands& tile) {
-  constexpr float largest = std::numeric_limits<float>::max();
+  constexpr float largest_even = 0x1p24F;
+  constexpr std::int32_t infinity_bits = 0x7F800000;
+  constexpr std::int32_t nan_bits = 0x7FC00000;
   const std::int32_t count = tile.count;
-  const Floats sign = tile.temporaries[0].as<float>();
-  const Floats exponent = tile.temporaries[1].as<float>();
-  const Floats logarithm = tile.temporaries[2].as<float>();
-  sign_of_power(sign, tile.x.as<float>(), tile.y.as<float>(), exponent, logarithm, count);
-  Abs(logarithm, tile.x.as<float>(), count);
-  Ln(logarithm, logarithm, count);
-  // Finite factors, so that zero times either is zero.
-  Mins(logarithm, logarithm, largest, count);
-  Maxs(logarithm, logarithm, -largest, count);
-  Mins(exponent, tile.y.as<float>(), largest, count);
-  Maxs(exponent, exponent, -largest, count);
-  Mul(logarithm, logarithm, exponent, count);
-  Exp(logarithm, logarithm, count);
-  Mul(tile.z.as<float>(), logarithm, sign, count);
+  const Floats y = tile.y.as<float>();
+  const Floats z = tile.z.as<float>();
+  const Floats fraction = tile.temporaries[0].as<float>();
+  const Floats whole = tile.temporaries[1].as<float>();
+  const Integers has_no_root = tile.temporaries[0].as<std::int32_t>();
+  const Integers sign = tile.temporaries[1].as<std::int32_t>();
+  const Integers flag = tile.temporaries[2].as<std::int32_t>();
+  const Integers z_bits = tile.z.as<std::int32_t>();
+
+  Mins(fraction, y, largest_even, count);
+  Maxs(fraction, fraction, -largest_even, count);
+  Cast(whole, fraction, RoundMode::CAST_RINT, count);
+  Sub(fraction, fraction, whole, count);
+  is_not_zero(has_no_root, fraction, count);
+  Cast(sign, whole, RoundMode::CAST_RINT, count);
+  ShiftRight(flag.ReinterpretCast<std::uint32_t>(), tile.x.as<std::uint32_t>(), sign_bit, count);
+  Mul(has_no_root, has_no_root, flag, count);
+  Sub(flag, flag, has_no_root, count);
+  Mul(sign, sign, flag, count);
+  make_sign_of_parity(sign, count);
+
+  Abs(z, tile.x.as<float>(), count);
+  Ln(z, z, count);
+  // Minus zero and minus infinity do have roots, and their logarithms are infinite.
+  Abs(flag.ReinterpretCast<float>(), z, count);
+  Adds(flag, flag, -infinity_bits, count);
+  ShiftRight(flag.ReinterpretCast<std::uint32_t>(), flag.ReinterpretCast<std::uint32_t>(), sign_bit, count);
+  Mul(has_no_root, has_no_root, flag, count);
+  Muls(has_no_root, has_no_root, nan_bits, count);
+
+  is_not_zero(flag, z, count);
+  Mul(z, z, y, count);
+  Mul(z_bits, z_bits, flag, count);
+  is_not_zero(flag, y, count);
+  Mul(z_bits, z_bits, flag, count);
+  Exp(z, z, count);
+  Abs(z, z, count);
+  Max(z_bits, z_bits, has_no_root, count);
+  Add(z_bits, z_bits, sign, count);
 }
 
 void apply_in_fp32(Op op, const FormulaOperands& tile) {
@@ -126,6 +253,8 @@ void apply_in_fp32(Op op, const FormulaOperands& tile) {
   const Floats z = tile.z.as<float>();
   const Floats x = tile.x.as<float>();
   const Floats u = tile.temporaries[0].as<float>();
+  const Floats v = tile.temporaries[1].as<float>();
+  const Floats w = tile.temporaries[2].as<float>();
   switch (op) {
     case Op::Pow:
       return power(tile);
@@ -136,7 +265,7 @@ void apply_in_fp32(Op op, const FormulaOperands& tile) {
     case Op::Round:
       return Cast(z, x, RoundMode::CAST_RINT, count);
     case Op::Sign:
-      return step(z, x, 1, count, -1);
+      return sign(z, x, count);
     case Op::Rsqrt:
       Sqrt(z, x, count);
       return invert(tile, tile.z);
@@ -146,12 +275,26 @@ void apply_in_fp32(Op op, const FormulaOperands& tile) {
       return invert(tile, tile.z);
     case Op::Tanh:
       Muls(u, x, 2.0F, count);
-      return tanh_of_half(z, u, count);
+      return tanh_of_half(z, u, v, count);
     case Op::Erf:
-      erf_exponent(u, x, tile.temporaries[1].as<float>(), 1, 1, count);
-      return tanh_of_half(z, u, count);
+      erf_exponent(u, x, v, 1, 1, count);
+      return tanh_of_half(z, u, v, count);
+    case Op::Expm1:
+      Muls(u, x, 1.0F, count);
+      Exp(w, x, count);
+      Adds(w, w, 1.0F, count);
+      tanh_of_half(z, u, v, count);
+      return Mul(z, z, w, count);
+    case Op::Softplus:
+      return softplus(z, x, u, v, w, count);
+    case Op::Sin:
+    case Op::Cos:
+      return sine(z, x, u, v, w, op == Op::Cos ? 0.5F : 0, count);
+    case Op::Rotary:
+    case Op::RotaryInterleaved:
+      return rotate(tile);
     case Op::Gelu:
-      erf_exponent(u, x, tile.temporaries[1].as<float>(), inverse_root_2, -1, count);
+      erf_exponent(u, x, v, inverse_root_2, -1, count);
       break;
     case Op::GeluTanh:
       Mul(u, x, x, count);
@@ -164,6 +307,7 @@ void apply_in_fp32(Op op, const FormulaOperands& tile) {
   }
   one_plus_exp(u, count);
   Div(z, x, u, count);
+  if (op == Op::Swiglu) Mul(z, z, tile.y.as<float>(), count);
 }
 
 template <class T>
@@ -199,7 +343,9 @@ void apply_to_integers(Op op, const FormulaOperands& tile) {
 
 }  // namespace
 
-void prepare_formula(Op op, const aiv::Local& constant) {
+void prepare_formula(Op op, const FormulaOperands& tile, const aiv::Local& spare) {
+  const aiv::Local& constant = tile.constant;
+  if (rotates(op)) return prepare_rotation(tile, spare);
   if (op == Op::Rsqrt || op == Op::Reciprocal || op == Op::Sigmoid) {
     aiv::fill(constant, bits_of_value(constant.type, 1), 1);
   } else if (!is_floating(constant.type) && op >= Op::Relu && op <= Op::Abs) {
@@ -209,6 +355,7 @@ void prepare_formula(Op op, const aiv::Local& constant) {
 
 void apply_formula(Op op, const FormulaOperands& tile) {
   if (const auto simple = combine_of(op)) return aiv::combine(*simple, tile.z, tile.x, tile.y, tile.count);
+  if (op == Op::Where) return choose(tile);
   if (compares(op)) return compare(op, tile);
   if (!is_floating(tile.z.type)) return apply_to_integers(op, tile);
   if (operation_of(op).precision == Precision::Fp32) return apply_in_fp32(op, tile);

@@ -35,11 +35,19 @@ enum class Op : std::uint8_t {
   Ceil,
   Round,
   Sign,
+  Expm1,
+  Softplus,
+  Sin,
+  Cos,
+  Swiglu,
+  Rotary,
+  RotaryInterleaved,
   Less,  // the comparisons, in the order of CMPMODE
   Greater,
   Equal,
   LessEqual,
   GreaterEqual,
+  Where,
   Cast,
   Copy,
   Fill,
@@ -56,8 +64,8 @@ struct Operation {
   std::string_view name;
   int inputs;
   Precision precision;
-  int temporaries;  // tiles that the formula needs beside its operands
-  double (*exact)(double x, double y);
+  int temporaries;                      // tiles that the formula needs beside its operands
+  double (*exact)(double x, double y);  // null with three inputs
 };
 
 // In the order of Op.
@@ -71,6 +79,11 @@ constexpr std::optional<Combine> combine_of(Op op) {
 }
 
 constexpr bool compares(Op op) { return op >= Op::Less && op <= Op::GreaterEqual; }
+
+constexpr bool rotates(Op op) { return op == Op::Rotary || op == Op::RotaryInterleaved; }
+
+// sin and cos reduce their argument exactly up to here.
+inline constexpr double largest_angle = 0x1p22;
 
 // The type in which the core computes the operation on `type`.
 DType work_type_of(Op op, DType type);

@@ -23,6 +23,8 @@ enum class Expansion : std::uint8_t {
 };
 
 struct InputSchedule {
+  DType type = DType::Fp16;
+  Conversion widen;
   Axes outer;                    // the axes outside the cut one
   Axes tile;                     // the cut axis, then those inside it
   std::int64_t step_elements{};  // in one step along the cut axis
@@ -36,10 +38,11 @@ struct InputSchedule {
 
 struct Schedule {
   Op op = Op::Add;
-  DType input_type = DType::Fp16;
+
   DType work_type = DType::Fp16;
   DType output_type = DType::Fp16;
   std::uint64_t fill_bits = 0;
+  std::int64_t rotation_period = 0;
   bool bypass_l2 = false;
 
   std::int64_t steps = 0;          // along the cut axis, over all the axes outside it
@@ -49,16 +52,16 @@ struct Schedule {
   std::int64_t grain = 1;  // blocks share the steps in multiples of this
 
   std::vector<InputSchedule> inputs;
-  Conversion widen;
   Conversion narrow;
   UbLayout ub;
   Bytes result = 0;  // these in scratch
   Bytes constant = 0;
   Bytes between_types = 0;
   std::array<Bytes, 3> temporaries{};
+  int temporary_count = 0;
 
   std::int64_t tile_elements() const { return tile_steps * step_elements; }
-  bool widens() const { return work_type != input_type; }
+  bool widens(const InputSchedule& input) const { return work_type != input.type; }
   bool narrows() const { return work_type != output_type; }
 };
 

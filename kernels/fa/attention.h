@@ -51,6 +51,7 @@ struct Attention {
   std::int64_t page_size = 0;  // 0 if K and V are not paged
   std::int64_t pages = 0;
   PageLayout page_layout = PageLayout::Bbnd;
+  bool is_latent = false;  // V is the first columns of K
   bool writes_lse = true;
   bool has_q_lens = false;  // lengths come from a tensor
   bool has_kv_lens = false;
@@ -58,6 +59,7 @@ struct Attention {
   std::int64_t kv_tokens = 0;
 
   constexpr std::int64_t group() const { return heads / kv_heads; }
+  constexpr std::int64_t v_pitch() const { return is_latent ? head_dim : head_dim_v; }
   constexpr bool is_paged() const { return page_size > 0; }
   constexpr bool packs_q() const { return layout == Layout::Tnd; }
   constexpr bool packs_kv() const { return packs_q() && !is_paged(); }

@@ -40,7 +40,7 @@ class CubeProgram {
     for (std::int64_t column = 0; column < step.keys.size(); column += p_.tile) {
       const WorkRange keys = tile_of(step, column);
       const Matrix k = Matrix::of(begin_load(), keys.size(), false);
-      load_kv(k, k_, p_.head_dim, step, keys);
+      load_kv(k, k_, p_.head_dim, p_.head_dim, step, keys);
       end_load();
       for (std::int64_t row = 0; row < step.rows.size(); row += p_.tile) {
         cube::Part part{.m = std::min(p_.tile, step.rows.size() - row), .n = keys.size()};
@@ -67,7 +67,7 @@ class CubeProgram {
       const WorkRange keys = tile_of(step, depth);
       const Matrix v = Matrix::of(begin_load(), keys.size(), true);
       const Matrix weights = Matrix::of(v.data[p_.kv_tile_bytes() / sizeof(T)], rows, false);
-      load_kv(v, v_, p_.head_dim_v, step, keys);
+      load_kv(v, v_, p_.v_pitch(), p_.head_dim_v, step, keys);
       if (depth == 0) CrossCoreWaitFlag(probabilities_ready);
       cube::load_rows(weights, 0, probabilities[depth], rows, keys.size(), Program::score_pitch(step.keys.size()));
       end_load();
@@ -112,7 +112,7 @@ class CubeProgram {
   }
   void free_buffer() {
     SetFlag<HardEvent::MTE1_MTE2>(buffer_);
-    buffer_ = (buffer_ + 1) % p_.l1_buffers;
+    if (++buffer_ == p_.l1_buffers) buffer_ = 0;
   }
 
   // The flag of the K tile that follows tells MTE1 of Q too.
@@ -135,12 +135,13 @@ class CubeProgram {
     });
   }
 
-  void load_kv(const Matrix& dst, const GlobalTensor<T>& src, std::int64_t size, const Step& step,
+  // The first `columns` of vectors that have `size` elements.
+  void load_kv(const Matrix& dst, const GlobalTensor<T>& src, std::int64_t size, std::int64_t columns, const Step& step,
                WorkRange keys) const {
     const Sequence& sequence = step.rows.sequence;
     if (!p_.is_paged()) {
       const Placement placement = p_.kv_placement(sequence);
-      return cube::load_rows(dst, 0, src[placement.at(keys.begin, step.kv_head) * size], keys.size(), size,
+      return cube::load_rows(dst, 0, src[placement.at(keys.begin, step.kv_head) * size], keys.size(), columns,
                              placement.token_pitch * size);
     }
     for (std::int64_t key = keys.begin, count = 0; key < keys.end; key += count) {
@@ -150,9 +151,9 @@ class CubeProgram {
           p_.page_placement(block_table_.GetValue(sequence.batch * p_.pages_per_sequence() + key / p_.page_size));
       if (p_.page_layout == PageLayout::Nz) {
         cube::load_strips(from_row(dst, key - keys.begin), src[page.at(0, step.kv_head) * size + row * cube::c0<T>],
-                          count, size, p_.page_size);
+                          count, columns, p_.page_size);
       } else {
-        cube::load_rows(dst, key - keys.begin, src[page.at(row, step.kv_head) * size], count, size,
+        cube::load_rows(dst, key - keys.begin, src[page.at(row, step.kv_head) * size], count, columns,
                         page.token_pitch * size);
       }
     }

@@ -63,6 +63,7 @@ class AttentionKernel final : public Kernel {
       return supplied ? *supplied : encode(arrangement.sections, p.size, p.records());
     }));
     add_workspaces(p, plan.tensors);
+    plan.warnings = warnings_about(p, problem.inputs);
     plan.launches = launches_of(p, problem.machine);
     plan.reference = [batch](const TensorBytes& inputs) { return reference(batch, inputs); };
     plan.flops = useful_flops(batch);

@@ -16,7 +16,10 @@ struct Pointers {
 
   Pointers(const Program& p, KernelArguments arguments) {
     auto next = arguments.begin();
-    for (std::uint8_t** pointer : {&q, &k, &v, &o}) *pointer = *next++;
+    q = *next++;
+    k = *next++;
+    v = p.is_latent ? k : *next++;
+    o = *next++;
     lse = p.writes_lse ? *next++ : nullptr;
     q_lens = p.has_q_lens ? *next++ : nullptr;
     kv_lens = p.has_kv_lens ? *next++ : nullptr;

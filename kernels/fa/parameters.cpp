@@ -87,6 +87,11 @@ void read_heads(Settings& params, Attention& a) {
   }
   a.head_dim = params.integer("head_dim");
   a.head_dim_v = params.choose("head_dim_v", a.head_dim);
+  a.is_latent = params.integer_or("latent", 0) != 0;
+  if (a.is_latent && a.head_dim_v > a.head_dim) {
+    throw InputError(
+        fmt::format("latent=1 takes V from K, so head_dim_v is at most {}, not {}", a.head_dim, a.head_dim_v));
+  }
   if (!params.has("scale")) params.set("scale", 1 / std::sqrt(static_cast<double>(a.head_dim)));
   if (std::abs(params.real("scale")) > std::numeric_limits<float>::max()) {
     throw InputError(fmt::format("parameter 'scale' is {}, beyond the range of fp32", params.real("scale")));
@@ -192,6 +197,7 @@ std::vector<KeySpec> parameter_keys() {
       integer_key("skv", "keys of a sequence; by default sq, or the longest of kv_lens", 0, max_skv),
       integer_key("head_dim", "size of a query and of a key", 1, max_head_dim, "128"),
       integer_key("head_dim_v", "size of a value; by default head_dim", 1, max_head_dim),
+      flag_key("latent", "there is no tensor v: a value is the start of its key, as in MLA; by default 0"),
       typed_key(Real, {.name = "scale", .help = "factor on the scores; by default 1/sqrt(head_dim)"}),
       choice_key("mask", "the keys that a query sees; the diagonal ends at the last query and the last key",
                  {"none", "causal", "window"}, "none"),

@@ -37,9 +37,15 @@ class Reference {
   void add_head(const Sequence& sequence, std::int64_t kv_head) {
     constexpr std::int64_t tokens_at_once = 128;
     k_ = gathered("k", sequence, kv_head, a_.head_dim);
-    v_ = gathered("v", sequence, kv_head, a_.head_dim_v);
+    v_ = a_.is_latent ? Values() : gathered("v", sequence, kv_head, a_.head_dim_v);
+    for (std::int64_t key = 0; a_.is_latent && key < sequence.kv_len; ++key)
+      v_.insert(v_.end(), &k_[key * a_.head_dim], &k_[key * a_.head_dim] + a_.head_dim_v);
+    not_finite_.clear();
+    for (std::int64_t i = 0; i < std::ssize(v_); ++i) {
+      if (!std::isfinite(v_[i])) not_finite_.emplace_back(i, std::exchange(v_[i], 0));
+    }
     v_sizes_ = v_;
-    for (double& value : v_sizes_) value = std::isfinite(value) ? std::abs(value) : 0;
+    for (double& value : v_sizes_) value = std::abs(value);
     largest_value_ = v_sizes_.empty() ? 0 : *std::max_element(v_sizes_.begin(), v_sizes_.end());
     longest_key_ = 0;
     for (std::int64_t key = 0; key < sequence.kv_len; ++key) {
@@ -124,6 +130,11 @@ class Reference {
 
     for (std::int64_t i = 0; i < m; ++i) {
       if (lse[i] == infinity) continue;
+      const WorkRange seen = a_.keys_seen(sequence, {tokens.begin + i, tokens.begin + i + 1});
+      for (const auto& [at, value] : not_finite_) {
+        if (at / size >= seen.begin && at / size < seen.end)
+          o[i * size + at % size] += weights[i * n + at / size - keys.begin] * value;
+      }
       const double score_error =
           fp32_error * (std::abs(a_.scale) * norm_of(&q[i * a_.head_dim], a_.head_dim) * longest_key_ + std::sqrt(n));
       const std::int64_t row = a_.lse_placement(sequence).at(tokens.begin + i, head);
@@ -146,6 +157,8 @@ class Reference {
   Values k_;
   Values v_;
   Values v_sizes_;
+  std::vector<std::pair<std::int64_t, double>>
+      not_finite_;  // taken out of v_, so that they reach only the rows that see them
   double longest_key_ = 0;
   double largest_value_ = 0;
   Expectation o_{.tensor = "o", .relative = epsilon_of(a_.dtype)};

@@ -93,6 +93,20 @@ TensorSpec control_tensor(std::string name, Shape shape, std::function<Words()> 
           }};
 }
 
+std::vector<Diagnostic> warnings_about(const Attention& a, const TensorBytes& supplied) {
+  const auto v = supplied.find(a.is_latent ? "k" : "v");
+  if (v == supplied.end() || (a.left == unbounded && a.right == unbounded)) return {};
+  const std::vector<double> values = decode_values(a.dtype, v->second);
+  const auto found = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  if (found == values.end()) return {};
+  return {{FaultKind::Range,
+           fmt::format("V is not finite: element {} of '{}' is {}. The cube multiplies hidden values by a weight of 0, "
+                       "so it spoils every row of its block, whatever the mask",
+                       found - values.begin(), v->first, *found),
+           {},
+           Severity::Warning}};
+}
+
 std::vector<TensorSpec> operands_of(const Batch& batch, const TensorBytes& supplied) {
   const Attention& a = batch.attention;
   const auto q_shape = [&](std::int64_t size) { return unpaged_shape(a, a.heads, a.sq, a.q_tokens, size); };
@@ -103,6 +117,7 @@ std::vector<TensorSpec> operands_of(const Batch& batch, const TensorBytes& suppl
       {.name = "k", .dtype = a.dtype, .shape = kv_shape(a, a.head_dim)},
       {.name = "v", .dtype = a.dtype, .shape = kv_shape(a, a.head_dim_v)},
       {.name = "o", .dtype = a.dtype, .shape = q_shape(a.head_dim_v), .role = TensorRole::Output}};
+  if (a.is_latent) tensors.erase(tensors.begin() + 2);
   if (a.writes_lse) {
     const Shape shape = a.packs_q() ? Shape{a.heads, a.q_tokens} : Shape{a.batch, a.heads, a.sq};
     tensors.push_back({.name = "lse", .dtype = DType::Fp32, .shape = shape, .role = TensorRole::Output});

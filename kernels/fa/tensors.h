@@ -24,6 +24,8 @@ TensorSpec control_tensor(std::string name, Shape shape, std::function<std::vect
 // All but the metadata and the workspaces. Throws InputError if a supplied block table points outside the pages.
 std::vector<TensorSpec> operands_of(const Batch& batch, const TensorBytes& supplied);
 
+std::vector<Diagnostic> warnings_about(const Attention& a, const TensorBytes& supplied);
+
 // O and the log-sum-exp in double precision, each element with a bound on the kernel's rounding.
 std::vector<Expectation> reference(const Batch& batch, const TensorBytes& inputs);
 

@@ -59,21 +59,23 @@ class SliceStream {
     slice.used += depth;
     if (slice.used < slice.depth) return;
     SetFlag<HardEvent::MTE1_MTE2>(flag_of(oldest_));
-    oldest_ = (oldest_ + 1) % s_.l1_buffers;
+    oldest_ = in_ring(oldest_ + 1);
     --held_;
   }
 
  private:
+  std::int64_t in_ring(std::int64_t place) const { return place < s_.l1_buffers ? place : place - s_.l1_buffers; }
   std::int32_t flag_of(std::int64_t buffer) const { return is_b_ ? s_.l1_buffers + buffer : buffer; }
 
   void load_slice(SourceLine line) {
     const Tile& tile = walk_.tile();
-    const std::int64_t start = first_depth(s_, tile, block_);
+    if (loaded_depth_ == 0) first_depth_ = first_depth(s_, tile, block_);
+    const std::int64_t start = first_depth_;
     const bool wrapped = start + loaded_depth_ >= tile.depth.end;
     const std::int64_t begin = start + loaded_depth_ - (wrapped ? tile.depth.size() : 0);
     const WorkRange depth{begin, std::min(begin + (is_b_ ? s_.l1_kb : s_.l1_k), wrapped ? start : tile.depth.end)};
 
-    const std::int64_t buffer = (oldest_ + held_++) % s_.l1_buffers;
+    const std::int64_t buffer = in_ring(oldest_ + held_++);
     WaitFlag<HardEvent::MTE1_MTE2>(flag_of(buffer));
     copy_in(ring_[buffer], tile, depth, line);
     SetFlag<HardEvent::MTE2_MTE1>(flag_of(buffer));
@@ -108,6 +110,7 @@ class SliceStream {
   GlobalTensor<T> source_;
   TileWalk walk_;                  // at the tile of the next slice to load
   std::int64_t loaded_depth_ = 0;  // of that tile
+  std::int64_t first_depth_ = 0;
   std::array<Slice, max_l1_buffers> ring_;
   std::int64_t oldest_ = 0;
   std::int64_t held_ = 0;

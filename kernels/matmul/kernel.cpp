@@ -56,6 +56,7 @@ class MatmulKernel final : public Kernel {
     const Schedule s = choose_schedule(gemm, tiling, problem.machine);
     require_bearable(s);
     plan.tiling = settings_of(s);
+    plan.tiling.set("split_k", std::max<std::int64_t>(s.shares(), 1));
     plan.tensors = tensors_of(gemm);
     if (s.reduces() || s.dequant) {
       const Shape shape =
@@ -64,6 +65,14 @@ class MatmulKernel final : public Kernel {
           {.name = "workspace", .dtype = s.sum_type(), .shape = shape, .role = TensorRole::Workspace});
     }
     plan.launches = launches_of(s, problem.machine);
+    if (2 * s.l1_buffers + (s.bias ? 1 : 0) > unreserved_flag_ids) {
+      plan.warnings.push_back(
+          {FaultKind::Flag,
+           fmt::format("l1_buffers={} takes flag ids from {} on, which the vendor reserves; lower it", s.l1_buffers,
+                       unreserved_flag_ids),
+           {},
+           Severity::Warning});
+    }
     plan.reference = [gemm](const TensorBytes& inputs) { return reference(gemm, inputs); };
     plan.flops = 2.0 * s.batch * s.m * s.n * s.k;
     plan.least_cycles = least_cycles(s, problem.machine);

@@ -10,8 +10,9 @@
 
 namespace npusim::matmul {
 
-inline constexpr std::int64_t max_l1_buffers =
-    4;  // A, B and the bias share a flag's eight ids, even the two that the vendor reserves
+// A, B and the bias share a flag's eight ids.
+inline constexpr std::int64_t max_l1_buffers = 4;
+inline constexpr std::int64_t unreserved_flag_ids = 6;
 
 // Bands of `width` task rows, or with `by_columns` of task columns.
 struct Swizzle {

@@ -60,11 +60,13 @@ class Block {
     buffers_.end_load(slot);
     Loaded loaded{slot.as(pass_.work_type), slot};
     if (pass_.widens()) {
+      // The scalar unit must not read undefined bytes.
+      if (pass_.widen.uses_scalar_unit()) pad(slot, tile, 0);
       loaded = {work(pass_.widened[which_of_pair])};
       aiv::convert(pass_.widen, loaded.values, slot, tile.valid_rows * tile.row_length, work(pass_.between_types));
       buffers_.end_input(slot);
     }
-    pad(loaded.values, tile);
+    pad(loaded.values, tile, pass_.identity_bits);
     return loaded;
   }
 
@@ -72,14 +74,14 @@ class Block {
     if (loaded.slot) buffers_.end_input(*loaded.slot);
   }
 
-  void pad(const Local& values, const TileView& tile) const {
+  void pad(const Local& values, const TileView& tile, std::uint64_t bits) const {
     const bool tail_a = pass_.tiles.tail_a;
     const Padding holes = padding_of(tile, tail_a);
     const auto fill = [&](const Hole& hole, std::int64_t pitch, std::int64_t runs) {
-      aiv::fill_columns({values, pitch}, pass_.identity_bits, runs, hole.start, hole.start + hole.length);
+      aiv::fill_columns({values, pitch}, bits, runs, hole.start, hole.start + hole.length);
     };
     // The holes between the bursts of RA are never stored, but the scalar unit must not read undefined bytes.
-    if (!tail_a || pass_.uses_scalar_unit) {
+    if (!tail_a || pass_.uses_scalar_unit || pass_.widen.uses_scalar_unit()) {
       fill(holes.burst, tile.burst_pitch, tile.valid_rows * tile.row_length / tile.burst_pitch);
     }
     fill(holes.r, tile.row_length, holes.r.repeat);

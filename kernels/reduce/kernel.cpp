@@ -151,6 +151,7 @@ class Reduce final : public Kernel {
                      .shape = shape_of(plan.params, "shape"),
                      .generate = [spec](std::span<std::uint8_t> bytes) { generate_input(spec, bytes); }},
                     {"y", spec.output_type(), spec.output_shape(), TensorRole::Output}};
+    if (problem.inputs.contains("x")) require_sums_fit(spec, problem.inputs.at("x"));
     plan.details = {pattern_facts(spec)};
     (element_count(spec.shape) == 0 ? plan_fill : plan_passes)(plan, spec, problem.machine);
     plan.reference = [spec](const TensorBytes& inputs) { return std::vector{reference(spec, inputs)}; };

@@ -42,7 +42,8 @@ DType Spec::work_type() const {
   if (type == Bool || (op == Op::Mean && bits < 32)) {
     return reduced_length() < std::int64_t{1} << (type == Bool ? 31 : 31 - bits) ? Int32 : Int64;
   }
-  if (op == Op::Mean || bits == 64) return type;
+  if (op == Op::Mean && bits == 32) return Int64;
+  if (bits == 64) return type;
   // Wrapping arithmetic has the same bits with and without a sign. fp16 would lose a sum of 8-bit values past 2048.
   return bits == 16 ? Int16 : Int32;
 }

@@ -31,6 +31,9 @@ struct Spec {
 
 // Random values that keep the results apart: the usual ones would make every long product 0, and every `any` true.
 void generate_input(const Spec& spec, std::span<std::uint8_t> bytes);
+// Throws InputError.
+void require_sums_fit(const Spec& spec, std::span<const std::uint8_t> x);
+
 Expectation reference(const Spec& spec, const TensorBytes& inputs);
 
 }  // namespace npusim::reduce

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include <fmt/format.h>
+#include "base/error.h"
 #include "kernels/common/box.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/reduce/problem.h"
@@ -32,16 +34,24 @@ std::vector<Value> accumulate(const Spec& spec, const std::vector<Value>& x, Val
   return y;
 }
 
+__extension__ using Wide = __int128;
+
+std::vector<Wide> exact_sums(const Spec& spec, std::span<const std::uint8_t> bytes) {
+  std::vector<Wide> x;
+  for (const std::uint64_t bits : decode_integers(spec.type, bytes))
+    x.push_back(is_signed_integer(spec.type) ? Wide{static_cast<std::int64_t>(bits)} : Wide{bits});
+  return accumulate(spec, x, Wide{0}, std::plus());
+}
+
 void expect_integers(const Spec& spec, std::span<const std::uint8_t> bytes, Expectation& expected) {
   const Combine how = spec.combine();
   const DType type = spec.output_type();
-  std::vector<std::uint64_t> y =
-      accumulate(spec, decode_integers(spec.type, bytes), bits_of_value(type, spec.identity()),
-                 [&](std::uint64_t result, std::uint64_t x) { return combine_integers(how, type, result, x); });
+  std::vector<std::uint64_t> y;
   if (spec.op == Op::Mean) {
-    const DType sum_type = bits_of(type) < 32 ? DType::Int64 : type;
-    const auto length = static_cast<std::uint64_t>(spec.reduced_length());
-    for (std::uint64_t& sum : y) sum = combine_integers(Combine::Div, sum_type, extended(sum_type, sum), length);
+    for (const Wide sum : exact_sums(spec, bytes)) y.push_back(sum / std::max<std::int64_t>(spec.reduced_length(), 1));
+  } else {
+    y = accumulate(spec, decode_integers(spec.type, bytes), bits_of_value(type, spec.identity()),
+                   [&](std::uint64_t result, std::uint64_t x) { return combine_integers(how, type, result, x); });
   }
   expected.exact_bytes = encode_integers(type, y);
 }
@@ -105,6 +115,19 @@ void generate_input(const Spec& spec, std::span<std::uint8_t> bytes) {
     }
   }
   encode_values(spec.type, values, bytes);
+}
+
+void require_sums_fit(const Spec& spec, std::span<const std::uint8_t> x) {
+  if (spec.op != Op::Mean || bits_of(spec.type) != 64 ||
+      std::ssize(x) != bytes_of(spec.type, element_count(spec.shape)))
+    return;
+  const auto fits = [&](Wide sum) {
+    return sum == (is_signed_integer(spec.type) ? Wide{static_cast<std::int64_t>(sum)}
+                                                : Wide{static_cast<std::uint64_t>(sum)});
+  };
+  if (!std::ranges::all_of(exact_sums(spec, x), fits))
+    throw InputError(
+        fmt::format("the sum behind a mean of x is beyond {}, and the chip has no wider type", name_of(spec.type)));
 }
 
 Expectation reference(const Spec& spec, const TensorBytes& inputs) {

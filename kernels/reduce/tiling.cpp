@@ -65,7 +65,12 @@ double estimate_cycles(const Pass& pass, std::int64_t blocks, const Machine& mac
   const Timing& timing = *machine.timing;
   const TileView tile = pass.tiles.view(0, 0);
   const auto elements = static_cast<double>(tile.elements());
-  const double load = elements * bytes_of(pass.input_type) / machine.path(Path::GmToUb).bytes_per_cycle;
+  // Bursts that are whole blocks join up.
+  const Bytes burst = bytes_of(pass.input_type, tile.box.burst);
+  const bool is_short = burst % block_bytes != 0 && burst < gm_line_bytes;
+  const double load =
+      (is_short ? elements / tile.burst_pitch * burst_cost_bytes(burst) : elements * bytes_of(pass.input_type)) /
+      machine.path(Path::GmToUb).bytes_per_cycle;
   const double steps = 2.0 + (pass.widens() ? std::ssize(pass.widen.steps()) : 0);
   const double compute = vector_unit_has(pass.combine, pass.work_type) || !pass.uses_scalar_unit
                              ? chain_cycles + steps * elements * bytes_of(pass.work_type) / repeat_bytes
@@ -114,9 +119,9 @@ Choice choose_tiling(const Spec& spec, Settings& tiling, const Machine& machine)
   }
   require_fit(machine, best->pass.ub, "lower tile_a or tile_r");
   tiling.choose("blocks", best->blocks);
-  tiling.choose("tile_a", best->pass.tiles.a.elements());
-  tiling.choose("tile_r", best->pass.tiles.r.elements());
-  tiling.choose("group_r", best->pass.group_r);
+  tiling.set("tile_a", best->pass.tiles.a.elements());
+  tiling.set("tile_r", best->pass.tiles.r.elements());
+  tiling.set("group_r", best->pass.group_r);
   return *best;
 }
 

@@ -1,7 +1,6 @@
-#include "kernels/rmsnorm/device.h"
-
 #include "kernels/common/device/arithmetic.h"
 #include "kernels/common/device/line_block.h"
+#include "kernels/rmsnorm/norm.h"
 
 namespace npusim::rmsnorm {
 namespace {
@@ -10,12 +9,15 @@ using aiv::Local;
 
 class Block {
  public:
-  Block(const LineSchedule& schedule, float epsilon, KernelArguments arguments)
+  Block(const LineSchedule& schedule, const Norm& norm, KernelArguments arguments)
       : schedule_(schedule),
-        epsilon_(epsilon),
-        gamma_(arguments[1]),
-        block_(schedule, arguments[0], arguments[2]),
-        scale_(block_.statistic(0)) {}
+        norm_(norm),
+        arguments_(arguments),
+        block_(schedule, arguments[0], arguments.rbegin()[norm.has_residual ? 1 : 0],
+               norm.has_residual ? arguments.rbegin()[2] : nullptr),
+        scale_(block_.statistic(0)),
+        mean_(block_.statistic(2)),
+        per_element_(1 / static_cast<float>(size_of(schedule.tiles.r_axes))) {}
 
   void run() {
     const WorkRange tasks = block_.tasks();
@@ -24,33 +26,65 @@ class Block {
       for (std::int64_t a_tile = tasks.begin; a_tile < tasks.end; ++a_tile) long_lines(a_tile);
       return;
     }
-    const Local gamma = block_.load_weights(gamma_, 0);
-    for (std::int64_t a_tile = tasks.begin; a_tile < tasks.end; ++a_tile) whole_lines(a_tile, gamma);
+    load_weights(0);
+    for (std::int64_t a_tile = tasks.begin; a_tile < tasks.end; ++a_tile) whole_lines(a_tile);
   }
 
  private:
-  void whole_lines(std::int64_t a_tile, const Local& gamma) {
+  void load_weights(std::int64_t r_tile) {
+    gamma_ = block_.load_weights(0, arguments_[1], r_tile);
+    if (norm_.has_beta) beta_ = block_.load_weights(1, arguments_[2], r_tile);
+  }
+
+  void whole_lines(std::int64_t a_tile) {
     const Local x = block_.load(a_tile, 0);
+    if (norm_.has_residual) block_.store_copy(arguments_.back(), x);
+    if (norm_.centres) {
+      block_.reduce(Combine::Add, mean_, x);
+      average(mean_);
+      centre(x);
+    }
     const Local y = block_.begin_results();
     sum_squares(scale_, x, schedule_.widens() ? block_.scratch(schedule_.second_tile) : y);
     turn_sums_into_scales();
-    finish(y, x, gamma);
+    finish(y, x);
   }
 
   void long_lines(std::int64_t a_tile) {
-    const Local part = block_.statistic(1);
-    for (std::int64_t r_tile = 0; r_tile < schedule_.tiles.r.tiles; ++r_tile) {
-      const Local x = block_.load(a_tile, r_tile);
-      sum_squares(r_tile == 0 ? scale_ : part, x, x);
-      block_.release();
-      if (r_tile > 0) aiv::combine(Combine::Add, scale_, scale_, part, block_.lines());
+    if (norm_.centres) {
+      sum_over_tiles(a_tile, mean_, [&](const Local& sums, const Local& x) { block_.reduce(Combine::Add, sums, x); });
+      average(mean_);
     }
+    sum_over_tiles(a_tile, scale_, [&](const Local& sums, const Local& x) {
+      centre(x);
+      sum_squares(sums, x, x);
+    });
     turn_sums_into_scales();
     for (std::int64_t r_tile = 0; r_tile < schedule_.tiles.r.tiles; ++r_tile) {
-      const Local gamma = block_.load_weights(gamma_, r_tile);
+      load_weights(r_tile);
       const Local x = block_.load(a_tile, r_tile);
-      finish(block_.begin_results(), x, gamma);
+      if (norm_.has_residual) block_.store_copy(arguments_.back(), x);
+      centre(x);
+      finish(block_.begin_results(), x);
     }
+  }
+
+  template <class SumTile>
+  void sum_over_tiles(std::int64_t a_tile, const Local& sums, SumTile sum_tile) {
+    const Local part = block_.statistic(1);
+    for (std::int64_t r_tile = 0; r_tile < schedule_.tiles.r.tiles; ++r_tile) {
+      sum_tile(r_tile == 0 ? sums : part, block_.load(a_tile, r_tile));
+      block_.release();
+      if (r_tile > 0) aiv::combine(Combine::Add, sums, sums, part, block_.lines());
+    }
+  }
+
+  void average(const Local& sums) const {
+    AscendC::Muls(sums.as<float>(), sums.as<float>(), per_element_, block_.lines());
+  }
+
+  void centre(const Local& x) const {
+    if (norm_.centres) block_.apply(Combine::Sub, x, x, mean_);
   }
 
   void sum_squares(const Local& sums, const Local& x, const Local& squares) const {
@@ -60,32 +94,37 @@ class Block {
 
   void turn_sums_into_scales() const {
     const AscendC::LocalTensor<float> scale = scale_.as<float>();
-    AscendC::Muls(scale, scale, 1 / static_cast<float>(size_of(schedule_.tiles.r_axes)), block_.lines());
-    AscendC::Adds(scale, scale, epsilon_, block_.lines());
+    average(scale_);
+    AscendC::Adds(scale, scale, static_cast<float>(norm_.epsilon), block_.lines());
     AscendC::Sqrt(scale, scale, block_.lines());
     block_.invert(scale_);
   }
 
-  void finish(const Local& y, const Local& x, const Local& gamma) {
+  void finish(const Local& y, const Local& x) {
     const TileView& tile = block_.tile();
     block_.apply(Combine::Mul, y, x, scale_);
     block_.release();
     const aiv::Rows rows{y, tile.row_length};
-    aiv::combine_rows(Combine::Mul, rows, rows, {gamma}, tile.rows, tile.box.burst);
+    aiv::combine_rows(Combine::Mul, rows, rows, {gamma_}, tile.rows, tile.box.burst);
+    if (norm_.has_beta) aiv::combine_rows(Combine::Add, rows, rows, {beta_}, tile.rows, tile.box.burst);
     block_.store(y);
   }
 
   const LineSchedule& schedule_;
-  float epsilon_;
-  std::uint8_t* gamma_;
+  const Norm& norm_;
+  KernelArguments arguments_;
   aiv::LineBlock block_;
   Local scale_;
+  Local mean_;
+  float per_element_;
+  Local gamma_;
+  Local beta_;
 };
 
 }  // namespace
 
-void run_block(const LineSchedule& schedule, float epsilon, KernelArguments arguments) {
-  Block(schedule, epsilon, arguments).run();
+void run_block(const LineSchedule& schedule, const Norm& norm, KernelArguments arguments) {
+  Block(schedule, norm, arguments).run();
 }
 
 }  // namespace npusim::rmsnorm

@@ -16,12 +16,11 @@ void exponentiate(const Local& values, std::int64_t count) {
   AscendC::Exp(values.as<float>(), values.as<float>(), count);
 }
 
-// exp(x - maximum), where the results go.
-Local shifted_exponentials(LineBlock& block, const Local& x, const Local& maximum) {
+// x - maximum, where the results go.
+Local shifted(LineBlock& block, const Local& x, const Local& maximum) {
   const Local y = block.begin_results();
   block.apply(Combine::Sub, y, x, maximum);
   block.release();
-  exponentiate(y, block.elements());
   return y;
 }
 
@@ -30,7 +29,8 @@ void whole_lines(LineBlock& block, std::int64_t a_tile) {
   const Local sum = block.statistic(1);
   const Local x = block.load(a_tile, 0);
   block.reduce(Combine::Max, maximum, x);
-  const Local y = shifted_exponentials(block, x, maximum);
+  const Local y = shifted(block, x, maximum);
+  exponentiate(y, block.elements());
   block.reduce(Combine::Add, sum, y);
   block.invert(sum);
   block.apply(Combine::Mul, y, y, sum);
@@ -38,7 +38,7 @@ void whole_lines(LineBlock& block, std::int64_t a_tile) {
 }
 
 // The first reading keeps a running maximum, and rescales the running sum whenever that rises.
-void long_lines(LineBlock& block, std::int64_t a_tile, std::int64_t r_tiles) {
+void long_lines(LineBlock& block, std::int64_t a_tile, std::int64_t r_tiles, bool takes_log) {
   Local maximum = block.statistic(0);
   Local spare = block.statistic(1);
   const Local sum = block.statistic(2);
@@ -62,24 +62,25 @@ void long_lines(LineBlock& block, std::int64_t a_tile, std::int64_t r_tiles) {
     block.release();
     if (r_tile > 0) aiv::combine(Combine::Add, sum, sum, spare, lines);
   }
-  block.invert(sum);
+  takes_log ? AscendC::Ln(sum.as<float>(), sum.as<float>(), block.lines()) : block.invert(sum);
   for (std::int64_t r_tile = 0; r_tile < r_tiles; ++r_tile) {
-    const Local y = shifted_exponentials(block, block.load(a_tile, r_tile), maximum);
-    block.apply(Combine::Mul, y, y, sum);
+    const Local y = shifted(block, block.load(a_tile, r_tile), maximum);
+    if (!takes_log) exponentiate(y, block.elements());
+    block.apply(takes_log ? Combine::Sub : Combine::Mul, y, y, sum);
     block.store(y);
   }
 }
 
 }  // namespace
 
-void run_block(const LineSchedule& schedule, KernelArguments arguments) {
+void run_block(const LineSchedule& schedule, bool takes_log, KernelArguments arguments) {
   LineBlock block(schedule, arguments[0], arguments[1]);
   const WorkRange tasks = block.tasks();
   for (std::int64_t a_tile = tasks.begin; a_tile < tasks.end; ++a_tile) {
-    if (schedule.has_whole_lines()) {
+    if (schedule.has_whole_lines() && !takes_log) {
       whole_lines(block, a_tile);
     } else {
-      long_lines(block, a_tile, schedule.tiles.r.tiles);
+      long_lines(block, a_tile, schedule.tiles.r.tiles, takes_log);
     }
   }
 }

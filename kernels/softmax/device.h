@@ -5,6 +5,6 @@
 namespace npusim::softmax {
 
 // The arguments are x and y.
-void run_block(const LineSchedule& schedule, KernelArguments arguments);
+void run_block(const LineSchedule& schedule, bool takes_log, KernelArguments arguments);
 
 }  // namespace npusim::softmax

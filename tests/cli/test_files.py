@@ -80,3 +80,51 @@ def test_a_run_that_is_stopped_in_its_reference_leaves_nothing(npusim, how, stat
         finally:
             run.kill()
     assert not list(npusim.folder.iterdir())
+
+
+def test_csv_replaces_only_its_own_tables(npusim):
+    run = "--kernel elementwise --params shape=4096 --csv out --tiling".split()
+    out = npusim.folder / "out"
+    npusim(*run, "blocks=8")
+    theirs = [out / "core2.veccore0/core2.veccore0_instr_exe.csv", out / "core9.veccore0/core9.veccore0_code_exe.csv"]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("measured")
+    npusim(*run, "blocks=1")
+    assert sorted(path.name for path in out.glob("core*")) == ["core0.veccore0", "core2.veccore0", "core9.veccore0"]
+    assert "not as npusim wrote it" in npusim(*run, "blocks=8", status=2).stderr
+    assert [path.read_text() for path in theirs] == ["measured"] * 2
+
+
+def test_a_struct_file_of_the_wrong_length_is_not_taken_in_silence(npusim):
+    (npusim.folder / "k.cpp").write_text("""
+#include "kernel_operator.h"
+struct Pair { uint32_t count, value; };
+extern "C" __global__ __aicore__ void k(Pair a, GM_ADDR b) { AscendC::PipeBarrier<PIPE_ALL>(); }""")
+    (npusim.folder / "case.yaml").write_text(
+        "{source: k.cpp, entry: k, blocks: 1, args: [{name: a, struct: Pair, file: a.npy}, "
+        "{name: b, struct: Pair, file: b.npy}]}")
+    right, wide, short = np.array([8, 3], np.uint32), np.array([8, 3]), np.array([8], np.uint32)
+    for a, b, status, said in [(right, right, 0, False), (wide, right, 2, True), (right, wide, 0, True),
+                               (right, short, 2, True)]:
+        np.save(npusim.folder / "a.npy", a)
+        np.save(npusim.folder / "b.npy", b)
+        assert ("but struct Pair has 8 B" in npusim("--case", "case.yaml", status=status).stderr) == said
+
+
+def test_a_bad_row_or_a_column_that_is_not_read_costs_only_its_row(npusim):
+    (npusim.folder / "m.csv").write_text("""kernel,params,dtype,config,time_us,m,chip,note
+softmax,shape=8x8,,,3,,,fine
+conv2d,,,,5
+softmax,shape=8x8,fp17,,5
+softmax,shape=8x8,,no_such_chip,5
+softmax,shape=8x8,,,soon
+matmul,,,,3,64
+softmax,shape=8x8,,,3,,ascend910b4
+matmul,"m=16,n=16,k=16",,ascend910b4,3,16,910B4
+""")
+    for command in ("validate", "calibrate --fit launch.block_dispatch_ns"):
+        done = npusim(*command.split(), "m.csv", "--jobs", 1, "--json", "result.json", status=2)
+        assert [line for line in range(2, 10) if f"m.csv:{line}:" in done.stderr] == [3, 4, 5, 6, 7, 8]
+        assert "not read: 'm', 'chip', 'note'" in done.stderr
+        (npusim.folder / "result.json").unlink()

@@ -92,10 +92,16 @@ def with_bytes_changed(data, rng):
     return bytes(changed)
 
 
-def assert_survives(npusim, arguments, shown):
+def assert_survives(npusim, arguments, shown, may_be_wrong=False):
     done = subprocess.run([npusim.path, *arguments], cwd=npusim.folder, capture_output=True, timeout=60)
     said = done.stderr.decode(errors="replace")
     assert done.returncode in (0, 1, 2), (shown, said)
+    assert not re.search("worker process", said), (shown, said)
+    if may_be_wrong:  # a damaged kernel may fail, but only with a finding at a line of its own
+        assert done.returncode != 1 or re.search(r"error: \w+: .*add\.asc:\d+", said, re.DOTALL), (shown, said)
+    else:  # the built-in kernels are right, so only a comparison with a baseline may fail
+        assert done.returncode != 1 or re.search(rb"slower|faster", done.stdout), (shown, said)
+        assert not re.search(r"\b(crash|bounds|alignment|deadlock)( at \S+)?:", said), (shown, said)
     assert not re.search("internal error|Sanitizer|runtime error|signal", said), (shown, said)
     assert done.returncode != 2 or "error" in said, (shown, said)
 
@@ -128,7 +134,7 @@ def test_a_damaged_case(npusim, root, name):
     for _ in range(ROUNDS // 8):
         data = damaged(sample, rng)
         (npusim.folder / name).write_bytes(data)
-        assert_survives(npusim, ["plan", "--case", "add.yaml"], data)
+        assert_survives(npusim, ["run", "--case", "add.yaml"], data, may_be_wrong=True)
 
 
 @pytest.mark.parametrize("kernel, params, tiling", [
@@ -140,6 +146,10 @@ def test_a_damaged_case(npusim, root, name):
     ("scatter_mean", "shape=3x20x4,index_shape=3x20,dim=1,dim_size=6", "taskEachLine=4,blocks=3"),
     ("softmax", "shape=5x70x3,axis=1", "tile_a=2,tile_r=32,blocks=3"),
     ("transpose", "shape=5x70x3,perm=2+0+1", "tile_in=16,tile_out=16,blocks=3"),
+    ("move", "op=pad,shape=5x70,before=1+3,after=7+2,mode=reflect", "tile=64,blocks=3"),
+    ("move", "op=slice,shape=5x70,starts=4+3,steps=-1+2,sizes=3+9", "tile=64,blocks=3"),
+    ("move", "op=gather,shape=5x7x3,axis=0,count=9,depth=2", "tile=64,blocks=3"),
+    ("layernorm", "shape=5x70,residual=1", "tile_a=2,tile_r=32,blocks=3"),
     ("load", "shape=50x70,passes=2", "tile_m=8,tile_n=32,col_splits=2,blocks=3"),
 ])
 def test_damaged_parameters(npusim, kernel, params, tiling):

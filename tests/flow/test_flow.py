@@ -294,3 +294,16 @@ def test_operands_of_a_product_must_fit(flow):
 def test_one_call_has_a_limit_on_its_results(flow):
     scatter = node("x", emit=65536, balance_scatter=True, balance={"rows": 30})
     assert "1966080 results" in flow([source(arrivals_ms=[0])], [scatter], status=2)
+
+
+@pytest.mark.parametrize("late_ms, warns", [(90, False), (110, True)])
+def test_routes_that_are_forgotten_too_soon_get_a_warning(npusim, late_ms, warns):
+    (npusim.folder / "late.yaml").write_text(f"""
+queue_depth: 4096
+inputs_align: {{max_cache_num: 1024}}
+inputs:
+  - &early {{name: early, shape: [8], rate_per_s: 10000, count: 2000}}
+  - {{<<: *early, name: late, first_ms: {late_ms}}}
+nodes: [{{name: pair, service_ms: 0.1, replicas: 3, inputs: [early, late]}}]
+outputs: [pair]""")
+    assert ("routes of 1,024 transactions" in npusim("flow", "late.yaml").stderr) == warns

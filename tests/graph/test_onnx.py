@@ -14,9 +14,13 @@ OPERATORS = set("""
     GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity LayerNormalization LeakyRelu
     Less LessOrEqual Log LogSoftmax MatMul Max Mean Min Mul Neg Not Or Pow PRelu Reciprocal ReduceL1 ReduceL2
     ReduceLogSum ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape Round Selu Shape
-    Sigmoid Sign Size Softmax Softplus Softsign Sqrt Squeeze Sub Sum Tanh Transpose Unsqueeze Where Xor""".split())
-# Strings, optionals, sequences and powers of integers; and tests whose data contradicts their model.
-OUT_OF_SCOPE = ("STRING", "identity_opt", "identity_sequence", "pow_types_int64", "pow_types_int32", "castlike")
+    Sigmoid Sign Size Softmax Softplus Softsign Sqrt Squeeze Sub Sum Tanh Transpose Unsqueeze Where Xor
+    ArgMax ArgMin Concat Cos Gather GatherElements GatherND IsInf IsNaN Mod Pad Range ScatterND Sin Slice Split Tile
+    Trilu""".split())
+# Strings, optionals, sequences, powers of integers and remainders of reals; batched or reducing indices; and
+# tests whose data contradicts their model.
+OUT_OF_SCOPE = ("STRING", "identity_opt", "identity_sequence", "pow_types_int64", "pow_types_int32", "castlike",
+                "mod_mixed_sign_float", "batch_dim1", "scatternd_")
 
 
 def node_tests():
@@ -175,3 +179,108 @@ def test_a_value_is_given_once_and_fits_its_input(npusim, tmp_path, values, word
     save(tmp_path, [node], {"x": X, "axis": np.array(0, np.int32)}, {"y": X})
     npusim("onnx", "model.onnx", "--value", "axis=1")
     assert words in npusim("onnx", "model.onnx", *[f"--value={value}" for value in values], status=2).stderr
+
+
+@pytest.mark.parametrize("form", ["bert", "gpt2", "llama"])
+def test_a_language_model_runs_whole_and_matches_numpy(npusim, root, tmp_path, form):
+    subprocess.run([sys.executable, root / "examples" / "language_model.py", form, tmp_path], check=True)
+    for data in ("test_data_set_0", "test_data_set_1"):
+        done = npusim("onnx", "model.onnx", "--data", data, "--json", "result.json")
+        assert "check passed" in done.stdout and not done.stderr
+    result = json.loads((tmp_path / "result.json").read_text())
+    cycles = {op: [node["cycles"] for node in result["nodes"] if node["op"] == op]
+              for op in ("Shape", "Range", "MatMul")}
+    assert not any(cycles["Shape"] + cycles["Range"]) and all(cycles["MatMul"][1:])
+
+
+def half(*values):
+    return np.array(values, np.float16)
+
+
+def single(*values):
+    return np.array(values, np.float32)
+
+
+WIDE = normal(2, 64, scale=100).astype(np.float64) + 1000
+FAR = WIDE.astype(np.float16).astype(np.float64)
+CHANNELS = normal(2, 3, 3).astype(np.float32)
+LARGEST = np.finfo(np.float32).max
+
+
+@pytest.mark.parametrize("op, opset, attributes, inputs, expected", [
+    ("Clip", 6, {"min": 0.0}, [single(np.inf, -1)], single(LARGEST, 0)),
+    ("Clip", 13, {}, [half(np.inf, -np.inf)], half(65504, -65504)),
+    ("Elu", 14, {}, [half(-1e-3, -1e-4, -1e-6)], np.expm1(half(-1e-3, -1e-4, -1e-6))),
+    ("Selu", 14, {"alpha": 2.0, "gamma": 3.0}, [single(-1e-5, -3e-5)], 6 * np.expm1(single(-1e-5, -3e-5))),
+    ("Softplus", 14, {}, [half(-9, -8, -7)], np.log1p(np.exp(single(-9, -8, -7))).astype(np.float16)),
+    ("LeakyRelu", 14, {"alpha": 1e5}, [half(-0.5, 0, 1)], half(-5e4, 0, 1)),
+    ("PRelu", 14, {}, [single(1, -1), single(np.inf, np.inf)], single(1, -np.inf)),
+    ("PRelu", 6, {}, [CHANNELS, single(1, 2, 3)], np.where(CHANNELS < 0, CHANNELS * single([1], [2], [3]), CHANNELS)),
+    ("Mean", 13, {}, [half(4e4), half(4e4)], half(4e4)),
+    ("Sum", 13, {}, [half(4e4), half(4e4), half(-6e4)], half(2e4)),
+    ("Pow", 14, {}, [half(-1, -1), np.array([2049, 2 ** 40 + 1])], half(-1, -1)),
+    ("Pow", 14, {}, [single(np.nan, 1, -0.0), single(0, np.nan, -1)], single(1, 1, -np.inf)),
+    ("ReduceSumSquare", 13, {}, [np.full(10000, 2 ** -13, np.float16)], half(10000 * 2 ** -26)),
+    ("ReduceMean", 13, {}, [np.full(4, 10 ** 9, np.int32)], np.array([10 ** 9], np.int32)),
+    ("Gemm", 13, {"beta": 2.0}, [half([300]), half([300]), half([-4e4])], half([1e4])),
+    ("LayerNormalization", 17, {}, [FAR.astype(np.float16), np.ones(64, np.float16)],
+     ((FAR - FAR.mean(1, keepdims=True)) / FAR.std(1, keepdims=True)).astype(np.float16)),
+    ("Pad", 13, {"mode": "wrap"}, [X, np.array([0, 4, -1, 5])], np.pad(X[:1], [(0, 0), (4, 5)], "wrap")),
+    ("Pad", 13, {"mode": "reflect"}, [X, np.array([3, 7, 0, 6])], np.pad(X, [(3, 0), (7, 6)], "reflect")),
+    ("ArgMax", 13, {}, [single(1, np.nan, 7, np.nan)], np.array([1])),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_operators_are_right_at_the_edges(npusim, tmp_path, op, opset, attributes, inputs, expected):
+    named = {f"x{i}": value for i, value in enumerate(inputs)}
+    node = helper.make_node(op, list(named), ["y"], **attributes)
+    npusim(*save(tmp_path, [node], named, {"y": expected}, opset=opset), "--rtol", 2e-3, "--atol", 0)
+
+
+@pytest.mark.parametrize("node, words", [
+    (helper.make_node("Gather", ["shape", "zero"], ["y"], axis=1), "axis 1"),
+    (helper.make_node("Gather", ["shape", "two"], ["y"]), "index 0 is 2"),
+    (helper.make_node("Concat", ["shape", "zero"], ["y"], axis=1), "axis 1")])
+def test_what_is_worked_out_beforehand_is_checked_like_the_rest(npusim, tmp_path, node, words):
+    nodes = [helper.make_node("Shape", ["x"], ["shape"]), node]
+    arguments = save(tmp_path, nodes, {"x": X}, {"y": np.array([2])}, {"zero": [0], "two": [2]})
+    assert words in npusim(*arguments, status=2).stderr
+
+
+def test_data_that_is_no_tensor_or_has_no_input_is_refused(npusim, tmp_path):
+    folder = NODE_TESTS / "test_identity_sequence"
+    assert "sequence" in npusim("onnx", folder / "model.onnx", "--data", folder / "test_data_set_0", status=2).stderr
+    arguments = save(tmp_path, [helper.make_node("Neg", ["x"], ["y"])], {"x": X}, {"y": -X})
+    (tmp_path / "data/input_0.pb").write_bytes(numpy_helper.from_list([X], "x").SerializeToString())
+    assert "sequence" in npusim(*arguments, status=2).stderr
+    onnx.save_tensor(numpy_helper.from_array(X), tmp_path / "data/input_1.pb")
+    assert "only 1 input" in npusim(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("interleaved", [0, 1])
+def test_fused_operators_compute_their_definitions(npusim, tmp_path, interleaved):
+    x, residual, gamma = normal(2, 5, 48), normal(2, 5, 48, scale=2), normal(48)
+    angles, positions = normal(9, 8).astype(np.float64), np.array([[0, 1, 2, 3, 4], [8, 7, 2, 2, 5]])
+    total = x.astype(np.float64) + residual
+    normed = total / np.sqrt((total ** 2).mean(-1, keepdims=True) + 1e-6) * gamma
+    heads = normed.reshape(2, 5, 2, 24).copy()
+    first, second = (np.s_[..., 0:16:2], np.s_[..., 1:16:2]) if interleaved else (np.s_[..., :8], np.s_[..., 8:16])
+    turned = (heads[first] + 1j * heads[second]) * np.exp(1j * angles[positions][:, :, None])
+    heads[first], heads[second] = turned.real, turned.imag
+    gate, value = np.split(heads.reshape(x.shape), 2, -1)
+    nodes = [helper.make_node("AddRmsNorm", ["x", "residual", "gamma"], ["normed", "", "total"], domain="npu"),
+             helper.make_node("RotaryEmbedding", ["normed", "cos", "sin", "positions"], ["turned"], num_heads=2,
+                              rotary_embedding_dim=16, interleaved=interleaved),
+             helper.make_node("NPUSwiglu", ["turned"], ["y"], domain="npu")]
+    outputs = {"y": (gate / (1 + np.exp(-gate)) * value).astype(np.float16), "total": total.astype(np.float16)}
+    constants = {"gamma": gamma, "cos": np.cos(angles).astype(np.float16), "sin": np.sin(angles).astype(np.float16)}
+    npusim(*save(tmp_path, nodes, {"x": x, "residual": residual, "positions": positions}, outputs, constants, 23))
+
+
+@pytest.mark.parametrize("masks", [False, True])
+def test_attention_takes_a_cache_and_a_mask(npusim, tmp_path, masks):
+    q, k, past, mask = normal(1, 4, 3, 16), normal(1, 2, 3, 16), normal(1, 2, 5, 16), normal(3, 8) < 0.5
+    keys = np.concatenate([past, k], 2)
+    wide = keys.repeat(2, 1).astype(np.float64)
+    weights = np.exp(q @ wide.swapaxes(2, 3) / 4) * np.tri(3, 8, 5) * (mask if masks else 1)
+    node = helper.make_node("Attention", ["q", "k", "k", "mask" * masks, "past", "past"], ["y", "keys"], is_causal=1)
+    y = (weights / weights.sum(-1, keepdims=True) @ wide).astype(np.float16)
+    npusim(*save(tmp_path, [node], {"q": q, "k": k, "past": past, "mask": mask}, {"y": y, "keys": keys}, opset=23))

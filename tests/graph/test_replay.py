@@ -73,6 +73,7 @@ def test_bad_profiles_are_refused(npusim, tmp_path, rows, words):
 
 
 F16 = "FLOAT16"
+F16S = ";".join([F16] * 3)
 QKV = ";".join(["1,4,128,64"] * 3)
 
 
@@ -93,6 +94,31 @@ def one_launch(npusim, tmp_path, kind, shapes, dtypes, output_shapes, output_dty
     (("RmsNorm", "4,16,1024;1024", f"{F16};{F16}", "4,16,1024", F16), "rmsnorm", "shape=64x1024"),
     (("Cumsum", "64,1024;", f"{F16};INT32", "64,1024", F16), "cumsum", "shape=64x1024,axis=1"),
     (("BatchMatMul", "3,64,32;3,32,48", f"{F16};{F16}", "3,64,48", F16), "matmul", "batch=3,m=64,n=48,k=32"),
+    (("Mul", "64,1024;1024", f"{F16};FLOAT", "64,1024", "FLOAT"), "elementwise",
+     "op=mul,shape=64x1024,shape2=1024,dtype2=fp32,to=fp32"),
+    (("Floor", "64,1024", F16, "64,1024", F16), "elementwise", "op=floor,shape=65536"),
+    (("Less", "64,1024;", f"{F16};DOUBLE", "64,1024", "BOOL"), "elementwise", "op=less,shape=64x1024,shape2=scalar"),
+    (("MaskedFill", "4,64;64;", f"{F16};BOOL;FLOAT", "4,64", F16), "elementwise",
+     "op=where,shape=1,shape2=4x64,shape3=64"),
+    (("SwiGlu", "64,1024", F16, "64,512", F16), "elementwise", "op=swiglu,shape=64x512"),
+    (("RotaryPositionEmbedding", "1,9,4,64;1,9,1,64;1,9,1,64", F16S, "1,9,4,64", F16), "elementwise",
+     "op=rotary,shape=9x4x64,shape2=9x1x64"),
+    (("AddRmsNorm", "64,512;64,512;512", F16S, "64,512;64,1;64,512", f"{F16};FLOAT;{F16}"), "rmsnorm",
+     "shape=64x512,residual=1"),
+    (("LayerNormV4", "64,512;1;512;512", f"{F16};INT32;FLOAT;FLOAT", "64,512", F16), "layernorm", "shape=64x512"),
+    (("LogSoftmaxV2", "64,1024", F16, "64,1024", F16), "softmax", "shape=64x1024,log=1"),
+    (("Slice", "64,1024;2;2", f"{F16};INT64;INT64", "64,100", F16), "move", "op=slice,shape=64x1024,sizes=64+100"),
+    (("SplitVD", "64,96", F16, "64,64;64,16;64,16", F16S), "move", "op=split,shape=64x96,axis=1,sizes=64+16+16"),
+    (("ConcatD", "8,3;8,5;8,7", F16S, "8,15", F16), "move", "op=concat,shape=8x15,axis=1,sizes=3+5+7"),
+    (("GatherV2", "900,256;2,7;1", f"{F16};INT64;INT64", "2,7,256", F16), "move",
+     "op=gather,shape=900x256,count=14,index_dtype=int64"),
+    (("GroupedMatmul", "64,128;4,128,96;4", f"{F16};{F16};INT64", "64,96", F16), "matmul", "batch=4,m=16,n=96,k=128"),
+    (("FusedInferAttentionScore", "2,8,64;40,128,128;40,128,128;2,3", f"{F16S};INT32", "2,8,64", F16), "fa",
+     "layout=bsnd,batch=2,heads=8,kv_heads=2,sq=1,skv=384,head_dim=64,page_size=128"),
+    (("FusedInferAttentionScore", "2,16,1,512;6,1,128,512;6,1,128,512;2,9;2,16,1,64;6,1,128,64",
+      f"{F16S};INT32;{F16};{F16}", "2,16,1,512", F16), "fa",
+     "layout=bsnd,page_layout=bnbd,batch=2,heads=16,kv_heads=1,sq=1,skv=384,head_dim=576,head_dim_v=512,page_size=128,"
+     "latent=1"),
     (("PromptFlashAttention", QKV, ";".join([F16] * 3), "1,4,128,64", F16), "fa", "heads=4,sq=128,head_dim=64"),
 ])
 def test_each_kind_of_operator_runs_as_its_kernel(npusim, tmp_path, row, kernel, params):
@@ -115,3 +141,21 @@ def test_an_inferred_l2_holds_an_input_only_if_an_earlier_launch_made_its_like(n
 def test_a_whole_tensor_of_a_type_that_no_kernel_takes_is_not_run_as_a_scalar(npusim, tmp_path):
     result = one_launch(npusim, tmp_path, "Mul", "64,64;64,64", "FLOAT;DOUBLE", "64,64", "FLOAT")
     assert result["covered"]["launch_count"] == 0
+
+
+@pytest.mark.parametrize("plain, blocked, launches", [
+    (("40,64", "ND"), ("4,3,16,16", "FRACTAL_NZ"), 2), (("2,32,5,5", "NCHW"), ("2,2,5,5,16", "NC1HWC0"), 1),
+    (("2,5,5,32", "NHWC"), ("2,2,5,5,16", "NC1HWC0"), 1), (("20,3,3,3", "NCHW"), ("9,2,16,16", "FRACTAL_Z"), 2)])
+def test_trans_data_pads_and_transposes_both_ways(npusim, tmp_path, plain, blocked, launches):
+    rows = [[1, "it", "TransData", "AI_VECTOR_CORE", 0, 10, f'"{x[0]}"', F16, x[1], f'"{y[0]}"', F16, y[1]]
+            for x, y in ((plain, blocked), (blocked, plain))]
+    for l2 in ("cold", "inferred"):
+        result = npusim.json("replay", write(tmp_path / "both.csv", [HEADER, *rows]), "--l2", l2)
+        assert result["covered"]["launch_count"] == 2 and result["simulations"] == 2 * launches
+
+
+def test_the_length_of_a_paged_cache_is_stated_and_can_be_given(npusim, tmp_path):
+    result = one_launch(npusim, tmp_path, "FusedInferAttentionScore", "2,8,64;40,128,2,64;40,128,2,64;2,9",
+                        f"{F16S};INT32", "2,8,64", F16)
+    assert "1152 keys" in result["groups"][0]["assumed"][0]
+    assert npusim.json("replay", "one.csv", "--kv-length", 100)["groups"][0]["run"]["params"]["skv"] == 100

@@ -22,7 +22,7 @@ RunRequest gemm(std::string_view params, std::string_view tiling = "", DType dty
 
 Statistics statistics_of(const RunRequest& request, const Machine& machine = default_machine()) {
   const RunResult result = run(machine, request);
-  EXPECT_TRUE(result.diagnostics.empty());
+  EXPECT_FALSE(has_error(result.diagnostics));
   return result.statistics;
 }
 

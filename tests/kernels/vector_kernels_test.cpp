@@ -75,7 +75,7 @@ class VectorKernel : public ::testing::Test {
 
 bool takes(const elementwise::Operation& operation, DType type) {
   using elementwise::Op;
-  if (type == Bool) return operation.op >= Op::Cast || operation.op == Op::Maximum || operation.op == Op::Minimum;
+  if (type == Bool) return operation.op >= Op::Where || operation.op == Op::Maximum || operation.op == Op::Minimum;
   return is_floating(type) || operation.precision == elementwise::Precision::AnyType;
 }
 
@@ -83,7 +83,9 @@ TEST_F(VectorKernel, ElementwiseComputesEveryOperationOnEveryType) {
   for (const elementwise::Operation& operation : elementwise::operations()) {
     for (const DType type : all_dtypes(Fp16)) {
       if (!takes(operation, type)) continue;
-      const std::string params = fmt::format("op={},shape={}", operation.name, shape_text(any_shape(2, 700)));
+      Shape shape = any_shape(2, 700);
+      if (rotates(operation.op)) shape.back() *= 2;
+      const std::string params = fmt::format("op={},shape={}", operation.name, shape_text(shape));
       check("elementwise", type, params, {"tile"}, buffers() + fmt::format("ub_skew={},", between(0, 1)));
     }
   }
@@ -121,11 +123,80 @@ TEST_F(VectorKernel, ElementwiseTakesExtremeValues) {
     for (const DType type : all_dtypes(Fp16)) {
       if (!takes(operation, type) || operation.inputs == 0) continue;
       RunRequest request = request_for("elementwise", type, fmt::format("op={},shape={}", operation.name, count));
-      for (const char* name : {"x", "y"}) {
-        if (std::ssize(request.inputs) == operation.inputs) break;
-        request.inputs[name] = is_floating(type) ? special_values(type, count, 3) : any_bits(type, count);
+      for (const TensorSpec& input : plan_of(default_machine(), request).tensors) {
+        if (input.role != TensorRole::Input) continue;
+        request.inputs[input.name] =
+            is_floating(input.dtype) ? special_values(type, count, 3) : any_bits(input.dtype, count);
       }
       EXPECT_TRUE(passes_check(request));
+    }
+  }
+}
+
+TEST_F(VectorKernel, ElementwiseIsRightFromTheSmallestNumbersToTheLargest) {
+  for (const std::string op :
+       {"tanh", "erf", "expm1", "softplus", "sin", "cos", "sigmoid", "silu", "gelu", "gelu_tanh"}) {
+    std::vector<double> x;
+    for (int step = -3000; step < (op == "sin" || op == "cos" ? 22 : 127) * 20; ++step)
+      x.insert(x.end(), {std::exp2(step / 20.0), -std::exp2(step / 20.0)});
+    for (const DType type : floating_types) {
+      RunRequest request = request_for("elementwise", type, fmt::format("op={},shape={}", op, x.size()));
+      request.inputs["x"] = tensor_bytes(type, x);
+      EXPECT_TRUE(passes_check(request));
+    }
+  }
+}
+
+TEST_F(VectorKernel, ElementwiseMixesTypes) {
+  for (const DType first : all_dtypes(Fp16)) {
+    for (const DType second : all_dtypes(Fp16)) {
+      const bool floats = is_floating(first) || is_floating(second);
+      if (first == second || (!floats && (first == Uint64 || second == Uint64))) continue;
+      const std::string params =
+          fmt::format("op=mul,shape=9x16,shape2={},dtype2={},to={}", between(0, 1) == 0 ? "9x1" : "16", name_of(second),
+                      floats ? name_of(floating_types[between(0, 2)]) : "int64");
+      EXPECT_TRUE(passes_check(request_for("elementwise", first, params)));
+    }
+  }
+}
+
+TEST_F(VectorKernel, ThreeInputsBroadcast) {
+  for (const DType type : all_dtypes(Fp16)) {
+    check("elementwise", type, "op=where,shape=3x5x32,shape2=scalar,shape3=5x32", {"tile"}, buffers());
+    check("elementwise", type, "op=where,shape=7,shape2=3x1x7,shape3=5x1", {"tile"}, buffers());
+    if (!is_floating(type)) continue;
+    check("elementwise", type, "op=rotary,shape=2x9x3x64,shape2=9x1x64,dtype2=fp32", {"tile"}, buffers());
+    check("elementwise", type, "op=rotary_interleaved,shape=2x3x9x10,shape2=9x10", {"tile"}, buffers());
+  }
+}
+
+TEST_F(VectorKernel, MoveDoesEveryOperationOnRaggedShapes) {
+  for (int round = 0; round < 24; ++round) {
+    const Shape shape = ragged_shape(random_, 2 + round % 3, 400);
+    const auto each_axis = [&](const auto& pick) {
+      Shape values;
+      for (const std::int64_t length : shape) values.push_back(pick(length));
+      return list_text(values);
+    };
+    const auto few = [&](std::int64_t) { return between(0, 3); };
+    const std::int64_t axis = between(0, std::ssize(shape) - 2);
+    const std::int64_t cut = between(0, shape[axis]);
+    for (const std::string& params :
+         {fmt::format("slice,starts={},steps={}",
+                      each_axis([&](std::int64_t length) { return between(0, length - 1); }),
+                      each_axis([&](std::int64_t) { return std::array{1, 1, -1, 3}[between(0, 3)]; })),
+          fmt::format("split,axis={},sizes={}+{}", axis, cut, shape[axis] - cut),
+          fmt::format("concat,axis=-1,sizes=1+0+{}", shape.back() - 1),
+          fmt::format("pad,before={},after={},mode={}", each_axis(few), each_axis(few),
+                      std::array{"constant", "edge", "reflect", "wrap", "constant"}[round % 5]),
+          "tile,repeats=" + each_axis([&](std::int64_t) { return between(1, 2); }),
+          fmt::format("trilu,diagonal={},upper={}", between(-3, 3), between(0, 1)),
+          fmt::format("gather,axis={},count={},index_dtype=int64", axis + between(0, 1), between(0, 9)),
+          fmt::format("gather,axis={},count=5,depth=2", axis),
+          fmt::format("scatter,axis={},count={},depth={}", axis, cut, between(1, 2))}) {
+      check("move", std::array{Uint8, Fp16, Fp32, Int64}[round % 4],
+            fmt::format("shape={},op={}", shape_text(shape), params), {},
+            buffers() + fmt::format("tile={},", 32 * between(1, 9)));
     }
   }
 }
@@ -166,7 +237,7 @@ TEST_F(VectorKernel, ReduceTakesEveryPattern) {
 TEST_F(VectorKernel, ReduceTakesExtremeValues) {
   for (const std::string_view op : reduce::op_names) {
     for (const DType type : all_dtypes(Fp16)) {
-      if (op == "mean" && type == Bool) continue;
+      if (op == "mean" && (type == Bool || bits_of(type) == 64)) continue;
       for (const int axis : {0, 1}) {
         RunRequest request =
             request_for("reduce", type, fmt::format("op={},shape=21x19,axes={}", op, axis), "tile_r=8,group_r=2");
@@ -180,15 +251,17 @@ TEST_F(VectorKernel, ReduceTakesExtremeValues) {
 TEST_F(VectorKernel, SoftmaxAlongAnyAxis) {
   for (int round = 0; round < 45; ++round) {
     const Shape shape = any_shape(4, 20000);
-    const std::string params = fmt::format("shape={},axis={}", shape_text(shape), between(-1, std::ssize(shape) - 1));
+    const std::string params =
+        fmt::format("shape={},axis={},log={}", shape_text(shape), between(-1, std::ssize(shape) - 1), round % 2);
     check("softmax", floating_types[round % 3], params, {"tile_a", "tile_r"}, buffers());
   }
 }
 
-TEST_F(VectorKernel, RmsNorm) {
-  for (int round = 0; round < 30; ++round) {
-    check("rmsnorm", floating_types[round % 3], "shape=" + shape_text(any_shape(3, 20000)), {"tile_a", "tile_r"},
-          buffers());
+TEST_F(VectorKernel, Norms) {
+  for (int round = 0; round < 48; ++round) {
+    const std::string params =
+        fmt::format("shape={},residual={},beta={}", shape_text(any_shape(3, 20000)), round / 2 % 2, round / 4 % 2);
+    check(round % 2 == 0 ? "rmsnorm" : "layernorm", floating_types[round % 3], params, {"tile_a", "tile_r"}, buffers());
   }
 }
 
@@ -206,8 +279,10 @@ TEST_F(VectorKernel, LinesLongerThanUbAreReadTwice) {
 TEST_F(VectorKernel, LinesTakeExtremeValues) {
   for (const DType type : floating_types) {
     for (const char* tiling : {"tile_r=1", "tile_r=7", "tile_r=99"}) {
-      for (const auto& [kernel, params] :
-           {std::pair{"softmax", "shape=37x21"}, {"softmax", "shape=37x21,axis=0"}, {"rmsnorm", "shape=37x21"}}) {
+      for (const auto& [kernel, params] : {std::pair{"softmax", "shape=37x21"},
+                                           {"softmax", "shape=37x21,axis=0"},
+                                           {"rmsnorm", "shape=37x21"},
+                                           {"layernorm", "shape=37x21"}}) {
         RunRequest request = request_for(kernel, type, params, tiling);
         request.inputs["x"] = special_values(type, 37 * 21, 25);
         EXPECT_TRUE(passes_check(request));
@@ -253,7 +328,7 @@ TEST(VectorDefaults, LargeAlignedShapesReachFourFifthsOfHbmsRate) {
 
 TEST_F(VectorKernel, AllTakeScalarsAndEmptyTensors) {
   for (const char* shape : {"scalar", "1", "0", "0x5", "5x0", "3x0x5"}) {
-    for (const char* kernel : {"elementwise", "load", "softmax", "rmsnorm", "transpose"}) {
+    for (const char* kernel : {"elementwise", "load", "softmax", "rmsnorm", "layernorm", "transpose", "move"}) {
       check(kernel, Fp16, fmt::format("shape={}", shape), {});
     }
     for (const std::string_view op : reduce::op_names) {

@@ -173,11 +173,16 @@ def test_a_first_case_keeps_its_tolerance_and_the_comments(npusim, tmp_path):
         assert text in path.read_text()
 
 
+def open_files(process):
+    return subprocess.run(["ls", "-l", f"/proc/{process.pid}/fd"], capture_output=True, text=True).stdout
+
+
 def test_an_edit_made_while_the_cases_run_is_not_lost(npusim, baseline, tmp_path):
     command = [npusim.path, "regress", baseline, "--add", "slow", "--kernel", "matmul", "--params",
                "m=8192,n=16384,k=16384", "--json", tmp_path / "out.json"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not list(tmp_path.glob("out.json*")):
+        # It has read the baseline once it has opened its output, which has no name yet.
+        while process.poll() is None and "out.json" not in open_files(process):
             time.sleep(0.005)
         edit(baseline, "Our kernels", "Edited")
     assert process.returncode == 2

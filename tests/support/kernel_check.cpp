@@ -61,7 +61,7 @@ RunRequest request_for(std::string_view kernel, DType dtype, std::string_view pa
 
   request.check = false;
   const RunResult timed = run(machine, request);
-  if (!timed.diagnostics.empty()) return failure() << "\n  without data:" << findings_of(timed);
+  if (has_error(timed.diagnostics)) return failure() << "\n  without data:" << findings_of(timed);
   if (timed.statistics.cycles != cycles) {
     return failure() << "\n  took " << cycles << " cycles with data and " << timed.statistics.cycles << " without";
   }
@@ -123,7 +123,7 @@ std::string tensor_bytes(DType dtype, const std::vector<double>& values) {
 std::vector<double> output_of(RunRequest request, const std::string& tensor, const Machine& machine) {
   request.outputs = {tensor};
   const RunResult result = run(machine, request);
-  EXPECT_TRUE(result.diagnostics.empty()) << command_of(request, result) << findings_of(result);
+  EXPECT_FALSE(has_error(result.diagnostics)) << command_of(request, result) << findings_of(result);
   const std::string& bytes = result.outputs.at(tensor);
   const Plan plan = plan_of(machine, request);
   const auto spec = std::find_if(plan.tensors.begin(), plan.tensors.end(),

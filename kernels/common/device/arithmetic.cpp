@@ -114,11 +114,11 @@ void fill_columns(const Rows& dst, std::uint64_t bits, std::int64_t rows, std::i
     return;
   }
   const std::int64_t block = dst.data.block();
-  const std::int64_t aligned = round_up(begin, block);
+  const std::int64_t aligned = block_padded(begin, dst.data.type);
   if (aligned < end) fill_rows({dst.data[aligned], dst.pitch}, static_cast<std::uint32_t>(bits), rows, end - aligned);
   if (aligned == begin) return;
   const Rows head{dst.data[aligned - block], dst.pitch};
-  std::uint64_t mask[2] = {(std::uint64_t{1} << block) - (std::uint64_t{1} << begin % block), 0};
+  std::uint64_t mask[2] = {(std::uint64_t{1} << block) - (std::uint64_t{1} << (begin & (block - 1))), 0};
   for_each_strip({&head}, rows, block, [&](const Strip& strip) {
     with_lane_bits(head.data.type, [&]<class T>(T /*tag*/) {
       Duplicate(strip.start(head).as<T>(), static_cast<T>(bits), mask, strip.repeats, 1, strip.repeat_stride(head));

@@ -8,8 +8,12 @@
 
 namespace npusim::aiv {
 
-LineBlock::LineBlock(const LineSchedule& schedule, std::uint8_t* x, std::uint8_t* y)
-    : schedule_(schedule), x_{x, schedule.type}, y_{y, schedule.type}, buffers_(schedule.ub) {
+LineBlock::LineBlock(const LineSchedule& schedule, std::uint8_t* x, std::uint8_t* y, std::uint8_t* addend)
+    : schedule_(schedule),
+      x_{x, schedule.type},
+      y_{y, schedule.type},
+      addend_{addend, schedule.type},
+      buffers_(schedule.ub) {
   fill(scratch(schedule.one), std::bit_cast<std::uint32_t>(1.0F), 1);
 }
 
@@ -19,22 +23,31 @@ Local LineBlock::load(std::int64_t a_tile, std::int64_t r_tile) {
   tile_ = schedule_.tiles.view(a_tile, r_tile);
   const Local slot = buffers_.begin_load(schedule_.type);
   aiv::load(slot, x_[tile_.offset], tile_.box);
+  const bool adds = addend_.address != nullptr;
+  if (adds) aiv::load(slot.at(schedule_.addend, slot.type), addend_[tile_.offset], tile_.box);
   buffers_.end_load(slot);
   held_ = slot;
-  if (!schedule_.widens()) return slot;
-  convert(schedule_.widen, scratch(schedule_.widened), slot, elements(), {});
+  if (!schedule_.widens()) {
+    if (adds) combine(Combine::Add, slot, slot, slot.at(schedule_.addend, slot.type), elements());
+    return slot;
+  }
+  const Local values = scratch(schedule_.widened);
+  convert(schedule_.widen, values, slot, elements(), {});
+  if (adds)
+    convert(schedule_.widen, scratch(schedule_.second_tile), slot.at(schedule_.addend, slot.type), elements(), {});
   release();
-  return scratch(schedule_.widened);
+  if (adds) combine(Combine::Add, values, values, scratch(schedule_.second_tile), elements());
+  return values;
 }
 
-Local LineBlock::load_weights(std::uint8_t* weights, std::int64_t r_tile) {
+Local LineBlock::load_weights(std::size_t which, std::uint8_t* weights, std::int64_t r_tile) {
   const TileView part = schedule_.tiles.view(0, r_tile);
   const Local slot = buffers_.begin_load(schedule_.type);
   aiv::load(slot, Global{weights, schedule_.type}[part.first_r], part.box.burst);
   buffers_.end_load(slot);
-  convert(schedule_.widen, scratch(schedule_.weights), slot, part.box.burst, {});
+  convert(schedule_.widen, scratch(schedule_.weights[which]), slot, part.box.burst, {});
   buffers_.end_input(slot);
-  return scratch(schedule_.weights);
+  return scratch(schedule_.weights[which]);
 }
 
 Local LineBlock::begin_results() {
@@ -47,10 +60,18 @@ void LineBlock::release() {
 }
 
 void LineBlock::store(const Local& results) {
-  const Local output = schedule_.widens() ? buffers_.begin_output(schedule_.type) : results;
-  if (schedule_.widens()) convert(schedule_.narrow, output, results, elements(), {});
+  schedule_.widens() ? store_copy(y_.address, results) : send(y_, results);
+}
+
+void LineBlock::store_copy(std::uint8_t* tensor, const Local& values) {
+  const Local output = buffers_.begin_output(schedule_.type);
+  convert(schedule_.narrow, output, values, elements(), {});
+  send({tensor, schedule_.type}, output);
+}
+
+void LineBlock::send(const Global& tensor, const Local& output) {
   buffers_.begin_store(output);
-  aiv::store(y_[tile_.offset], output, tile_.box);
+  aiv::store(tensor[tile_.offset], output, tile_.box);
   buffers_.end_store(output);
 }
 

@@ -14,7 +14,8 @@ namespace npusim::aiv {
 // A tile goes: load, begin_results, release, store; or only load and release.
 class LineBlock {
  public:
-  LineBlock(const LineSchedule& schedule, std::uint8_t* x, std::uint8_t* y);
+  // With an `addend`, every tile that is loaded is the sum of the two.
+  LineBlock(const LineSchedule& schedule, std::uint8_t* x, std::uint8_t* y, std::uint8_t* addend = nullptr);
 
   WorkRange tasks() const;
   Local scratch(Bytes offset) const { return buffers_.scratch(offset, DType::Fp32); }
@@ -23,11 +24,13 @@ class LineBlock {
   // The caller may overwrite the values.
   Local load(std::int64_t a_tile, std::int64_t r_tile);
   // The part of a vector that lies along an R tile. No tile may be held meanwhile.
-  Local load_weights(std::uint8_t* weights, std::int64_t r_tile);
+  Local load_weights(std::size_t which, std::uint8_t* weights, std::int64_t r_tile);
   // Where the results go, which may be where the values are.
   Local begin_results();
   void release();
   void store(const Local& results);
+  // To another tensor of the shape of y, before begin_results.
+  void store_copy(std::uint8_t* tensor, const Local& values);
 
   // These are about the tile loaded last.
   const TileView& tile() const { return tile_; }
@@ -40,9 +43,11 @@ class LineBlock {
   void invert(const Local& statistic) const;
 
  private:
+  void send(const Global& tensor, const Local& output);
   const LineSchedule& schedule_;
   Global x_;
   Global y_;
+  Global addend_;
   Buffers buffers_;
   TileView tile_;
   std::optional<Local> held_;

@@ -65,9 +65,14 @@ void gather(const Local& dst, const Local& src, const Local& table, std::int64_t
 void transpose_rows(const Rows& dst, const Rows& src, std::int64_t rows, std::int64_t columns) {
   // A repeat turns 16 rows of one block into as many rows as a block has elements, each of 16 elements.
   const std::int64_t block = src.data.block();
-  const std::int64_t blocks_per_row = transposed_rows / block;
+  const std::int64_t blocks_per_row = blocks_of(transposed_rows, src.data.type);  // 1 or 2
   const std::int64_t bands = ceil_div(rows, transposed_rows);
-  const std::int64_t strips = ceil_div(columns, block);
+  const std::int64_t strips = blocks_of(columns + block - 1, src.data.type);
+  const Bytes src_step = src.pitch << size_shift(src.data.type);
+  const Bytes dst_row = dst.pitch << size_shift(src.data.type);
+  // To the address of an even block, and of an odd one.
+  const std::array<Bytes, 2> dst_steps = {blocks_per_row == 1 ? dst_row : dst_row - block_bytes,
+                                          blocks_per_row == 1 ? dst_row : block_bytes};
   const bool steps_bands = bands > strips;
   const std::int64_t steps = std::max(bands, strips);
   for (std::int64_t line = 0; line < std::min(bands, strips); ++line) {
@@ -76,17 +81,20 @@ void transpose_rows(const Rows& dst, const Rows& src, std::int64_t rows, std::in
       const std::int64_t column = (steps_bands ? line : done) * block;
       std::uint64_t from[transposed_rows];
       std::uint64_t to[transposed_rows];
-      for (std::int64_t i = 0; i < transposed_rows; ++i) {
-        from[i] = src.data[(row + i) * src.pitch + column].bytes.GetPhyAddr();
-        to[i] =
-            dst.data[(column + i / blocks_per_row) * dst.pitch + row + i % blocks_per_row * block].bytes.GetPhyAddr();
+      from[0] = src.data[row * src.pitch + column].bytes.GetPhyAddr();
+      to[0] = dst.data[column * dst.pitch + row].bytes.GetPhyAddr();
+#pragma unroll
+      for (std::int64_t i = 1; i < transposed_rows; ++i) {
+        from[i] = from[i - 1] + src_step;
+        to[i] = to[i - 1] + dst_steps[i % 2];
       }
       TransDataTo5HDParams params;
       params.repeatTimes = static_cast<std::uint8_t>(std::min(most_repeats, steps - done));
       // A single repeat would take the strides as start offsets.
       if (params.repeatTimes > 1) {
         params.dstRepStride = static_cast<std::uint16_t>(steps_bands ? blocks_per_row : dst.pitch);
-        params.srcRepStride = static_cast<std::uint16_t>(steps_bands ? transposed_rows * src.pitch / block : 1);
+        params.srcRepStride =
+            static_cast<std::uint16_t>(steps_bands ? blocks_of(transposed_rows * src.pitch, src.data.type) : 1);
       }
       with_lane_bits(src.data.type, [&]<class T>(T /*tag*/) { TransDataTo5HD<T>(to, from, params); });
     }

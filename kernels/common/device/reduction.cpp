@@ -118,7 +118,7 @@ void reduce_float_rows(Combine op, const Local& dst, Rows src, std::int64_t rows
 void fold_rows(Combine op, const Local& dst, const Rows& src, std::int64_t rows, std::int64_t columns,
                const Local& temporary) {
   const std::int64_t block = src.data.block();
-  for (std::int64_t blocks = columns / block; blocks > 1; blocks = kept_by_fold(blocks)) {
+  for (std::int64_t blocks = blocks_of(columns, src.data.type); blocks > 1; blocks = kept_by_fold(blocks)) {
     const std::int64_t kept = kept_by_fold(blocks) * block;
     combine_rows(op, src, src, {src.data[kept], src.pitch}, rows, blocks * block - kept);
   }

@@ -21,7 +21,7 @@ struct Strip {
   Local start(const Rows& rows) const { return rows.data[row * rows.pitch + (rows.is_spread ? 0 : column)]; }
   static std::uint8_t block_stride(const Rows& rows) { return rows.is_spread ? 0 : 1; }
   std::uint8_t repeat_stride(const Rows& rows) const {
-    return static_cast<std::uint8_t>(steps_rows ? rows.pitch / rows.data.block()
+    return static_cast<std::uint8_t>(steps_rows ? blocks_of(rows.pitch, rows.data.type)
                                                 : block_stride(rows) * blocks_per_repeat);
   }
 };
@@ -32,7 +32,7 @@ void for_each_strip(std::initializer_list<const Rows*> operands, std::int64_t ro
   const std::int64_t lanes = (*operands.begin())->data.lanes();
   const bool can_step_rows = std::ranges::all_of(
       operands, [](const Rows* operand) { return operand->pitch <= most_stride * operand->data.block(); });
-  const std::int64_t whole = columns / lanes;
+  const std::int64_t whole = blocks_of(columns, (*operands.begin())->data.type) / blocks_per_repeat;
   const auto repeats = [](std::int64_t left) { return static_cast<std::uint8_t>(std::min(left, most_repeats)); };
   const auto down_the_rows = [&](std::int64_t column) {
     const auto mask = static_cast<std::uint64_t>(std::min(lanes, columns - column));

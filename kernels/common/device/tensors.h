@@ -27,7 +27,7 @@ struct Local {
   }
   Local as(DType other) const { return {bytes, other}; }
   Local at(Bytes offset, DType other) const { return {bytes[static_cast<std::uint32_t>(offset)], other}; }
-  Local operator[](std::int64_t elements) const { return at(bytes_of(type, elements), type); }
+  Local operator[](std::int64_t elements) const { return at(elements << size_shift(type), type); }
 
   // Elements in a block, and in a repeat.
   std::int64_t block() const { return elements_in(block_bytes, type); }
@@ -46,7 +46,7 @@ struct Global {
     if (bypass_l2) tensor.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
     return tensor;
   }
-  Global operator[](std::int64_t elements) const { return {address + bytes_of(type, elements), type, bypass_l2}; }
+  Global operator[](std::int64_t elements) const { return {address + (elements << size_shift(type)), type, bypass_l2}; }
 };
 
 // The buffers of a UbLayout. A tile goes: begin_load, end_load, end_input; begin_output, begin_store, end_store.

@@ -57,11 +57,12 @@ void for_each_instruction(Box& box, DType type, Issue issue) {
     Bursts bursts{.bytes = static_cast<std::uint32_t>(bytes_of(type, box.burst)),
                   .gm_gap_bytes = static_cast<std::uint32_t>(step > 1 ? gm_gap : 0),
                   .ub_gap_blocks = static_cast<std::uint32_t>(ub_gap / block_bytes)};
-    std::int64_t rest = loop;
-    for (const BoxAxis& axis : box.axes) {
-      bursts.gm_offset += rest % axis.length * axis.gm_stride;
-      bursts.ub_offset += rest % axis.length * axis.ub_stride;
-      rest /= axis.length;
+    for (std::int64_t i = 0, rest = loop; rest > 0; ++i) {
+      const BoxAxis& axis = box.axes[i];
+      const std::int64_t further = rest < axis.length ? 0 : rest / axis.length;
+      bursts.gm_offset += (rest - further * axis.length) * axis.gm_stride;
+      bursts.ub_offset += (rest - further * axis.length) * axis.ub_stride;
+      rest = further;
     }
     for (std::int64_t done = 0; done < walked.length; done += step) {
       bursts.count = static_cast<std::uint16_t>(std::min(step, walked.length - done));
@@ -80,24 +81,36 @@ void load_bursts(const Local& dst, const Global& src, const Bursts& bursts, std:
   DataCopyPad(dst[bursts.ub_offset].as<T>(), src[bursts.gm_offset].as<T>(), copy, pad);
 }
 
+void load_as_type(const Local& dst, const Global& src, const Bursts& bursts, std::optional<std::uint32_t> filler) {
+  if (bits_of(src.type) == 8) return load_bursts<std::uint8_t>(dst, src, bursts, filler);
+  with_lane_bits(src.type, [&]<class T>(T /*tag*/) { load_bursts<T>(dst, src, bursts, filler); });
+}
+
+void store_bursts(const Global& dst, const Local& src, const Bursts& bursts) {
+  const DataCopyExtParams copy(bursts.count, bursts.bytes, bursts.ub_gap_blocks, bursts.gm_gap_bytes, 0);
+  DataCopyPad(dst[bursts.gm_offset].as<std::uint8_t>(), src[bursts.ub_offset].bytes, copy);
+}
+
+Bursts one_burst(DType type, std::int64_t count) {
+  return {.bytes = static_cast<std::uint32_t>(count << size_shift(type))};
+}
+
 }  // namespace
 
-void load(const Local& dst, const Global& src, std::int64_t count) { load(dst, src, Box{count}); }
+void load(const Local& dst, const Global& src, std::int64_t count) {
+  if (count > 0) load_as_type(dst, src, one_burst(src.type, count), {});
+}
 
-void store(const Global& dst, const Local& src, std::int64_t count) { store(dst, src, Box{count}); }
+void store(const Global& dst, const Local& src, std::int64_t count) {
+  if (count > 0) store_bursts(dst, src, one_burst(dst.type, count));
+}
 
 void load(const Local& dst, const Global& src, Box box, std::optional<std::uint32_t> filler) {
-  for_each_instruction(box, src.type, [&](const Bursts& bursts) {
-    if (bits_of(src.type) == 8) return load_bursts<std::uint8_t>(dst, src, bursts, filler);
-    with_lane_bits(src.type, [&]<class T>(T /*tag*/) { load_bursts<T>(dst, src, bursts, filler); });
-  });
+  for_each_instruction(box, src.type, [&](const Bursts& bursts) { load_as_type(dst, src, bursts, filler); });
 }
 
 void store(const Global& dst, const Local& src, Box box) {
-  for_each_instruction(box, dst.type, [&](const Bursts& bursts) {
-    const DataCopyExtParams copy(bursts.count, bursts.bytes, bursts.ub_gap_blocks, bursts.gm_gap_bytes, 0);
-    DataCopyPad(dst[bursts.gm_offset].as<std::uint8_t>(), src[bursts.ub_offset].bytes, copy);
-  });
+  for_each_instruction(box, dst.type, [&](const Bursts& bursts) { store_bursts(dst, src, bursts); });
 }
 
 }  // namespace npusim::aiv

@@ -3,30 +3,45 @@
 #include "graph/mapping/operators.h"
 #include "graph/onnx/model_file.h"
 
-namespace npusim::model {
+namespace npusim::rules {
 
 using mapping::Axes;
+using mapping::reshaped;
 using mapping::Unsupported;
 using mapping::Value;
+using model::Attribute;
+using model::StoredTensor;
+using Values = std::vector<Value>;
 
 // The host works with the values of tensors up to this size: shapes, axes and the like.
 inline constexpr std::int64_t max_host_elements = 1024;
 
-// One node with its operands, as the rule for its operator sees it. Accessors throw InputError if the node is
+// A node of a model or a row of a profile, as the rule for its operator sees it. Accessors throw InputError if it is
 // malformed.
-struct NodeCall {
-  const Node& node;
+struct Call {
+  const model::Node& node;
   std::int64_t opset = 0;
   mapping::Operators& operators;
   std::vector<std::optional<Value>> inputs;
   std::vector<std::optional<TensorType>> declared;  // of its outputs, where the file states them
   bool met_double = false;
+  std::vector<std::string> assumed;  // what a rule could not know
+
+  // These only a profile has.
+  bool is_profiled = false;
+  std::vector<std::string> input_formats;  // in lower case
+  std::vector<std::string> output_formats;
+  bool uses_hf32 = false;
+  std::optional<std::int64_t> kv_length;  // of each sequence in a paged cache, if the user says
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
   const Value& input(std::size_t index) const;
+  const TensorType& output(std::size_t index) const;  // as declared; throws Unsupported
   bool wants(std::size_t output) const { return output < node.outputs.size() && !node.outputs[output].empty(); }
   // The values of an input that decides a shape. Throws Unsupported if they are known only at run time.
   Axes integers(std::size_t index) const;
+  Shape shape_input(std::size_t index) const;
+  double number(std::size_t index) const;
   // From the attribute of this name, or else from the input at `index`, where later opsets have moved it.
   std::optional<Axes> integers(std::string_view name, std::size_t index) const;
 
@@ -44,18 +59,16 @@ struct NodeCall {
   std::vector<std::optional<TensorType>> output_types() const;
 
  private:
+  std::vector<double> known_values(std::size_t index) const;
   const Attribute* find(std::string_view name) const;
   [[noreturn]] static void fail_attribute_type(std::string_view name);
 };
 
-using Values = std::vector<Value>;
+Axes axes_from(std::int64_t first, std::int64_t rank);
+Shape without_ones(Shape shape);
+// The axes before `axis` as rows, and the rest as columns.
+Value as_matrix(const Value& x, std::int64_t axis);
+// In fp32, if it is floating.
+Value widened(mapping::Operators& operators, const Value& x);
 
-// Works out a node that only computes shapes from constants. Unset if it is not such a node.
-std::optional<Value> fold(const NodeCall& call);
-
-// Maps a node onto kernels, and returns its outputs.
-using Rule = std::function<Values(NodeCall&)>;
-const Rule* find_rule(const std::string& op);  // null if no rule knows the operator
-void add_elementwise_rules(std::map<std::string, Rule>& rules);
-
-}  // namespace npusim::model
+}  // namespace npusim::rules

@@ -2,6 +2,8 @@
 
 // The host's 16-bit floating type. Arithmetic on it is done in float.
 
+#include <algorithm>  // programs count on these two coming with it
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 

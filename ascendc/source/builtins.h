@@ -73,3 +73,13 @@ constexpr auto ceil_align(A value, B step) {
 }
 
 }  // namespace AscendC::Std
+
+// Turns a tiling's bytes into a constant, for kernels that are compiled ahead for one shape.
+template <class T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t all[sizeof(T)];
+  } copy{};
+  for (size_t i = 0; i < sizeof(T); ++i) copy.all[i] = bytes[i];
+  return std::bit_cast<T>(copy);
+}

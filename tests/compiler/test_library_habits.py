@@ -17,6 +17,8 @@ __global__ __cube__ void kernel(__gm__ int* out, Sizes<int> sizes) {
   out[0] = sizes.count + Built{3}.whole + Built().whole;
   out[1] = sizes.count % sizes.next;
 }
+constexpr uint8_t stored[] = {1, 2, 0, 0, 3, 0, 0, 0};
+static_assert(convert_from_bytes<Sizes<int>>(stored).count == 513);
 
 int main() {
   int *device, result[2];

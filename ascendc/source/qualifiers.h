@@ -47,6 +47,7 @@ enum KernelMetaType : uint8_t {
 };
 
 // The host's side has these too, as it must parse the kernels.
+#define __CCE__ 1
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
 

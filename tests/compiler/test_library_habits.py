@@ -6,7 +6,7 @@ SOURCE = """
 #include "kernel_operator.h"
 #include "opdev/bfloat16.h"
 #include "opdev/fp16_t.h"
-enum Printed { DT_UNDEFINED = -1 };
+enum Printed { DT_UNDEFINED = -1 }; static_assert(__CCE__);
 template <class T> struct Sizes { T count, next; Sizes() = default; Sizes(const Sizes&) = default; };
 struct Built { Built() = default; Built(int half) : whole(2 * half) {} int whole = 5; };
 

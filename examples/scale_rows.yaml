@@ -9,4 +9,4 @@ inputs:
 attrs: {factor: 2.5}
 tune:
   blocks: [24, 48]
-  tileRows: [8, 16, 32, 58]
+  tileRows: [8, 16, 32, 56]

@@ -26,6 +26,9 @@ constexpr int most_links = 8;
 constexpr std::uint64_t first_missing_address = 0x8000;
 constexpr std::uint64_t missing_spacing = 32;
 
+// What the build of the ops repositories and their descendants defines for its log.
+const Words project_macros = {R"(-DOPS_UTILS_LOG_SUB_MOD_NAME="OP_TILING")", R"(-DOPS_UTILS_LOG_PACKAGE_TYPE="")"};
+
 // Operators count on the toolkit's headers to include these. Parsing them is most of a compile, so it is done once.
 fs::path standard_headers() { return sdk_folder() / "toolkit/include/npusim/standard_headers.h"; }
 
@@ -76,8 +79,8 @@ std::string complaint(const fs::path& source, const CompileError& error) {
 
 }  // namespace
 
-HostBuild::HostBuild(const Folder& folder, const std::string& type, Words preprocessor_options)
-    : folder_(folder), preprocessor_options_(std::move(preprocessor_options)) {
+HostBuild::HostBuild(const Folder& folder, const std::string& type, const Words& preprocessor_options)
+    : folder_(folder), preprocessor_options_(project_macros + preprocessor_options) {
   for (const fs::path& include : folder.host_includes()) preprocessor_options_.push_back("-I" + include.string());
   // The vendor's build puts the second on the search path too.
   preprocessor_options_ = preprocessor_options_ + Words{"-DNPUSIM_OPERATOR_HOST", "-imacros", standard_headers(),

@@ -20,7 +20,7 @@ struct HostProgram {
 class HostBuild {
  public:
   // Throws InputError. So do the others.
-  HostBuild(const Folder& folder, const std::string& type, compiler::Words preprocessor_options);
+  HostBuild(const Folder& folder, const std::string& type, const compiler::Words& preprocessor_options);
 
   // Adds those of the folder's spare sources that define what the program uses.
   HostProgram link();

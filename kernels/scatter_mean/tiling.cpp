@@ -9,7 +9,7 @@ namespace npusim::scatter_mean {
 namespace {
 
 // DrivingSDK's constants.
-constexpr Bytes reserved_ub_bytes = 8192;
+constexpr Bytes reserved_ub_bytes = 8192 + 256;  // the second part is the toolkit's
 constexpr std::int64_t most_task_lines = 16000;
 constexpr std::int64_t usual_buffer_words = 2048;
 constexpr std::int64_t most_lines_for_one_core = 8;

@@ -80,7 +80,7 @@ TEST(ScatterMeanTiling, ModeTwoDividesEachHeadsOutputs) {
       "taskEachLineLast", "indicesLoop", "indicesLastNum"};
   EXPECT_EQ(fields_of("shape=5000", "ScatterMean", names), "2 1 34 34 3 1 2 904");
   EXPECT_EQ(fields_of("shape=3x5x8,dim=2", "ScatterMean", names), "2 15 3 45 34 32 1 0");
-  EXPECT_EQ(plan_of(default_machine(), scatter("shape=5000,dim_size=2000000")).tiling.integer("taskEachLine"), 21504);
+  EXPECT_EQ(plan_of(default_machine(), scatter("shape=5000,dim_size=2000000")).tiling.integer("taskEachLine"), 21472);
 }
 
 TEST(ScatterMeanTiling, ModeThreeDividesHeads) {

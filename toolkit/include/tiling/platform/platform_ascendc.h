@@ -60,7 +60,9 @@ enum class SocVersion {
 
 class PlatformAscendC {
  public:
-  explicit PlatformAscendC(fe::PlatFormInfos* /*the_only_chip*/ = nullptr) {}
+  PlatformAscendC() = default;
+  // As the vendor's does, it keeps the last 256 B of UB and of L1 from an operator, for messages between cores.
+  explicit PlatformAscendC(fe::PlatFormInfos* /*the_only_chip*/) : message_bytes_(256) {}
 
   std::uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
   std::uint32_t GetCoreNumAic() const { return static_cast<std::uint32_t>(chip_.cube_cores); }
@@ -72,6 +74,7 @@ class PlatformAscendC {
 
   void GetCoreMemSize(const CoreMemType& memory, std::uint64_t& size) const {
     size = memory < CoreMemType::RESERVED ? chip_.memory_bytes[static_cast<int>(memory)] : 0;
+    if (memory == CoreMemType::UB || memory == CoreMemType::L1) size -= message_bytes_;
     if (memory == CoreMemType::UB) size -= reserved_ub_bytes_;
   }
   // In bytes a cycle.
@@ -93,6 +96,7 @@ class PlatformAscendC {
 
  private:
   NpusimPlatform chip_ = npusim_platform();
+  std::uint64_t message_bytes_ = 0;
   std::uint64_t reserved_ub_bytes_ = 0;
 };
 

@@ -201,9 +201,9 @@ void Binding::bind_struct(const CaseArgument& given, const StructLayout& layout,
     if (has_more || size > round_up(needed, struct_padding))
       warnings_.push_back(
           {FaultKind::Bounds, fmt::format("{}: {}; {}", file->place(), sizes, advice), {}, Severity::Warning});
-    
   }
-  bound.bytes.replace(0, given.struct_bytes.size(), given.struct_bytes.substr(0, is_pointer ? std::string::npos : bound.bytes.size()));
+  bound.bytes.replace(0, given.struct_bytes.size(),
+                      given.struct_bytes.substr(0, is_pointer ? std::string::npos : bound.bytes.size()));
   for (const FieldValue& field : given.fields) {
     const FieldLayout& place = layout_of(field, layout.type, given.struct_name);
     const std::string bytes = field_bytes(field, place.type);
@@ -275,7 +275,7 @@ LaunchArguments Binding::apply(Plan& plan) const {
   return {block, [=](KernelArguments tensors, std::byte* bytes) {
             for (const auto& [tensor, offset, table] : pointers) {
               std::byte* base = table ? reinterpret_cast<std::byte*>(tensors[*table]) : bytes;
-              std::memcpy(base + offset, &tensors[tensor], sizeof(void*));
+              std::memcpy(base + offset, static_cast<const void*>(&tensors[tensor]), sizeof(void*));
             }
             return workspace ? tensors[*workspace] - system_bytes_before : nullptr;
           }};

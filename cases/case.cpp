@@ -99,8 +99,8 @@ class CaseKernel : public Kernel {
     if (const YamlNode* tune = root_.find("tune")) tune_ = tiling_space_in(*tune);
     for (const auto& [name, value] : defines_) {
       if (compiler::is_identifier(name) && is_one_line(value)) continue;
-      throw InputError(
-          fmt::format("--define is {}; expected a macro's name, '=' and one line", in_quotes(name + "=" + value)));
+      throw InputError(fmt::format("--define is {}; expected a macro's name, '=' and one line",
+                                   in_quotes(assignments_text({{name, value}}))));
     }
     const Settings params = Settings::resolve(info_.params, overrides.params, "parameter");
     if (std::ranges::any_of(steps_, &Step::is_operator)) {

@@ -194,7 +194,7 @@ Words HostBuild::undefined_symbols() const {
   const auto list = [&] {
     std::set<std::string> symbols;
     try {
-      const std::string program = run_linker({});
+      std::string program = run_linker({});
       cached(key(), "program", [&] { return program; });
     } catch (const CompileError& error) {
       for (const std::string& line : split(error.what(), '\n')) {

@@ -161,6 +161,10 @@ Breach check_source(const VectorOp& op, std::size_t operand, Run dst, Run src) {
   if ((op.code == Gather || op.code == Gatherb) && operand == 1) {
     return breach(Severity::Warning, "the reference forbids a destination in the bytes that are gathered from");
   }
+  if (widens_two_repeats_in_place(op)) {
+    return breach(Severity::Warning,
+                  "the reference forbids widening in place, and more than two repeats would overwrite their source");
+  }
   if (reads_dst(op.code) && op.dst_type != op.src_type) {
     return breach(Severity::Error, "an fp32 destination may share no bytes with an fp16 source");
   }
@@ -289,6 +293,11 @@ Breach check(const Op& /*op*/, const Footprint& footprint) {
 }
 
 }  // namespace
+
+bool widens_two_repeats_in_place(const VectorOp& op) {
+  return op.code == VectorCode::Cast && op.dst == VectorOperand{op.src0.offset} && op.src0.block_stride == 1 &&
+         bits_of(op.dst_type) > bits_of(op.src_type) && repeats_of(op) == 2;
+}
 
 std::optional<Diagnostic> check_overlap(const Operation& operation, const Footprint& footprint) {
   return std::visit([&](const auto& op) { return check(op, footprint); }, operation);

@@ -201,7 +201,12 @@ TEST(Rules, OfOperandsThatOverlap) {
           {"error overlap: Add: each repeat reads",
            [] { Add(ub<int16_t>(0), ub<int16_t>(1), ub<int16_t>(0), 64, 4, {1, 1, 1, 0, 8, 0}); }},
           {"", [] { Cast(ub<half>(0), ub(0), CAST_RINT, 1000); }},
-          {"error overlap: Cast: repeat 1", [] { Cast(ub(0), ub<half>(0), CAST_NONE, 65); }},
+          {"error overlap: Cast: repeat 1", [] { Cast(ub(0), ub<half>(0), CAST_NONE, 129); }},
+          {"warning overlap: Cast: the reference forbids widening",
+           [] {
+             Cast(ub(0), put(ub<half>(0), tabulate<half>(100, std::identity())), CAST_NONE, 100);
+             EXPECT_EQ(get(ub(0), 100), tabulate(100, std::identity()));
+           }},
           {"warning overlap: Cast", [] { Cast(ub(0), ub<half>(0)[256], CAST_NONE, 256); }},
           {"error overlap: Axpy: an fp32 destination", [] { Axpy(ub(0), ub<half>(0), 2, 8); }},
           {"", [] { WholeReduceSum(ub(0), ub(0), 64, 8, 1, 1, 8); }},

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "sim/isa/overlap.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/units/numbers/elements.h"
 
@@ -70,6 +71,11 @@ class Repeats {
 
   template <class Visit>
   void for_each(Visit visit) {
+    // In this order, neither repeat reads what the other wrote.
+    if (count_ == 2 && isa::widens_two_repeats_in_place(op_)) {
+      visit(Repeat(current_.ub_, 1, isa::lanes_in_repeat(op_, 1)));
+      count_ = 1;
+    }
     for (; current_.index_ < count_; ++current_.index_) {
       if (op_.mask.is_counter && current_.index_ == count_ - 1 && count_ > 1) {
         current_ = Repeat(current_.ub_, count_ - 1, isa::lanes_in_repeat(op_, count_ - 1));

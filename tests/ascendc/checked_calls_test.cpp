@@ -36,7 +36,7 @@ TEST(CheckedCalls, SelectSpoilsWhatTheKernelKeepsInTheReservedUb) {
   };
   EXPECT_TRUE(finds(keep_from(32), "overlap"));
   EXPECT_FALSE(has_error(keep_from(32)));
-  EXPECT_TRUE(finds(keep_from(24), "overlap uninitialized"));
+  EXPECT_TRUE(finds(keep_from(24), "uninitialized overlap"));
 }
 
 TEST(CheckedCalls, ReduceMaxNeedsTwoElementsOfWorkForEachRepeat) {

@@ -27,7 +27,8 @@ int main() {
   kernel<<<1, nullptr, nullptr>>>(device, Sizes<int>{100, 0});
   aclrtSynchronizeDevice();
   aclrtMemcpy(result, 8, device, 8, ACL_MEMCPY_DEVICE_TO_HOST);
-  std::printf("%d %d %g %g\\n", result[0], result[1], float(op::fp16_t(2049)), float(op::bfloat16(259.0)));
+  std::printf("%d %d %g %g\\n", result[0], result[1], float(op::fp16_t(2048) + op::fp16_t(1)),
+              float(op::bfloat16(259.0)));
 }
 """
 

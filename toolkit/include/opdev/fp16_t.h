@@ -1,6 +1,6 @@
 #pragma once
 
-// The host's 16-bit floating type. Arithmetic on it is done in float.
+// The host's 16-bit floating type. Arithmetic on two of them rounds to one, as the vector unit's does.
 
 #include <algorithm>  // programs count on these two coming with it
 #include <cmath>
@@ -23,5 +23,16 @@ struct fp16_t {
 
   std::uint16_t val = 0;
 };
+
+#define NPUSIM_FP16_OPERATOR(op)                                                 \
+  template <class Half, std::enable_if_t<std::is_same_v<Half, fp16_t>, int> = 0> \
+  fp16_t operator op(Half left, Half right) {                                    \
+    return left.toFloat() op right.toFloat();                                    \
+  }
+NPUSIM_FP16_OPERATOR(+)
+NPUSIM_FP16_OPERATOR(-)
+NPUSIM_FP16_OPERATOR(*)
+NPUSIM_FP16_OPERATOR(/)
+#undef NPUSIM_FP16_OPERATOR
 
 }  // namespace op

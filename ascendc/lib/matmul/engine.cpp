@@ -48,8 +48,9 @@ Bytes l0_bytes(const MatrixSpec& spec, int32_t outer, int32_t k, bool is_left) {
 void require_room(const char* block, Bytes bytes, Space space) {
   const Bytes room = capacity_of(space);
   if (bytes <= room) return;
-  refuse("Matmul: a block of %s takes %lld B of %s, which has %lld B; make the tiling's base block smaller", block,
-         static_cast<long long>(bytes), name_of(space).data(), static_cast<long long>(room));
+  refuse("Matmul: a block of %s takes %lld B of %.*s, which has %lld B; make the tiling's base block smaller", block,
+         static_cast<long long>(bytes), static_cast<int>(name_of(space).size()), name_of(space).data(),
+         static_cast<long long>(room));
 }
 
 Source source_of(const MatrixSpec& spec, const Place& place, bool is_left, bool transposes, const Shape& own,

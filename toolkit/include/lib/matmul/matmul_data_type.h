@@ -12,7 +12,7 @@ enum class DataType : std::int32_t {
 #ifdef DT_FLOAT
   DT_UNDEFINED = ge::DT_UNDEFINED,
 #else
-#define NPUSIM_MATMUL_TYPE(name, number, bits) DT_##name = number,
+#define NPUSIM_MATMUL_TYPE(name, number, bits) DT_##name = (number),
   NPUSIM_GE_TYPES(NPUSIM_MATMUL_TYPE)
 #undef NPUSIM_MATMUL_TYPE
 #endif

@@ -40,7 +40,7 @@ set(toolkit_dir lib/npusim/toolkit)
 configure_file(toolkit/cmake/ASCConfig.cmake.in ASCConfig.cmake @ONLY)
 file(GLOB language_files toolkit/cmake/CMake*.cmake)
 install(FILES ${PROJECT_BINARY_DIR}/ASCConfig.cmake ${language_files} DESTINATION lib/cmake/ASC)
-install(DIRECTORY toolkit/include DESTINATION ${toolkit_dir})
+install(DIRECTORY toolkit/include ${PROJECT_BINARY_DIR}/toolkit/include DESTINATION ${toolkit_dir})
 install(TARGETS ascendcl ARCHIVE DESTINATION ${toolkit_dir}/lib64)
 install(FILES toolkit/cmake/ascendc.cmake DESTINATION ${toolkit_dir}/tools/tikcpp/ascendc_kernel_cmake)
 

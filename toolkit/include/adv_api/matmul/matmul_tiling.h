@@ -1,1 +1,0 @@
-#include <lib/matmul/matmul_tiling.h>

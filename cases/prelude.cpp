@@ -14,6 +14,8 @@ namespace npusim::cases {
 std::string definitions(const CaseFile& file) {
   std::string text = fmt::format("#define TILING_KEY_VAR {}\n", file.tiling_key ? fmt::format("{}UL", *file.tiling_key)
                                                                                 : std::string(absent_tiling_key));
+  // The kernel takes its structs from the host's header. A whole program may have others of the same names.
+  text += "using namespace optiling;\n";
   constexpr std::string_view reading =
       "#define GET_TILING_DATA(name, pointer) NPUSIM_READ_TILING({}, name, pointer, 0)\n";
   if (file.host) {

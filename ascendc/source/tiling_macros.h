@@ -28,8 +28,6 @@
 #define TILING_KEY_VAR 0UL
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
-using namespace optiling;
-
 // These list what the host may choose. The case file names the template's arguments itself.
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)

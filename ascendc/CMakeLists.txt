@@ -1,8 +1,6 @@
 npusim_layer(ascendc USES sim/isa HEADERS toolkit)
 target_include_directories(npusim_ascendc PRIVATE ${PROJECT_SOURCE_DIR}/toolkit/include)
 target_include_directories(npusim_ascendc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-# The library shares its scratch sizes and tiling structs with host code.
-target_include_directories(npusim_ascendc PRIVATE ${PROJECT_SOURCE_DIR}/toolkit/include)
 
 set_target_properties(npusim_ascendc PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 file(GLOB_RECURSE library CONFIGURE_DEPENDS lib/*.cpp)

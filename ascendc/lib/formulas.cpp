@@ -560,6 +560,7 @@ int bits_of_largest_exponent(const Piece<int32_t>& piece) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-function-size): a table, in which the compiler finds a missing row
 Formula formula_of(const Elementwise& call) {
   using enum Function;
   const auto either = [&](auto in_float, auto in_half) {

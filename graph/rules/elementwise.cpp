@@ -170,7 +170,7 @@ Value modulo(const Call& call, Arithmetic chip) {
     return operators.constant({x.type.dtype, broadcast_shape(x.type.shape, y.type.shape)},
                               std::vector{std::fmod(call.number(0), call.number(1))});
   }
-  const Value rest = chip("sub", x, chip("mul", chip("div", x, y), y));
+  Value rest = chip("sub", x, chip("mul", chip("div", x, y), y));
   if (call.integer("fmod", 0) != 0) return rest;
   const Value zero = operators.scalar(x.type.dtype, 0);
   const Value is_opposite =

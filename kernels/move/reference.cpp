@@ -16,7 +16,9 @@ void for_each_position(const Shape& shape, Visit visit) {
   Shape position(shape.size());
   for (std::int64_t flat = 0, count = element_count(shape); flat < count; ++flat) {
     visit(flat, position);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) position[axis] = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0; position[axis] = 0) {
+      if (++position[axis] < shape[axis]) break;
+    }
   }
 }
 

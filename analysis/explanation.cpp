@@ -27,8 +27,8 @@ Loss loss_of(LossKind kind, Cycles Losses::* field, const std::vector<SiteEviden
 
 }  // namespace
 
+// Each launch must load its tensors anew.
 void Explainer::launch_began(const LaunchBegan& event) {
-  tensor_bytes_ = 0;
   for (const TensorInfo& tensor : event.tensors) tensor_bytes_ += tensor.bytes;
 }
 

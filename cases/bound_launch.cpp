@@ -79,6 +79,7 @@ void BoundLaunch::add_to(Plan& plan) const {
       loaded_->kernel.launch(plan.tiling.choose(prefix_ + "blocks", file_.blocks), arguments, file_.patience));
   launch.name = file_.entry_name();
   launch.auto_sync = file_.auto_sync;
+  launch.has_padded_tensors = file_.has_padded_tensors;
   Settings& facts = plan.details.emplace_back(FactGroup{prefix_ + "case"}).facts;
   facts.set("core", loaded_->kernel.shape().name());
   if (!file_.host) return;

@@ -214,6 +214,7 @@ class CaseKernel : public Kernel {
     tensors.begin_launch(step.prefix);
     CaseFile file = step.is_operator() ? operator_of(step, node, defines).launch(node, problem, tensors)
                                        : read_kernel_launch(node, tensors);
+    file.has_padded_tensors = step.is_operator();
     file.step_name = step.prefix;
     file.defines = defines;
     const auto key = std::ranges::find(compiled, step.prefix + "tiling_key", &Assignments::value_type::first);

@@ -69,6 +69,7 @@ struct CaseFile {
   bool marks_control = false;
   double patience = default_patience;
   bool auto_sync = true;
+  bool has_padded_tensors = false;
   std::optional<HostChoices> host;  // then the last argument is the tiling data
 
   std::string entry_name() const;               // the function's own name

@@ -141,6 +141,7 @@ class TQueBind {
   LocalTensor<T> DeQue(NPUSIM_CALLER) {
     return LocalTensor<T>(npusim::api::dequeue(queue_, line));
   }
+  TBufHandle DeQue(NPUSIM_CALLER) { return npusim::api::dequeue(queue_, line).buffer; }
   template <TPosition from, TPosition to, class T>
   LocalTensor<T> DeQue(NPUSIM_CALLER) {
     return DeQue<T>(line);

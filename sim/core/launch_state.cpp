@@ -23,6 +23,7 @@ LaunchState::LaunchState(const Machine& machine, const GlobalMemory& memory, std
       tensors(tensors),
       options(options),
       auto_sync(launch.auto_sync),
+      has_padded_tensors(launch.has_padded_tensors),
       prices(machine.timing->scalar),
       watchdog(launch.patience) {
   shows_scalar_work = std::ranges::any_of(options.observers, &Observer::wants_scalar_work);

@@ -24,6 +24,7 @@ class LaunchState {
   const std::span<const TensorId> tensors;
   const LaunchOptions& options;
   const bool auto_sync;
+  const bool has_padded_tensors;
   std::vector<Observer*> step_observers;  // those that want every step
   bool shows_scalar_work = false;         // to those
   ScalarPrices prices;

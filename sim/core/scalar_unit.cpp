@@ -211,11 +211,20 @@ bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Fo
       if (is_global) state_.watchdog.saw_access(tensors.physical(base), access.pattern.bytes());
       continue;
     }
-    const bool rounds_up = is_global && !access.writes && std::holds_alternative<isa::BlockCopy>(instruction.operation);
-    if (rounds_up && access.pattern.begin() >= 0 && access.pattern.end() <= capacity + readable_tail_bytes) continue;
+    const bool rounds_up = is_global && std::holds_alternative<isa::BlockCopy>(instruction.operation) &&
+                           access.pattern.begin() >= 0 && access.pattern.end() <= capacity + readable_tail_bytes;
+    if (rounds_up && !access.writes) continue;
     const std::string name =
         is_global ? "tensor " + in_quotes(tensors.name(base.tensor)) : std::string(name_of(base.space));
-    reject(instruction, isa::bounds_fault(instruction.operation, access, name, capacity));
+    Diagnostic fault = isa::bounds_fault(instruction.operation, access, name, capacity);
+    if (rounds_up && state_.has_padded_tensors) {
+      state_.report({fault.kind,
+                     fault.message + "; it relies on the padding of the framework's allocator",
+                     {Location::of(instruction.source)},
+                     Severity::Warning});
+      continue;
+    }
+    reject(instruction, std::move(fault));
     return false;
   }
   return true;

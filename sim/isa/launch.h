@@ -25,6 +25,8 @@ struct Launch {
   double patience = 0;
   // The compiler orders dependent vector instructions, and GetValue and SetValue against the pipes.
   bool auto_sync = true;
+  // A framework allocated the tensors, with room for a last store that is rounded up to a block.
+  bool has_padded_tensors = false;
 };
 
 }  // namespace npusim

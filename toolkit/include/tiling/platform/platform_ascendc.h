@@ -61,8 +61,7 @@ enum class SocVersion {
 class PlatformAscendC {
  public:
   PlatformAscendC() = default;
-  // As the vendor's does, it keeps the last 256 B of UB and of L1 from an operator, for messages between cores.
-  explicit PlatformAscendC(fe::PlatFormInfos* /*the_only_chip*/) : message_bytes_(256) {}
+  explicit PlatformAscendC(fe::PlatFormInfos* /*the_only_chip*/) {}
 
   std::uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
   std::uint32_t GetCoreNumAic() const { return static_cast<std::uint32_t>(chip_.cube_cores); }
@@ -74,7 +73,7 @@ class PlatformAscendC {
 
   void GetCoreMemSize(const CoreMemType& memory, std::uint64_t& size) const {
     size = memory < CoreMemType::RESERVED ? chip_.memory_bytes[static_cast<int>(memory)] : 0;
-    if (memory == CoreMemType::UB || memory == CoreMemType::L1) size -= message_bytes_;
+    if (memory == CoreMemType::UB || memory == CoreMemType::L1) size -= message_bytes;
     if (memory == CoreMemType::UB) size -= reserved_ub_bytes_;
   }
   // In bytes a cycle.
@@ -95,8 +94,10 @@ class PlatformAscendC {
   }
 
  private:
+  // As the vendor's does, it keeps the end of UB and of L1 for messages between cores.
+  static constexpr std::uint64_t message_bytes = 256;
+
   NpusimPlatform chip_ = npusim_platform();
-  std::uint64_t message_bytes_ = 0;
   std::uint64_t reserved_ub_bytes_ = 0;
 };
 

@@ -11,7 +11,9 @@ namespace {
 
 // Rough figures for the vector unit.
 constexpr std::int64_t lanes = 64;
-constexpr double issue_cycles = 10;
+constexpr double issue_cycles = 25;  // with the scalar code around an instruction
+constexpr double tile_cycles = 500;  // of scalar code, whatever the tile holds
+constexpr double transpose_issue_cycles = 150;
 constexpr double latency_cycles = 25;
 constexpr double add_cycles = 1.7;  // for a repeat, with its share of bank conflicts
 
@@ -93,7 +95,7 @@ class Estimator {
   double moving_cycles() const {
     const std::int64_t bands = ceil_div(tile_.lines, fractal_rows);
     const std::int64_t strips = ceil_div(tile_.rows * s_.n, elements_in(block_bytes, s_.type));
-    const double transposing = std::max(2.0 * bands * strips, std::min(bands, strips) * 1.3 * issue_cycles);
+    const double transposing = std::max(2.0 * bands * strips, std::min(bands, strips) * transpose_issue_cycles);
     return (s_.transposes() ? transposing + latency_cycles : 0) +
            (s_.widens() ? 1.5 * tile_.rows * s_.row_pitch() / lanes + latency_cycles : 0);
   }
@@ -121,7 +123,7 @@ class Estimator {
     const double load = transfer_cycles(load_cycles(machine_, bursts(), miss_share, false));
     const double trip =
         load + load_latency(machine_, miss_share) + work + store + machine_.timing->memory.l2_write_latency_cycles;
-    const double pace = std::max({load, work, store, trip / s_.buffers});
+    const double pace = std::max({load, work + tile_cycles, store, trip / s_.buffers});
     const std::int64_t tasks = ceil_div(s_.workers(), machine_.vector_cores) * ceil_div(s_.tasks(), s_.workers());
     const std::int64_t tiles = tasks * s_.tiles_in(s_.rows_of(0).size());
     // The first loads of all cores come together, and the last tile's work overlaps nothing.

@@ -58,7 +58,7 @@ struct Schedule : Scan, Tiling {
   // An odd number of blocks keeps the rows of a transposition in different bank groups.
   constexpr std::int64_t odd_pitch(std::int64_t count, DType of) const {
     const std::int64_t block = elements_in(block_bytes, of);
-    return (round_up(count, fractal_rows) / block | 1) * block;
+    return round_up(count, fractal_rows) | block;
   }
   // Between the lines of a tile as they are loaded. Short ones are left dense, as they then move in one burst.
   constexpr std::int64_t run_pitch() const {
@@ -93,47 +93,66 @@ struct Tile {
 // The tiles of one vector core. Tasks are dealt round-robin, and a task's tiles go the way of the scan.
 class TileWalk {
  public:
-  TileWalk(const Schedule& schedule, std::int64_t worker) : s_(&schedule), task_(worker) {}
+  TileWalk(const Schedule& schedule, std::int64_t worker)
+      : s_(&schedule), tasks_(schedule.tasks()), shares_(schedule.shares()) {
+    begin_task(worker);
+  }
 
-  bool done() const { return task_ >= s_->tasks(); }
+  bool done() const { return first_.task >= tasks_; }
 
   Tile tile() const {
     const Schedule& s = *s_;
-    const std::int64_t group = task_ / s.shares();
-    const WorkRange rows = s.rows_of(task_ % s.shares());
-    const std::int64_t count = s.tiles_in(rows.size());
-    const std::int64_t index = s.reverse ? count - 1 - step_ : step_;
-    Tile tile{.task = task_, .is_first = step_ == 0, .is_last = step_ == count - 1};
+    const std::int64_t index = s.reverse ? count_ - 1 - step_ : step_;
+    Tile tile = first_;
+    tile.is_first = step_ == 0;
+    tile.is_last = step_ == count_ - 1;
     if (s.folds()) {
-      const std::int64_t whole = rows.size() / s.tile_r;
-      const std::int64_t segment = std::min(index * s.tile_m, whole);
-      tile.offset = (group * s.r + rows.begin + segment * s.tile_r) * s.n;
-      tile.lines = std::clamp<std::int64_t>(whole - segment, 1, s.tile_m);
-      tile.rows = segment < whole ? s.tile_r : rows.size() % s.tile_r;
+      const std::int64_t segment = std::min(index * s.tile_m, segments_);
+      tile.offset += segment * s.tile_r * s.n;
+      tile.lines = std::clamp<std::int64_t>(segments_ - segment, 1, s.tile_m);
+      tile.rows = std::min(s.tile_r, rows_ - segment * s.tile_r);
       tile.line_stride = tile.rows * s.n;
-      tile.columns = s.n;
     } else {
-      const std::int64_t slice = group / ceil_div(s.n, s.tile_n) * s.tile_m;
-      const std::int64_t column = group % ceil_div(s.n, s.tile_n) * s.tile_n;
-      const std::int64_t row = rows.begin + index * s.tile_r;
-      tile.offset = (slice * s.r + row) * s.n + column;
-      tile.lines = std::min(s.tile_m, s.m - slice);
-      tile.rows = std::min(s.tile_r, rows.end - row);
-      tile.line_stride = s.r * s.n;
-      tile.columns = std::min(s.tile_n, s.n - column);
+      tile.offset += index * s.tile_r * s.n;
+      tile.rows = std::min(s.tile_r, rows_ - index * s.tile_r);
     }
     return tile;
   }
 
   void advance() {
-    if (++step_ < s_->tiles_in(s_->rows_of(task_ % s_->shares()).size())) return;
-    step_ = 0;
-    task_ += s_->workers();
+    if (++step_ >= count_) begin_task(first_.task + s_->workers());
   }
 
  private:
+  // All divides are here, as each costs the scalar unit 20 cycles.
+  void begin_task(std::int64_t task) {
+    const Schedule& s = *s_;
+    first_ = {.task = task, .line_stride = s.r * s.n, .columns = s.n};
+    step_ = 0;
+    if (done()) return;
+    const std::int64_t group = task / shares_;
+    const WorkRange rows = s.rows_of(task - group * shares_);
+    rows_ = rows.size();
+    count_ = s.tiles_in(rows_);
+    if (s.folds()) {
+      segments_ = rows_ / s.tile_r;
+      first_.offset = (group * s.r + rows.begin) * s.n;
+      return;
+    }
+    const std::int64_t slice = group / ceil_div(s.n, s.tile_n) * s.tile_m;
+    const std::int64_t column = group % ceil_div(s.n, s.tile_n) * s.tile_n;
+    first_.offset = (slice * s.r + rows.begin) * s.n + column;
+    first_.lines = std::min(s.tile_m, s.m - slice);
+    first_.columns = std::min(s.tile_n, s.n - column);
+  }
+
   const Schedule* s_;
-  std::int64_t task_;
+  std::int64_t tasks_;
+  std::int64_t shares_;
+  Tile first_;  // what the task's tiles share, and where its rows start
+  std::int64_t rows_ = 0;
+  std::int64_t segments_ = 0;  // whole ones
+  std::int64_t count_ = 0;     // of its tiles
   std::int64_t step_ = 0;
 };
 

@@ -4,9 +4,8 @@
 // half is added to every row of its upper half.
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
-
-#include "base/units.h"
 
 namespace npusim::cumsum {
 
@@ -31,8 +30,10 @@ void sklansky_round(std::int64_t rows, std::int64_t half, bool reverse, std::int
     add(additions);
   };
   const std::int64_t group = 2 * half;
-  if (group <= most_step && half < ceil_div(rows - half, group)) {
-    for (std::int64_t row = half; row < group; ++row) issue({row, group, half - 1, group, ceil_div(rows - row, group)});
+  const int shift = std::countr_zero(static_cast<std::uint64_t>(group));
+  const auto groups_from = [&](std::int64_t row) { return (rows - row + group - 1) >> shift; };
+  if (group <= most_step && half < groups_from(half)) {
+    for (std::int64_t row = half; row < group; ++row) issue({row, group, half - 1, group, groups_from(row)});
   } else {
     for (std::int64_t row = half; row < rows; row += group) issue({row, 1, row - 1, 0, std::min(half, rows - row)});
   }

@@ -13,14 +13,40 @@ void add_rows(const Rows& target, const Rows& source, std::int64_t count, std::i
   aiv::combine_rows(Combine::Add, target, target, source, count, width);
 }
 
+// The scalar unit must keep ahead of these short additions, so they are issued with a fixed type and no dispatch.
+template <class T>
+void scan_rows(const AscendC::LocalTensor<T> rows, const std::int64_t pitch, std::int64_t count, std::int64_t width,
+               bool reverse) {
+  constexpr std::int64_t lanes = repeat_bytes / sizeof(T);
+  const std::int64_t blocks = pitch / (lanes / blocks_per_repeat);
+  const std::int64_t most_step = aiv::most_stride / blocks;
+  const std::int64_t strips = ceil_div(width, lanes);
+  const auto add = [&](const RowAdditions& step) {
+    if (step.count <= strips || most_step == 0) {
+      for (std::int64_t i = 0; i < step.count; ++i) {
+        const auto target = rows[(step.target + i * step.target_step) * pitch];
+        Add(target, target, rows[(step.source + i * step.source_step) * pitch], static_cast<std::int32_t>(width));
+      }
+      return;
+    }
+    const auto target_stride = static_cast<std::uint8_t>(step.target_step * blocks);
+    const AscendC::BinaryRepeatParams strides(1, 1, 1, target_stride, target_stride,
+                                              static_cast<std::uint8_t>(step.source_step * blocks));
+    for (std::int64_t done = 0; done < step.count; done += aiv::most_repeats) {
+      const auto target = rows[(step.target + done * step.target_step) * pitch];
+      const auto source = rows[(step.source + done * step.source_step) * pitch];
+      for (std::int64_t column = 0; column < width; column += lanes) {
+        Add(target[column], target[column], source[column], static_cast<std::uint64_t>(std::min(lanes, width - column)),
+            static_cast<std::uint8_t>(std::min(aiv::most_repeats, step.count - done)), strides);
+      }
+    }
+  };
+  for (std::int64_t half = 1; half < count; half *= 2) sklansky_round(count, half, reverse, most_step, add);
+}
+
 void scan_rows(const Rows& rows, std::int64_t count, std::int64_t width, bool reverse) {
-  const std::int64_t most_step = aiv::most_stride * rows.data.block() / rows.pitch;
-  for (std::int64_t half = 1; half < count; half *= 2) {
-    sklansky_round(count, half, reverse, most_step, [&](const RowAdditions& step) {
-      add_rows({rows.data[step.target * rows.pitch], step.target_step * rows.pitch},
-               {rows.data[step.source * rows.pitch], step.source_step * rows.pitch}, step.count, width);
-    });
-  }
+  if (rows.data.type == DType::Int32) return scan_rows(rows.data.as<std::int32_t>(), rows.pitch, count, width, reverse);
+  scan_rows(rows.data.as<float>(), rows.pitch, count, width, reverse);
 }
 
 }  // namespace

@@ -188,7 +188,8 @@ class Estimator {
     const double write = write_cycles(m, n) + timing_.memory.l2_write_latency_cycles;
     const double hidden = s_.unit_flag ? std::min(compute, 2 * part_cycles(m, n, std::min(depth_, s_.l0_k))) : 0;
     const double steady = soft_max(load, compute + std::max(0.0, write - hidden));
-    return std::max({steady, (load + latency + compute) / s_.l1_buffers, scale_cycles(m, n)});
+    constexpr double scalar_cycles = 900;  // to find a tile and issue its first slice
+    return std::max({steady, (load + latency + compute) / s_.l1_buffers, scale_cycles(m, n), scalar_cycles});
   }
 
   // The first load and the last multiply overlap nothing; the tile's time already counts the longer of the two.

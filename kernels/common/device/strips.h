@@ -40,7 +40,7 @@ void for_each_strip(std::initializer_list<const Rows*> operands, std::int64_t ro
       issue(Strip{row, column, mask, repeats(can_step_rows ? rows - row : 1), can_step_rows});
     }
   };
-  if (can_step_rows && whole * ceil_div(rows, most_repeats) < rows * ceil_div(whole, most_repeats)) {
+  if (whole == 0 || (can_step_rows && whole * ceil_div(rows, most_repeats) < rows * ceil_div(whole, most_repeats))) {
     for (std::int64_t strip = 0; strip < whole; ++strip) down_the_rows(strip * lanes);
   } else {
     for (std::int64_t row = 0; row < rows; ++row) {

@@ -70,7 +70,9 @@ def scenarios(npusim, tmp_path):
     """
     def run(bodies, name, *options, status=0, before="", keys="", blocks=1, core="vector", n=0):
         cases = "\n".join(f"case {i}: {{ {' '.join(body.split())} }} break;" for i, body in enumerate(bodies.values()))
-        (tmp_path / "k.cpp").write_text(f"""#include "kernel_operator.h"
+        # The cache knows a source by its path too.
+        source = tmp_path.parent / "k.cpp"
+        source.write_text(f"""#include "kernel_operator.h"
             using namespace AscendC;
             {' '.join(before.split())}
             extern "C" __global__ __aicore__ void k(GM_ADDR xp, GM_ADDR zp, GM_ADDR wp, GM_ADDR up, int which, int n) {{
@@ -82,7 +84,7 @@ def scenarios(npusim, tmp_path):
               switch (which) {{
               {cases}
             }} }}""")
-        (tmp_path / "k.yaml").write_text(f"""source: k.cpp\nentry: k\nblocks: {blocks}\ncore: {core}\n{keys}\nargs:
+        (tmp_path / "k.yaml").write_text(f"""source: {source}\nentry: k\nblocks: {blocks}\ncore: {core}\n{keys}\nargs:
             - {{name: x, dtype: int32, shape: [65536], fill: 3}}
             - {{name: z, dtype: int32, shape: [64], output: true, fill: 0}}
             - {{name: w, dtype: int32, shape: [1024], fill: 0}}

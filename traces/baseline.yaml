@@ -27,122 +27,122 @@ cases:
 # Written by npusim regress --update.
 recorded:
   matmul_compute:
-    cycles: 773844
-    busy_cycles: {aic_cube: 703309, aic_fixpipe: 15049, aic_mte1: 421243, aic_mte2: 742955, aic_scalar: 85101}
+    cycles: 774167
+    busy_cycles: {aic_cube: 703309, aic_fixpipe: 15049, aic_mte1: 421243, aic_mte2: 742955, aic_scalar: 161293}
     traffic_bytes: {gm_to_l1: 1610612736, hbm_read: 67108864, l0c_to_gm: 33554432, l1_to_l0a: 1073741824, l1_to_l0b: 536870912}
     tiling: l1_m=256,l1_n=128,l1_k=256,l1_kb=256,l0_k=64,l1_buffers=2,task_m=256,task_n=128,swizzle=3x1,split_k=1,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "641462d3"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "641462d3"}
   matmul_hbm:
-    cycles: 191088
-    busy_cycles: {aic_cube: 20949, aic_fixpipe: 1686, aic_mte1: 48328, aic_mte2: 179333, aic_scalar: 15114}
+    cycles: 191328
+    busy_cycles: {aic_cube: 20949, aic_fixpipe: 1686, aic_mte1: 48328, aic_mte2: 179333, aic_scalar: 29959}
     traffic_bytes: {gm_to_l1: 146538496, hbm_read: 134479872, l0c_to_gm: 262144, l1_to_l0a: 12320768, l1_to_l0b: 134217728}
     tiling: l1_m=16,l1_n=176,l1_k=256,l1_kb=256,l0_k=64,l1_buffers=2,task_m=16,task_n=176,swizzle=3x1,split_k=1,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "86a299bf"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "86a299bf"}
   matmul_ragged_split_k:
-    cycles: 81647
-    busy_cycles: {aic_cube: 8283, aic_fixpipe: 3242, aic_mte1: 6055, aic_mte2: 40074, aic_scalar: 1554, aiv_mte2: 391, aiv_mte3: 212, aiv_scalar: 173, aiv_vector: 189}
+    cycles: 54580
+    busy_cycles: {aic_cube: 8283, aic_fixpipe: 3242, aic_mte1: 6055, aic_mte2: 40074, aic_scalar: 4525, aiv_mte2: 471, aiv_mte3: 230, aiv_scalar: 951, aiv_vector: 197}
     traffic_bytes: {gm_to_l1: 19320000, gm_to_ub: 532800, hbm_read: 8660096, l0c_to_gm: 532800, l1_to_l0a: 6720000, l1_to_l0b: 13461504, ub_to_gm: 133200}
     tiling: l1_m=64,l1_n=112,l1_k=128,l1_kb=128,l0_k=64,l1_buffers=2,task_m=64,task_n=112,swizzle=3x1,split_k=4,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "a3bdec14"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "a3bdec14"}
   matmul_dequant:
-    cycles: 54844
-    busy_cycles: {aic_cube: 11159, aic_fixpipe: 5160, aic_mte1: 7470, aic_mte2: 14357, aic_scalar: 2435, aiv_mte2: 3005, aiv_mte3: 1670, aiv_scalar: 1152, aiv_vector: 4501}
+    cycles: 27496
+    busy_cycles: {aic_cube: 11157, aic_fixpipe: 5149, aic_mte1: 7472, aic_mte2: 14342, aic_scalar: 8142, aiv_mte2: 3080, aiv_mte3: 1673, aiv_scalar: 3094, aiv_vector: 4501}
     traffic_bytes: {gm_to_l1: 25165824, gm_to_ub: 8683520, hbm_read: 4737024, l0c_to_gm: 8388608, l1_to_l0a: 8388608, l1_to_l0b: 16777216, ub_to_gm: 4194304}
     tiling: l1_m=128,l1_n=256,l1_k=256,l1_kb=256,l0_k=128,l1_buffers=2,task_m=128,task_n=256,swizzle=4x0,split_k=1,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "8fcf0c66"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "8fcf0c66"}
   fa_prefill:
-    cycles: 307653
-    busy_cycles: {aic_cube: 100675, aic_fixpipe: 226918, aic_mte1: 77238, aic_mte2: 230535, aic_scalar: 18745, aiv_mte2: 97556, aiv_mte3: 45006, aiv_scalar: 38099, aiv_vector: 142497}
+    cycles: 279099
+    busy_cycles: {aic_cube: 100679, aic_fixpipe: 226784, aic_mte1: 77241, aic_mte2: 230273, aic_scalar: 35905, aiv_mte2: 98810, aiv_mte3: 45134, aiv_scalar: 99497, aiv_vector: 144649}
     traffic_bytes: {gm_to_l1: 222298112, gm_to_ub: 184549376, hbm_read: 25165824, l0c_to_gm: 184549376, l1_to_l0a: 142606336, l1_to_l0b: 142606336, ub_to_gm: 79822848, ub_to_ub: 16973824}
     tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "3641dac1"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "3641dac1"}
   fa_decode_hbm:
-    cycles: 266783
-    busy_cycles: {aic_cube: 21675, aic_fixpipe: 13016, aic_mte1: 53589, aic_mte2: 217063, aic_scalar: 19809, aiv_mte2: 10326, aiv_mte3: 4539, aiv_scalar: 8480, aiv_vector: 10524}
+    cycles: 238895
+    busy_cycles: {aic_cube: 21675, aic_fixpipe: 13016, aic_mte1: 53589, aic_mte2: 217059, aic_scalar: 44464, aiv_mte2: 10326, aiv_mte3: 5003, aiv_scalar: 21162, aiv_vector: 10524}
     traffic_bytes: {gm_to_l1: 136445952, gm_to_ub: 5242880, hbm_read: 134348800, l0c_to_gm: 5242880, l1_to_l0a: 16777216, l1_to_l0b: 134217728, ub_to_gm: 2230272, ub_to_ub: 286720}
     tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=1,blocks=24
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "4c310931"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "4c310931"}
   fa_few_cores:
-    cycles: 90643
-    busy_cycles: {aic_cube: 35218, aic_fixpipe: 62847, aic_mte1: 27176, aic_mte2: 63490, aic_scalar: 6604, aiv_mte2: 32593, aiv_mte3: 14254, aiv_scalar: 11127, aiv_vector: 46024}
+    cycles: 90337
+    busy_cycles: {aic_cube: 35212, aic_fixpipe: 62827, aic_mte1: 27176, aic_mte2: 63481, aic_scalar: 11985, aiv_mte2: 32680, aiv_mte3: 14251, aiv_scalar: 20685, aiv_vector: 46024}
     traffic_bytes: {gm_to_l1: 50855936, gm_to_ub: 41943040, l0c_to_gm: 41943040, l1_to_l0a: 33554432, l1_to_l0b: 33554432, ub_to_gm: 17309696, ub_to_ub: 1105920}
     tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=0,blocks=16
-    with: {npusim: "0.1.0", clock_mhz: 1800, config: "71839cfd", problem: "5954c423"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1800, config: "5ec7fab1", problem: "5954c423"}
   elementwise_hbm:
-    cycles: 503710
-    busy_cycles: {aiv_mte2: 491976, aiv_mte3: 80278, aiv_scalar: 7745, aiv_vector: 12837}
+    cycles: 503478
+    busy_cycles: {aiv_mte2: 491976, aiv_mte3: 80278, aiv_scalar: 40956, aiv_vector: 12837}
     traffic_bytes: {gm_to_ub: 268435456, hbm_read: 268435456, hbm_write: 66124800, ub_to_gm: 134217728}
     tiling: blocks=48,tile=16128,buffers=2,l2_bypass=0,ub_skew=1
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "4aa70cea"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "4aa70cea"}
   elementwise_compute:
-    cycles: 20692
-    busy_cycles: {aiv_mte2: 2484, aiv_mte3: 2458, aiv_scalar: 801, aiv_vector: 15208}
+    cycles: 20452
+    busy_cycles: {aiv_mte2: 2697, aiv_mte3: 2457, aiv_scalar: 4562, aiv_vector: 15208}
     traffic_bytes: {gm_to_ub: 8388608, ub_to_gm: 8388608}
     tiling: blocks=48,tile=14592,buffers=2,l2_bypass=0,ub_skew=1
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "653fc3bc"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "653fc3bc"}
   load_hbm:
-    cycles: 69028
-    busy_cycles: {aic_mte2: 64702, aic_scalar: 440}
+    cycles: 68413
+    busy_cycles: {aic_mte2: 64702, aic_scalar: 887}
     traffic_bytes: {gm_to_l1: 33546240, hbm_read: 33546240}
     tiling: blocks=24,tile_m=16,tile_n=2048,col_splits=1,l2_bypass=0,rotate=0
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "759f6987"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "759f6987"}
   reduce_hbm:
-    cycles: 96427
-    busy_cycles: {aiv_mte2: 91177, aiv_mte3: 145, aiv_scalar: 5001, aiv_vector: 22441}
+    cycles: 96385
+    busy_cycles: {aiv_mte2: 91177, aiv_mte3: 145, aiv_scalar: 29822, aiv_vector: 22441}
     traffic_bytes: {gm_to_ub: 67108864, hbm_read: 67108864, ub_to_gm: 16384, ub_to_ub: 16384}
     tiling: blocks=32,tile_a=128,tile_r=82,group_r=1
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "91cfe29d"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "91cfe29d"}
   reduce_compute:
-    cycles: 11041
-    busy_cycles: {aiv_mte2: 2853, aiv_mte3: 556, aiv_scalar: 392, aiv_vector: 5152}
+    cycles: 10939
+    busy_cycles: {aiv_mte2: 3128, aiv_mte3: 556, aiv_scalar: 3858, aiv_vector: 5152}
     traffic_bytes: {gm_to_ub: 3276800, ub_to_gm: 32768}
     tiling: blocks=46,tile_a=121,tile_r=100,group_r=1
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "ec605dec"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "ec605dec"}
   softmax_hbm:
-    cycles: 252591
-    busy_cycles: {aiv_mte2: 238331, aiv_mte3: 61555, aiv_scalar: 10101, aiv_vector: 68321}
+    cycles: 253158
+    busy_cycles: {aiv_mte2: 238498, aiv_mte3: 60843, aiv_scalar: 80925, aiv_vector: 68320}
     traffic_bytes: {gm_to_ub: 67108864, hbm_read: 67108864, hbm_write: 15925248, ub_to_gm: 67108864}
     tiling: blocks=40,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.1.0", clock_mhz: 1650, config: "b233f603", problem: "095462d6"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1650, config: "c2acb1d7", problem: "095462d6"}
   softmax_compute:
-    cycles: 15172
-    busy_cycles: {aiv_mte2: 1861, aiv_mte3: 3419, aiv_scalar: 2901, aiv_vector: 9532}
+    cycles: 22005
+    busy_cycles: {aiv_mte2: 1861, aiv_mte3: 3419, aiv_scalar: 17855, aiv_vector: 11312}
     traffic_bytes: {gm_to_ub: 4096000, ub_to_gm: 4096000}
     tiling: blocks=46,tile_a=9,tile_r=1000,buffers=2
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "d55cac6b"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "d55cac6b"}
   rmsnorm_hbm:
-    cycles: 97562
-    busy_cycles: {aiv_mte2: 90989, aiv_mte3: 18946, aiv_scalar: 8460, aiv_vector: 43174}
+    cycles: 97272
+    busy_cycles: {aiv_mte2: 91039, aiv_mte3: 18945, aiv_scalar: 58073, aiv_vector: 43178}
     traffic_bytes: {gm_to_ub: 67895296, hbm_read: 67125248, ub_to_gm: 67108864, ub_to_ub: 786432}
     tiling: blocks=48,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "df645264"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "df645264"}
   rmsnorm_compute:
-    cycles: 31838
-    busy_cycles: {aiv_mte2: 7558, aiv_mte3: 6362, aiv_scalar: 4915, aiv_vector: 26793}
+    cycles: 36551
+    busy_cycles: {aiv_mte2: 7912, aiv_mte3: 6362, aiv_scalar: 32598, aiv_vector: 26793}
     traffic_bytes: {gm_to_ub: 17162240, ub_to_gm: 16777216}
     tiling: blocks=47,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "c92a3518"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "c92a3518"}
   transpose:
-    cycles: 41398
-    busy_cycles: {aiv_mte2: 35573, aiv_mte3: 3510, aiv_scalar: 1265, aiv_vector: 2236}
+    cycles: 41559
+    busy_cycles: {aiv_mte2: 35573, aiv_mte3: 3510, aiv_scalar: 10806, aiv_vector: 2236}
     traffic_bytes: {gm_to_ub: 12288000, hbm_read: 12288000, ub_to_gm: 12288000}
     tiling: blocks=48,method=matrix,tile_in=128,tile_out=128,buffers=2
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "ed567be6"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "ed567be6"}
   cumsum_vector:
-    cycles: 32844
-    busy_cycles: {aiv_mte2: 27409, aiv_mte3: 9350, aiv_scalar: 6956, aiv_vector: 17706}
-    traffic_bytes: {gm_to_ub: 16777216, hbm_read: 16777216, ub_to_gm: 16777216, ub_to_ub: 262144}
-    tiling: strategy=vector,lanes=columns,tile_m=1,tile_r=64,tile_n=64,split_r=1,buffers=3,blocks=32
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "2b25620a"}
+    cycles: 33994
+    busy_cycles: {aiv_mte2: 26386, aiv_mte3: 7132, aiv_scalar: 30250, aiv_vector: 18799}
+    traffic_bytes: {gm_to_ub: 16777216, hbm_read: 16777216, ub_to_gm: 16777216, ub_to_ub: 131072}
+    tiling: strategy=vector,lanes=columns,tile_m=1,tile_r=128,tile_n=64,split_r=1,buffers=3,blocks=32
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "2b25620a"}
   cumsum_cube:
-    cycles: 95764
-    busy_cycles: {aic_cube: 8695, aic_fixpipe: 57230, aic_mte1: 17544, aic_mte2: 32637, aic_scalar: 6832, aiv_mte2: 8541, aiv_mte3: 5027, aiv_scalar: 5702, aiv_vector: 12646}
-    traffic_bytes: {gm_to_l1: 9199616, gm_to_ub: 18874368, hbm_read: 8425472, l0c_to_gm: 18874368, l1_to_l0a: 8388608, l1_to_l0b: 37748736, ub_to_gm: 8388608, ub_to_ub: 73728}
-    tiling: strategy=cube,lanes=segments,tile_m=32,tile_r=128,tile_n=1,split_r=1,buffers=3,blocks=22
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "6896e4be"}
+    cycles: 69321
+    busy_cycles: {aic_cube: 7714, aic_fixpipe: 56324, aic_mte1: 9542, aic_mte2: 20993, aic_scalar: 4883, aiv_mte2: 6194, aiv_mte3: 3419, aiv_scalar: 22437, aiv_vector: 12763}
+    traffic_bytes: {gm_to_l1: 9199616, gm_to_ub: 18874368, hbm_read: 8425472, l0c_to_gm: 18874368, l1_to_l0a: 8388608, l1_to_l0b: 18874368, ub_to_gm: 8388608, ub_to_ub: 40960}
+    tiling: strategy=cube,lanes=segments,tile_m=64,tile_r=128,tile_n=1,split_r=1,buffers=3,blocks=22
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "6896e4be"}
   scatter_mean:
-    cycles: 322991
-    busy_cycles: {aiv_mte2: 192033, aiv_mte3: 104947, aiv_scalar: 32979, aiv_vector: 2175}
+    cycles: 331319
+    busy_cycles: {aiv_mte2: 192033, aiv_mte3: 104944, aiv_scalar: 63427, aiv_vector: 2175}
     traffic_bytes: {gm_to_ub: 10526208, hbm_read: 10526208, ub_to_gm: 10509824}
     tiling: blocks=48,taskEachLine=342,ubIndicesNum=342,ubTailNum=128,outLineEachBacth=0,headNumEachTask=0,divBlocks=48,divTaskEachLine=86,ubCountNum=86,divUbTailNum=128
-    with: {npusim: "0.1.0", clock_mhz: 1850, config: "e464a6f2", problem: "3dfff257"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "3dfff257"}

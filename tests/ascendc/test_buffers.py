@@ -26,7 +26,7 @@ BODIES = {
               "auto a = q.AllocTensor<int32_t>(), b = q.AllocTensor<int32_t>(); give(z, {offset_of(b, a)});"
               "q.FreeTensor(a); q.FreeTensor(b);",
     "tags": "Out q; pipe.InitBuffer(q, 1, 96); auto a = q.AllocTensor<int32_t>(); a.SetUserTag(9); q.EnQue(a);"
-            "auto b = q.DeQue<int32_t>(); uint32_t sizes[] = {3, 8}; b.SetShapeInfo(ShapeInfo(2, sizes));"
+            "q.DeQue(); q.EnQue(a); auto b = q.DeQue<int32_t>(); uint32_t sizes[] = {3, 8}; b.SetShapeInfo(ShapeInfo(2, sizes));"
             "give(z, {b.GetUserTag(), b.GetShapeInfo().shape[0], GetShapeSize(b.GetShapeInfo())}); q.FreeTensor(b);",
     "list": "auto words = (__gm__ uint64_t*)wp; int i = 0;"
             "for (uint64_t word : {48ul, 0ul, ~0ul, 2ul | 1ul << 32, 5ul, 7ul, (uint64_t)up, (uint64_t)xp}) words[i++] = word;"

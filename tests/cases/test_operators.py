@@ -363,3 +363,14 @@ def test_a_missing_header_is_named_with_its_origin_and_found_beside_the_reposito
     assert "'log/log.h' comes from opbase" in npusim("plan", "--case", "case.yaml", status=2).stderr
     write(tmp_path, {"opbase/include/op_common/log/log.h": "#define FOUND true"})
     assert "defines only ScaleRows" in npusim("plan", "--case", "case.yaml", status=2).stderr
+
+
+def test_an_operators_last_store_may_end_in_the_allocators_padding(npusim, root, tmp_path):
+    shutil.copytree(root / "examples" / "scale_rows", tmp_path / "scale_rows")
+    for source in (tmp_path / "scale_rows" / "op_kernel").glob("*.cpp"):
+        source.write_text(source.read_text().replace("DataCopyPad(output[row * tiling.columns], result, bursts)",
+                                                     "DataCopy(output, result, 8)"))
+    (tmp_path / "c.yaml").write_text("operator: scale_rows\ninputs: [{name: x, dtype: fp32, shape: [1, 3], fill: 2}]\n"
+                                     "outputs: [{name: y, expect: [5, 5, 5]}]\nattrs: {factor: 2.5}")
+    found = npusim.json("--case", "c.yaml", "--check")["diagnostics"]
+    assert [(each["severity"], each["kind"]) for each in found] == [("warning", "bounds")]

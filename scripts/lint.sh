@@ -9,4 +9,5 @@ git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
 git ls-files -z '*.py' ':!tests' | xargs -0 /usr/bin/python3 -m mypy --cache-dir build/mypy
 # Some sources embed what the build makes.
 scripts/build.sh all -DNPUSIM_BUILD_TESTS=ON
-git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet --extra-arg=-I"$PWD/ascendc"
+git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet \
+  --extra-arg=-I"$PWD/ascendc" --extra-arg=-fexceptions

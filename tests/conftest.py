@@ -66,7 +66,7 @@ def kernel(npusim, tmp_path):
 def scenarios(npusim, tmp_path):
     """Runs one of several bodies, which share one compile. The first is on line 11, and each takes one line.
 
-    They have x (all 3), z (an output), w (zeros) and u (undefined) in GM, t in UB, a TPipe, the core's `block`, and `n`.
+    They have x (all 3), z (an output), w (zeros) and u (undefined) in GM, t in UB, a TPipe, `block` and `n`.
     """
     def run(bodies, name, *options, status=0, before="", keys="", blocks=1, core="vector", n=0):
         cases = "\n".join(f"case {i}: {{ {' '.join(body.split())} }} break;" for i, body in enumerate(bodies.values()))

@@ -19,6 +19,8 @@ cases:
   - {name: softmax_compute, kernel: softmax, l2: warm, params: shape=2048x1000}
   - {name: rmsnorm_hbm, kernel: rmsnorm, dtype: fp32, params: shape=4096x4096}
   - {name: rmsnorm_compute, kernel: rmsnorm, dtype: bf16, l2: warm, params: shape=2048x4096}
+  - {name: layernorm, kernel: layernorm, params: shape=2048x4096}
+  - {name: move_split, kernel: move, params: "op=split,shape=2048x3000,axis=1"}
   - {name: transpose, kernel: transpose, params: "shape=2048x3000,perm=1+0"}
   - {name: cumsum_vector, kernel: cumsum, dtype: fp32, params: "shape=2048x2048,axis=0", tiling: strategy=vector}
   - {name: cumsum_cube, kernel: cumsum, dtype: fp16, params: "shape=256x16384,axis=1", tiling: strategy=cube}
@@ -146,3 +148,15 @@ recorded:
     traffic_bytes: {gm_to_ub: 10526208, hbm_read: 10526208, ub_to_gm: 10509824}
     tiling: blocks=48,taskEachLine=342,ubIndicesNum=342,ubTailNum=128,outLineEachBacth=0,headNumEachTask=0,divBlocks=48,divTaskEachLine=86,ubCountNum=86,divUbTailNum=128
     with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "3dfff257"}
+  layernorm:
+    cycles: 50593
+    busy_cycles: {aiv_mte2: 15251, aiv_mte3: 6362, aiv_scalar: 45601, aiv_vector: 40429}
+    traffic_bytes: {gm_to_ub: 17547264, hbm_read: 16793600, ub_to_gm: 16777216}
+    tiling: blocks=47,tile_a=2,tile_r=4096,buffers=2
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "90bf0911"}
+  move_split:
+    cycles: 23532
+    busy_cycles: {aiv_mte2: 17718, aiv_mte3: 6930, aiv_scalar: 2474}
+    traffic_bytes: {gm_to_ub: 12288000, hbm_read: 12288000, ub_to_gm: 12288000}
+    tiling: blocks=48,tile=32768,buffers=4
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "e7e81b7e"}

@@ -139,7 +139,7 @@ class Lister {
     std::ranges::sort(runs);
     for (std::size_t i = 0; i < runs.size();) {
       auto [begin, end] = runs[i];
-      while (++i < runs.size() && runs[i].first <= end) end = runs[i].second;
+      for (++i; i < runs.size() && runs[i].first <= end; ++i) end = runs[i].second;
       add(operand, {in_ub(begin), end - begin});
     }
   }

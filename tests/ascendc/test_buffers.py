@@ -26,12 +26,15 @@ BODIES = {
               "auto a = q.AllocTensor<int32_t>(), b = q.AllocTensor<int32_t>(); give(z, {offset_of(b, a)});"
               "q.FreeTensor(a); q.FreeTensor(b);",
     "tags": "Out q; pipe.InitBuffer(q, 1, 96); auto a = q.AllocTensor<int32_t>(); a.SetUserTag(9); q.EnQue(a);"
-            "q.DeQue(); q.EnQue(a); auto b = q.DeQue<int32_t>(); uint32_t sizes[] = {3, 8}; b.SetShapeInfo(ShapeInfo(2, sizes));"
+            "q.DeQue(); q.EnQue(a); auto b = q.DeQue<int32_t>();"
+            "uint32_t sizes[] = {3, 8}; b.SetShapeInfo(ShapeInfo(2, sizes));"
             "give(z, {b.GetUserTag(), b.GetShapeInfo().shape[0], GetShapeSize(b.GetShapeInfo())}); q.FreeTensor(b);",
     "list": "auto words = (__gm__ uint64_t*)wp; int i = 0;"
-            "for (uint64_t word : {48ul, 0ul, ~0ul, 2ul | 1ul << 32, 5ul, 7ul, (uint64_t)up, (uint64_t)xp}) words[i++] = word;"
+            "for (uint64_t word : {48ul, 0ul, ~0ul, 2ul | 1ul << 32, 5ul, 7ul, (uint64_t)up, (uint64_t)xp})"
+            " words[i++] = word;"
             "ListTensorDesc list(wp); uint64_t shape[8]; TensorDesc<int32_t> desc; desc.SetShapeAddr(shape);"
-            "list.GetDesc(desc, 1); give(z, {list.GetSize(), (int)desc.GetDim(), (int)desc.GetIndex(), (int)desc.GetShape(1),"
+            "list.GetDesc(desc, 1); give(z, {list.GetSize(), (int)desc.GetDim(), (int)desc.GetIndex(),"
+            " (int)desc.GetShape(1),"
             " desc.GetDataObj().GetValue(0), list.GetDataPtr<uint8_t>(0) == up});",
 }
 
@@ -45,6 +48,7 @@ def test_it_gives(scenarios, name, expected):
     assert result["z"][:len(expected)] == expected and result["diagnostics"] == []
 
 
-@pytest.mark.parametrize("buffers, words", [(1, "need 96 B of a TBufPool, which has 64 B"), (3, "cannot have 3 buffers")])
+@pytest.mark.parametrize("buffers, words", [
+    (1, "need 96 B of a TBufPool, which has 64 B"), (3, "cannot have 3 buffers")])
 def test_a_pool_has_limits(scenarios, buffers, words):
     assert words in scenarios(BODIES, "too much", before=BEFORE, n=buffers, status=1)["diagnostics"][0]["message"]

@@ -98,8 +98,8 @@ def test_a_bad_case_file_is_named(kernel, keys, more_args, words):
 def test_a_library_call_never_works_in_its_own_operands(kernel):
     top = "LocalTensor<float> b(TPosition::VECCALC, 98304, 24576); Sigmoid(b, b, 64);"
     assert "working space" in kernel(top, status=1).stderr
-    view = "LocalTensor<float> all(TPosition::VECCALC, 0, 49152); Tanh(all[512], all[1024], 64);"
-    assert "give it a tmp tensor" in kernel(view, status=1).stderr
+    view = "LocalTensor<float> all(TPosition::VECCALC, 0, 49152); Tanh(all[1024], all[64], 64);"
+    assert "overlaps its working space" in kernel(view, status=1).stderr
 
 
 def test_a_vector_side_that_only_copies_makes_a_kernel_mixed(kernel, tmp_path):

@@ -17,7 +17,8 @@ BODIES = {
     "by pointer": "for (int i = 0; i < 64; ++i) ((__gm__ int*)zp)[i] = ((__gm__ int*)xp)[i * 16] + i; flush(z);",
     "past the end": "((__gm__ int*)zp)[n] = 1; flush(z);",
     "unordered": "DataCopy(t, x, 8); z.SetValue(0, *(__ubuf__ int*)t.GetPhyAddr()); flush(z);",
-    "globals": "for (int i = 0; i <= block; ++i) { calls += x.GetValue(i * 16); } z.SetValue(block * 16, calls); flush(z);",
+    "globals": "for (int i = 0; i <= block; ++i) { calls += x.GetValue(i * 16); }"
+               "z.SetValue(block * 16, calls); flush(z);",
     "callers": "fetch(t, x);",
     "library": "auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 512); Tanh(f[512], f, 512);",
 }
@@ -61,7 +62,8 @@ def test_a_raw_pointer_takes_as_long_as_the_calls(run):
 @pytest.mark.parametrize("name, kind", [("past the end", "bounds"), ("unordered", "race")])
 def test_a_raw_pointer_is_checked(run, name, kind):
     result = run(name, "--check", n=64, status=1)
-    assert (result["diagnostics"][0]["kind"], result["diagnostics"][0]["locations"][0]["line"]) == (kind, result["line"])
+    found = result["diagnostics"][0]
+    assert (found["kind"], found["locations"][0]["line"]) == (kind, result["line"])
 
 
 def test_each_core_has_its_own_globals_anew_in_each_launch(run):
@@ -101,5 +103,6 @@ def test_a_scalar_store_makes_only_its_own_bytes_known_without_data(kernel):
 def test_sides_that_both_only_copy_both_run(kernel, tmp_path):
     kernel("if ASCEND_IS_AIC { LocalTensor<int32_t> a(TPosition::A1, 0, 32); DataCopy(a, x, 32);"
            " PipeBarrier<PIPE_ALL>(); DataCopy(z, a, 32); }"
-           "if ASCEND_IS_AIV { DataCopy(t, x, 32); PipeBarrier<PIPE_ALL>(); DataCopy(z[32], t, 32); }", "--output", "z=z")
+           "if ASCEND_IS_AIV { DataCopy(t, x, 32); PipeBarrier<PIPE_ALL>(); DataCopy(z[32], t, 32); }",
+           "--output", "z=z")
     assert (tmp_path / "z").read_bytes() == (3).to_bytes(4, "little") * 64

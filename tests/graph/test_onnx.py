@@ -17,10 +17,10 @@ OPERATORS = set("""
     Sigmoid Sign Size Softmax Softplus Softsign Sqrt Squeeze Sub Sum Tanh Transpose Unsqueeze Where Xor
     ArgMax ArgMin Concat Cos Gather GatherElements GatherND IsInf IsNaN Mod Pad Range ScatterND Sin Slice Split Tile
     Trilu""".split())
-# Strings, optionals, sequences, powers of integers and remainders of reals; batched or reducing indices; and
-# tests whose data contradicts their model.
+# Strings, optionals, sequences, powers of integers and remainders of reals; batched or reducing indices; ranges of
+# computed reals; and tests whose data contradicts their model.
 OUT_OF_SCOPE = ("STRING", "identity_opt", "identity_sequence", "pow_types_int64", "pow_types_int32", "castlike",
-                "mod_mixed_sign_float", "batch_dim1", "scatternd_")
+                "mod_mixed_sign_float", "batch_dim1", "scatternd_", "window")
 
 
 def node_tests():

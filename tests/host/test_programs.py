@@ -31,7 +31,7 @@ def test_the_example_runs_from_its_source_with_every_view(npusim, root, tmp_path
     source = root / "examples" / "program" / "norm.asc"
     done = npusim("exec", source, "--check", "--explain", "--report", "r.html", "--trace", "t.json", "--csv", "csv")
     assert "the length is now 1.0000" in done.stdout and "norm.asc:" in done.stdout and done.stderr == ""
-    assert all("sum_squares" in (tmp_path / name).read_text() for name in ("r.html", "t.json"))
+    assert "sum_squares" in (tmp_path / "r.html").read_text() and "norm.asc:63" in (tmp_path / "t.json").read_text()
     narrowed = npusim.json("exec", source, "--launch", 1)
     assert [launch["name"] for launch in narrowed["launches"]] == ["scale"]
 

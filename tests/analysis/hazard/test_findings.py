@@ -10,7 +10,8 @@ BEFORE = """
       Duplicate(t, value, 8); sync<HardEvent::V_MTE3>(); DataCopy(to, t, 8); }
     __aicore__ void relay(GlobalTensor<int32_t> to, GlobalTensor<int32_t> from, LocalTensor<int32_t> t) {
       DataCopy(t, from, 8); sync<HardEvent::MTE2_MTE3>(); DataCopy(to, t, 8); }
-    __aicore__ void dawdle(LocalTensor<int32_t> t, int n) { for (int i = 0; i < n; ++i) Duplicate(t[512], 0, 512); PipeBarrier<PIPE_ALL>(); }
+    __aicore__ void dawdle(LocalTensor<int32_t> t, int n) {
+      for (int i = 0; i < n; ++i) Duplicate(t[512], 0, 512); PipeBarrier<PIPE_ALL>(); }
     struct Steered { __aicore__ Steered() {} bool doubles; int unused; };"""
 
 
@@ -25,11 +26,13 @@ BY_COPY = "store(w, t[8], 1);", "do { DataCopy(t, w, 8); sync<HardEvent::MTE2_S>
 HAND_OVERS = {
     "scalar poll": hand_over(*BY_SCALAR),
     "copying poll": hand_over(*BY_COPY),
-    "pointer poll": hand_over("*(__gm__ int*)wp = 1; flush(w);", "do flush(w); while (*(volatile __gm__ int*)wp == 0);"),
+    "pointer poll": hand_over("*(__gm__ int*)wp = 1; flush(w);",
+                              "do flush(w); while (*(volatile __gm__ int*)wp == 0);"),
     "uncached poll": hand_over("WriteGmByPassDCache((__gm__ int*)wp, 1);",
                                "while (ReadGmByPassDCache((__gm__ int*)wp) == 0) {}"),
     "IBSet": hand_over("IBSet(w, t[8], 0, 1);", "IBWait(w, t[8], 0, 1);", fence=""),
-    "GroupBarrier": "GroupBarrier<PipeMode::MTE3_MODE> group(wp, 1, 1);" + hand_over("group.Arrive(0);", "group.Wait(0);", fence=""),
+    "GroupBarrier": "GroupBarrier<PipeMode::MTE3_MODE> group(wp, 1, 1);"
+                    + hand_over("group.Arrive(0);", "group.Wait(0);", fence=""),
     "turns": "auto flags = u[64]; auto s = t[64]; InitDetermineComputeWorkspace(flags, s); WaitPreBlock(flags, s);"
              + hand_over("", "", fence="") + "NotifyNextBlock(flags, s);",
     "software SyncAll": "store(u[64], t[32], 0); store(u[72], t[40], 0);"
@@ -59,7 +62,8 @@ BODIES = {
 }
 MIXED = {
     "unthrottled": "for (int i = 0; i < n; ++i) {"
-                   " if ASCEND_IS_AIV { dawdle(t, 9); CrossCoreSetFlag<2, PIPE_MTE3>(0); } else CrossCoreWaitFlag(0); }",
+                   " if ASCEND_IS_AIV { dawdle(t, 9); CrossCoreSetFlag<2, PIPE_MTE3>(0); }"
+                   " else CrossCoreWaitFlag(0); }",
     "throttled": "for (int i = 1; i <= 60; ++i) { if ASCEND_IS_AIV { CrossCoreSetFlag<2, PIPE_MTE3>(0);"
                  " if (i % 15 == 0) CrossCoreWaitFlag(1); }"
                  " else { CrossCoreWaitFlag(0); if (i % 15 == 0) CrossCoreSetFlag<2, PIPE_FIX>(1); } }",
@@ -92,8 +96,10 @@ def test_cores_that_meet_through_memory_are_ordered_whichever_comes_first(check,
     ("search", dict(blocks=2, n=1), "error", "race", "tensor 'w'"),
     ("stale poll", dict(blocks=2, n=0), "error", "race", "DataCacheCleanAndInvalid before this read"),
     ("workspace not cleared", dict(blocks=2), "error", "uninitialized", "must start as 0"),
-    ("core leaves early", dict(blocks=2), "error", "deadlock", "SyncAll waits for a signal, never set by vector core 0, which has ended"),
-    ("scalar beyond", dict(n=8), "error", "bounds", "starts at byte 32 of the buffer that it came from, which has 32 B"),
+    ("core leaves early", dict(blocks=2), "error", "deadlock",
+     "SyncAll waits for a signal, never set by vector core 0, which has ended"),
+    ("scalar beyond", dict(n=8), "error", "bounds",
+     "starts at byte 32 of the buffer that it came from, which has 32 B"),
     ("vector beyond", dict(n=8), "error", "bounds", "the buffer that it came from"),
     ("copy beyond", {}, "error", "bounds", "the buffer that it came from"),
     ("atomic left on", {}, "error", "state", "SetAtomicNone"),
@@ -126,7 +132,8 @@ def test_its_cure_is_silent(check, name, keys):
 def test_output_that_was_never_stored_equals_no_reference(kernel):
     def run(expectation, **keys):
         return kernel("Duplicate(t, 0, 64); PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64);"
-                      "z.SetGlobalBuffer((__gm__ int32_t*)more); DataCopy(z, t, 8);", "--check", parameters=", GM_ADDR more",
+                      "z.SetGlobalBuffer((__gm__ int32_t*)more); DataCopy(z, t, 8);", "--check",
+                      parameters=", GM_ADDR more",
                       more_args=f"- {{name: more, dtype: fp16, {expectation}, output: true}}", **keys).stderr
 
     assert "warning: uninitialized: 2 of the 34 B" in run("shape: [17]")

@@ -104,7 +104,7 @@ std::string as_standard_cpp(std::string_view preprocessed) {
   std::string text;
   const char* copied = preprocessed.data();
   for (const auto& [index, replacement] : replacements) {
-    text.append(copied, tokens[index].data()).append(replacement);
+    text.append(copied, tokens[index].begin() - copied).append(replacement);
     copied = tokens[index].data() + tokens[index].size();
   }
   return text.append(copied, preprocessed.data() + preprocessed.size());

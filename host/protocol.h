@@ -32,6 +32,7 @@ enum class Call : std::uint32_t {
   Register,   // a unit, replies with its number
   Launch,     // (unit, blocks, length of the symbol), the symbol and the arguments; replies with its fault and what it
               // printed
+  Waited,     // the host has waited for the device
   Clock,      // replies with the simulated nanoseconds
   Complain,   // (whether it is an error), and a message about the call
   Signalled,  // (signal, address)

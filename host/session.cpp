@@ -6,6 +6,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -34,6 +35,27 @@ class Printout : public Observer {
 
  private:
   std::string& text_;
+};
+
+class WrittenTensors : public Observer {
+ public:
+  std::set<TensorId> tensors;
+
+  bool wants_scalar_work() const override { return false; }
+  void issued(const Issued& event) override {
+    const auto* op = std::get_if<isa::ScalarAccess>(&event.instruction.operation);
+    if (op != nullptr && op->is_write) note(op->address);
+  }
+  void executed(const Executed& event) override {
+    for (const isa::Access& access : event.footprint) {
+      if (access.writes) note(access.pattern.base);
+    }
+  }
+
+ private:
+  void note(const Address& address) {
+    if (address.space == Space::Gm) tensors.insert(address.tensor);
+  }
 };
 
 std::string call_of(const Message& message) { return message.stack.substr(0, message.stack.find('\n')); }
@@ -94,6 +116,9 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
       return {.value = units_.size() - 1};
     case Call::Launch:
       return {.value = static_cast<std::uint64_t>(launch(message, payload))};
+    case Call::Waited:
+      unawaited_.clear();
+      break;
     case Call::Clock:
       return {.value =
                   static_cast<std::uint64_t>(std::llround(runtime_.device().machine().microseconds(elapsed_) * 1e3))};
@@ -135,6 +160,7 @@ void Session::free(std::uint64_t pointer) {
                   allocations_.at(address.tensor).stack};
   }
   allocations_.erase(address.tensor);
+  unawaited_.erase(address.tensor);
   runtime_.free(address.tensor);
 }
 
@@ -159,6 +185,14 @@ void Session::transfer(const Message& message, std::string& payload) {
   const auto [pointer, bytes, start] = message.request.values;
   const bool writes = message.request.call == Call::Write;
   const Address address = locate(pointer, bytes, writes ? "destination" : "source");
+  if (const auto launch = unawaited_.find(address.tensor);
+      launch != unawaited_.end() && call_of(message) == "aclrtMemcpy") {
+    report(FaultKind::Race, Severity::Error,
+           fmt::format(
+               "aclrtMemcpy {} tensor {} while a launch may still be writing it; call aclrtSynchronizeStream first",
+               writes ? "writes" : "reads", in_quotes(runtime_.memory().name(address.tensor))),
+           message.stack, launch->second);
+  }
   if (start == 0 && writes) runtime_.write(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes) runtime_.read(address, static_cast<Bytes>(bytes));
   char* const piece = reinterpret_cast<char*>(as_pointer(pointer)) + std::min(start, bytes);
@@ -221,7 +255,10 @@ int Session::launch(const Message& message, std::string& printed) {
   Printout printout(printed);
   std::vector<Observer*> observers = is_shown ? options_.observers : std::vector<Observer*>();
   observers.insert(observers.end(), {&printout, options_.onlooker});
+  WrittenTensors written;
+  if (options_.checks) observers.push_back(&written);
   const LaunchOutcome outcome = runtime_.launch(launch, tensors, observers, is_shown);
+  for (const TensorId tensor : written.tensors) unawaited_[tensor] = message.stack;
   elapsed_ += outcome.cycles;
   if (options_.launched) options_.launched(number, launch, outcome);
   if (options_.found) std::ranges::for_each(outcome.diagnostics, options_.found);

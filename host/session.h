@@ -73,6 +73,8 @@ class Session {
   Cycles elapsed_ = 0;
   std::int64_t allocations_made_ = 0;
   std::map<TensorId, Allocation> allocations_;
+  std::map<TensorId, std::string>
+      unawaited_;  // what launches have written since the host last waited, with their stacks
   std::deque<compiler::Unit> units_;
   std::map<std::pair<std::uint64_t, std::string>, CompiledKernel> kernels_;
   std::map<std::string, std::vector<Location>> known_lines_;  // by stack

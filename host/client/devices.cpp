@@ -61,7 +61,8 @@ aclError aclrtResetDevice(std::int32_t device) {
   const AclCall call;
   if (const aclError status = require_device(call, device)) return status;
   HostState& state = host_state();
-  if (state.device_users == 0 || --state.device_users > 0) return ACL_SUCCESS;
+  if (state.device_users == 0) return ACL_SUCCESS;
+  if (--state.device_users > 0) return ACL_SUCCESS;
   // Programs free their memory after this too, so it stays.
   state.handles.erase(state.default_context);
   state.fault = ACL_SUCCESS;
@@ -110,7 +111,8 @@ aclError aclrtGetDeviceInfo(std::uint32_t device, aclrtDevAttr attribute, std::i
 aclError aclGetDeviceCapability(std::uint32_t device, aclDeviceInfo attribute, std::int64_t* value) {
   const AclCall call;
   constexpr std::array same = {ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM, ACL_DEV_ATTR_L2_CACHE_SIZE};
-  return aclrtGetDeviceInfo(device, attribute < same.size() ? same[attribute] : aclrtDevAttr{}, value);
+  if (attribute >= same.size()) return call.refuse(ACL_ERROR_INVALID_PARAM, "there is no such attribute");
+  return aclrtGetDeviceInfo(device, same[attribute], value);
 }
 
 aclError aclrtGetMemInfo(aclrtMemAttr /*memory*/, std::size_t* free_bytes, std::size_t* total_bytes) {

@@ -54,7 +54,9 @@ aclError launch(const AclCall& call, const NpusimKernel& kernel, std::int64_t bl
 
 // Converts as a call of the kernel would. A struct may also be given by its address, as the vendor's headers want it.
 bool pack(const NpusimArgument& argument, const NpusimParameter& parameter, char* place) {
-  const auto put = [&](const auto& value) { return std::memcpy(place, &value, parameter.bytes) != nullptr; };
+  const auto put = [&](const auto& value) {
+    return std::memcpy(place, static_cast<const void*>(&value), parameter.bytes) != nullptr;
+  };
   const bool is_number = argument.kind == NpusimKind::Integer || argument.kind == NpusimKind::Real;
   switch (parameter.kind) {
     case NpusimKind::Pointer:

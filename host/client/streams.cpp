@@ -18,7 +18,8 @@ aclError require_event(const AclCall& call, aclrtEvent event) {
 }
 
 // As on the chip, a launch's fault comes to light here.
-aclError after_waiting(aclError status) {
+aclError after_waiting(const AclCall& call, aclError status) {
+  if (status == ACL_SUCCESS) call.ask(Call::Waited);
   if (status != ACL_SUCCESS || host_state().fault == ACL_SUCCESS) return status;
   last_error() = {host_state().fault, "a kernel has failed"};
   return host_state().fault;
@@ -37,14 +38,27 @@ aclError aclrtDestroyStream(aclrtStream stream) {
   if (stream == nullptr) return call.refuse(ACL_ERROR_INVALID_PARAM, "the stream is null");
   if (const aclError status = require_stream(call, stream)) return status;
   host_state().handles.erase(stream);
+  call.ask(Call::Waited);
   return ACL_SUCCESS;
 }
 
 aclError aclrtDestroyStreamForce(aclrtStream stream) { return aclrtDestroyStream(stream); }
 
-aclError aclrtSynchronizeStream(aclrtStream stream) { return after_waiting(require_stream(AclCall(), stream)); }
-aclError aclrtSynchronizeDevice() { return after_waiting(require_context(AclCall())); }
-aclError aclrtSynchronizeEvent(aclrtEvent event) { return after_waiting(require_event(AclCall(), event)); }
+aclError aclrtSynchronizeStream(aclrtStream stream) {
+  const AclCall call;
+  return after_waiting(call, require_stream(call, stream));
+}
+
+aclError aclrtSynchronizeDevice() {
+  const AclCall call;
+  return after_waiting(call, require_context(call));
+}
+
+aclError aclrtSynchronizeEvent(aclrtEvent event) {
+  const AclCall call;
+  return after_waiting(call, require_event(call, event));
+}
+
 aclError aclrtSynchronizeDeviceWithTimeout(std::int32_t /*milliseconds*/) { return aclrtSynchronizeDevice(); }
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, std::int32_t /*milliseconds*/) {
@@ -54,6 +68,7 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, std::int32_t /*mi
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
   const AclCall call;
   if (const aclError error = require_stream(call, stream)) return error;
+  call.ask(Call::Waited);
   return answer(call, status, ACL_STREAM_STATUS_COMPLETE);
 }
 
@@ -97,6 +112,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
   const AclCall call;
   if (const aclError error = require_event(call, event)) return error;
+  call.ask(Call::Waited);
   const bool is_recorded = find_handle(event, Handle::Kind::Event)->recorded_ns.has_value();
   return answer(call, status, is_recorded ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY);
 }

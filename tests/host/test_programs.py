@@ -86,6 +86,7 @@ def test_a_loop_of_launches_does_not_grow(npusim, program):
     ("long copy", "107000", "bounds", "aclrtMalloc gave 32 B"),
     ("freed", "107000", "bounds", "has been freed"),
     ("device pointer", "", "crash", "copy the bytes with aclrtMemcpy"),
+    ("no wait", "", "race", "aclrtSynchronizeStream"),
     ("exit", "", "crash", "exits with status 3"),
     ("host loop", "", "crash", "--host-timeout"),
     ("spin", "507015", "crash", "--timeout"),

@@ -54,7 +54,7 @@ __aicore__ inline void ScaleRows(GM_ADDR x, GM_ADDR bias, GM_ADDR y, const Scale
   if constexpr (hasBias) biases.FreeTensor(biasRow);
 }
 
-extern "C" __global__ __aicore__ void scale_rows(GM_ADDR x, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace,
+extern "C" __global__ __aicore__ void scale_rows(GM_ADDR x, GM_ADDR bias, GM_ADDR y, GM_ADDR /*workspace*/,
                                                  GM_ADDR tiling) {
   GET_TILING_DATA(data, tiling);
   if (TILING_KEY_IS(1)) {

@@ -37,7 +37,7 @@ using char_t = char;
 using float32_t = float;
 using float64_t = double;
 
-#define NPUSIM_GE_TYPE(name, number, bits) DT_##name = number,
+#define NPUSIM_GE_TYPE(name, number, bits) DT_##name = (number),
 enum DataType { NPUSIM_GE_TYPES(NPUSIM_GE_TYPE) DT_MAX, npusim_first_type = 0 };
 #undef NPUSIM_GE_TYPE
 
@@ -53,7 +53,7 @@ constexpr std::uint32_t kBitNumOfOneByte = 8;
 // In bytes. For a type of less than a byte, its bits and kDataTypeSizeBitOffset; -1 for one of no fixed size.
 constexpr int GetSizeByDataType(DataType type) {
   int bits = 0;
-#define NPUSIM_GE_TYPE(name, number, its_bits) bits = type == number ? its_bits : bits;
+#define NPUSIM_GE_TYPE(name, number, its_bits) bits = type == (number) ? (its_bits) : bits;
   NPUSIM_GE_TYPES(NPUSIM_GE_TYPE)
 #undef NPUSIM_GE_TYPE
   return bits == 0 ? -1 : bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;

@@ -45,6 +45,7 @@
 
 namespace optiling {}
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 // SaveToBuffer leaves a buffer that is too small as it is.
 #define BEGIN_TILING_DATA_DEF(Name) \
   struct alignas(8) Name {          \
@@ -66,6 +67,7 @@ namespace optiling {}
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
   NPUSIM_TILING_NOTE(Type, 0, name)              \
   Type name;
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define END_TILING_DATA_DEF \
   }                         \

@@ -79,6 +79,7 @@ def test_a_loop_of_launches_does_not_grow(npusim, program):
         assert status == 0
         return usage.ru_maxrss / 1024
 
+    peak_mib(1)  # the linker counts too, until the cache has its work
     assert peak_mib(1000) < peak_mib(50) + 8
 
 

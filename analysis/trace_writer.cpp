@@ -15,20 +15,41 @@ std::string time_text(std::int64_t ns) { return fmt::format("{}.{:03}", ns / 100
 
 }  // namespace
 
-std::string json_quoted(std::string_view text) {
+static void append_quoted(std::string& out, std::string_view text) {
   // Nearly all of a trace's millions of strings need no escapes.
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
-    return std::string("\"").append(text).append("\"");
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    ((out += '"') += text) += '"';
+  } else {
+    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+}
+
+static void append_key(std::string& members, std::string_view key) {
+  constexpr std::size_t usual_bytes = 256;
+  if (members.empty()) {
+    members.reserve(usual_bytes);
+  } else {
+    members += ',';
+  }
+  append_quoted(members, key);
+  members += ':';
+}
+
+std::string json_quoted(std::string_view text) {
+  std::string quoted;
+  append_quoted(quoted, text);
+  return quoted;
 }
 
 TraceArgs& TraceArgs::text(std::string_view key, std::string_view value) {
-  members_.append(members_.empty() ? "" : ",").append(json_quoted(key)).append(":").append(json_quoted(value));
+  append_key(members_, key);
+  append_quoted(members_, value);
   return *this;
 }
 
 TraceArgs& TraceArgs::number(std::string_view key, double value) {
-  members_.append(members_.empty() ? "" : ",").append(json_quoted(key)).append(":").append(fmt::to_string(value));
+  append_key(members_, key);
+  members_ += fmt::to_string(value);
   return *this;
 }
 

@@ -35,10 +35,17 @@ function(npusim_layer name)
 endfunction()
 
 # Sends these sources of `target` through the pass that users' kernels take. Its counts must not depend on the type of build.
+# COUNTS_ONLY is quicker, for code that calls no library: its findings then have no callers.
 function(npusim_device_code target)
-  set(options -O2 -DNDEBUG -DNPUSIM_TRACKS_CALLS -fno-sanitize=all -fno-exceptions -gline-tables-only -fdebug-compilation-dir=.
+  cmake_parse_arguments(PARSE_ARGV 1 code COUNTS_ONLY "" "")
+  set(options -O2 -DNDEBUG -fno-sanitize=all -fno-exceptions -gline-tables-only -fdebug-compilation-dir=.
       -fpass-plugin=$<TARGET_FILE:npusim_pass>)
-  set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
+  if(code_COUNTS_ONLY)
+    list(APPEND options -fplugin=$<TARGET_FILE:npusim_pass> -mllvm=-npusim-counts-only)
+  else()
+    list(APPEND options -DNPUSIM_TRACKS_CALLS)
+  endif()
+  set_source_files_properties(${code_UNPARSED_ARGUMENTS} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
                               COMPILE_OPTIONS "${options}" OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/compiler/pass/npusim_pass.so)
   add_dependencies(${target} npusim_pass)
 endfunction()

@@ -4,4 +4,4 @@ npusim_list(npusim_kernels builtin_kernels NPUSIM_KERNEL */kernel.cpp "^(.*)/ker
 
 file(GLOB device_sources CONFIGURE_DEPENDS common/device/*.cpp */device.cpp */*_program.cpp cumsum/tile_scanner.cpp
      elementwise/formulas.cpp fa/merge.cpp fa/vector_core.cpp)
-npusim_device_code(npusim_kernels ${device_sources})
+npusim_device_code(npusim_kernels COUNTS_ONLY ${device_sources})

@@ -71,8 +71,8 @@ recorded:
     tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=0,blocks=16
     with: {npusim: "0.2.0+llvm22", clock_mhz: 1800, config: "5ec7fab1", problem: "5954c423"}
   elementwise_hbm:
-    cycles: 503478
-    busy_cycles: {aiv_mte2: 491976, aiv_mte3: 80278, aiv_scalar: 40956, aiv_vector: 12837}
+    cycles: 503271
+    busy_cycles: {aiv_mte2: 492503, aiv_mte3: 79417, aiv_scalar: 40956, aiv_vector: 12837}
     traffic_bytes: {gm_to_ub: 268435456, hbm_read: 268435456, hbm_write: 66124800, ub_to_gm: 134217728}
     tiling: blocks=48,tile=16128,buffers=2,l2_bypass=0,ub_skew=1
     with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "bf8afa78", problem: "4aa70cea"}

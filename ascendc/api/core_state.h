@@ -137,11 +137,11 @@ struct CoreState {
 
   // Each reports what is wrong, and returns whether the call can go ahead.
   bool is_bound(const Address& address, Line line) { return address.tensor != unbound || report_unbound(line); }
-  bool is_bound(const Operand& operand, Line line) {
+  [[gnu::always_inline]] bool is_bound(const Operand& operand, Line line) {
     if (core.is_checked) note_if_stray(operand, line);
     return is_bound(operand.address, line);
   }
-  bool lies_in(const Operand& operand, Space space, const char* role, Line line) {
+  [[gnu::always_inline]] bool lies_in(const Operand& operand, Space space, const char* role, Line line) {
     return is_bound(operand, line) &&
            (operand.address.space == space || report_misplaced(operand.address.space, space, role, line));
   }
@@ -156,12 +156,12 @@ struct CoreState {
     if (stray) judge_stray(instruction);
   }
   // An operand that starts outside its own buffer is at fault only if the call goes on to touch something.
-  void note_if_stray(const Operand& operand, Line line);
-  void judge_stray(const isa::Instruction& instruction);
+  [[gnu::noinline]] void note_if_stray(const Operand& operand, Line line);
+  [[gnu::cold]] void judge_stray(const isa::Instruction& instruction);
 
-  bool report_unbound(Line line);
-  bool report_misplaced(Space actual, Space wanted, const char* role, Line line);
-  bool report_range(const char* field, std::int64_t value, std::int64_t limit, Line line);
+  [[gnu::cold]] bool report_unbound(Line line);
+  [[gnu::cold]] bool report_misplaced(Space actual, Space wanted, const char* role, Line line);
+  [[gnu::cold]] bool report_range(const char* field, std::int64_t value, std::int64_t limit, Line line);
 };
 
 inline CoreState& state() { return *static_cast<CoreState*>(isa::running_core->api_state); }

@@ -125,7 +125,7 @@ json::Object make_device_side(Module& module, Lines& lines) {
                       {"types", std::move(types)}};
 }
 
-void count_linked_code(Module& module, Lines& lines) {
+void count_linked_code(Module& module, Lines& lines, bool tracks_calls) {
   // Otherwise the linker might take an uncounted copy from another file.
   for (Function& function : module) {
     if (function.hasLinkOnceLinkage()) make_internal(function);
@@ -133,7 +133,7 @@ void count_linked_code(Module& module, Lines& lines) {
   optimise(module);
   const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
-  track_calls(module, lines, polls);
+  if (tracks_calls) track_calls(module, lines, polls);
 }
 
 }  // namespace npusim::pass

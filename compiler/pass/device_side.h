@@ -11,6 +11,6 @@ namespace npusim::pass {
 llvm::json::Object make_device_side(llvm::Module& module, Lines& lines);
 
 // Only counts: for a file of device code that is linked with the simulator, and reads the host's memory.
-void count_linked_code(llvm::Module& module, Lines& lines);
+void count_linked_code(llvm::Module& module, Lines& lines, bool tracks_calls);
 
 }  // namespace npusim::pass

@@ -89,7 +89,7 @@ SetVector<Function*> reached_from(Function& root) {
       }
     }
   };
-  for (std::size_t i = 0; i < met.size(); ++i) {
+  for (std::size_t i = 0; i < met.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
     auto* function = dyn_cast<Function>(met[i]);
     if (function == nullptr) {
       meet_operands(*met[i]);

@@ -17,6 +17,7 @@ namespace {
 cl::opt<std::string> facts_file("npusim-facts", cl::desc("Compile a device's side, and write what it holds here"));
 cl::opt<std::string> unit_file("npusim-unit", cl::desc("Compile the host's side, with the device's from this file"));
 cl::opt<std::string> simulator("npusim-simulator", cl::desc("The program that the host's side starts"));
+cl::opt<bool> counts_only("npusim-counts-only", cl::desc("Do not keep track of the linked code's calls"));
 cl::opt<std::string> header_root("npusim-root", cl::desc("What the paths of npusim's headers start with"));
 
 struct AscendPass : PassInfoMixin<AscendPass> {
@@ -34,7 +35,7 @@ struct AscendPass : PassInfoMixin<AscendPass> {
       error = unit.getError();
       if (!error) make_host_side(module, (*unit)->getBuffer(), simulator);
     } else {
-      count_linked_code(module, lines);
+      count_linked_code(module, lines, !counts_only);
     }
     if (error) module.getContext().emitError(facts_file + unit_file + ": " + error.message());
     return PreservedAnalyses::none();

@@ -40,7 +40,7 @@ Slice slice_of(const Value* value, const Loop& loop) {
     if (instruction != nullptr && loop.contains(instruction)) slice.insert(instruction);
   };
   meet(value);
-  for (std::size_t i = 0; i < slice.size(); ++i) {
+  for (std::size_t i = 0; i < slice.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
     if (llvm::isa<LoadInst, CallBase>(slice[i]) && !llvm::isa<IntrinsicInst>(slice[i])) continue;
     for (const Value* operand : slice[i]->operands()) meet(operand);
   }

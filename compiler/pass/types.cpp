@@ -26,6 +26,7 @@ bool is_array(const DIType& type) { return type.getTag() == dwarf::DW_TAG_array_
 std::uint64_t bytes_in(const DIType& type) { return type.getSizeInBits() / 8; }
 
 const DIType& element_of(const DIType& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the module owns every type
   return is_array(type) ? element_of(*plain(cast<DICompositeType>(type).getBaseType())) : type;
 }
 
@@ -71,7 +72,7 @@ void list_fields(const DIType& type, const std::string& path, std::uint64_t offs
     const DIType* member_type = plain(member->getBaseType());
     if (member_type == nullptr) continue;
     const std::string name = member->getName().str();
-    const std::string inner = path + (path.empty() || name.empty() ? "" : ".") + name;
+    const std::string inner = (Twine(path) + (path.empty() || name.empty() ? "" : ".") + name).str();
     const std::uint64_t place = offset + member->getOffsetInBits() / 8;
     if (!name.empty()) {
       fields.push_back(json::Object{

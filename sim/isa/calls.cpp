@@ -73,8 +73,7 @@ bool may_be_npusims(std::string_view file) {
 
 }  // namespace
 
-SourceLine with_calls(SourceLine line) {
-  if (line.calls != 0 || npusim_activation == nullptr) return line;
+SourceLine look_up_calls(SourceLine line) {
   std::uint64_t hash = line.line;
   const auto mix = [&](const void* pointer) {
     hash = (hash ^ hash >> 32 ^ reinterpret_cast<std::uintptr_t>(pointer) << 12) * 0x9E3779B97F4A7C15;

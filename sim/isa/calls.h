@@ -36,7 +36,10 @@ struct Calls {
 };
 
 // `line` with the running core's calls. A line of npusim's own gives way to the kernel's line that it serves.
-SourceLine with_calls(SourceLine line);
+SourceLine look_up_calls(SourceLine line);
+inline SourceLine with_calls(SourceLine line) {
+  return npusim_activation == nullptr || line.calls != 0 ? line : look_up_calls(line);
+}
 // The same, for a read that npusim's own code makes in place of a polling loop.
 SourceLine as_polling(SourceLine line);
 const Calls& calls_of(SourceLine line);

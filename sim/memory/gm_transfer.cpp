@@ -60,10 +60,11 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
 
 GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& machine) {
   // Queues build up before a shared limit is reached, so the two limits meet in a curve and not in a corner.
-  const double sharpness = machine.timing->memory.saturation_sharpness;
+  const auto sharpness = static_cast<float>(machine.timing->memory.saturation_sharpness);
   const auto shared = static_cast<double>(shared_cycles);
   const auto [lesser, greater] = std::minmax(demand.own_cycles, shared);
-  const double cycles = greater * std::pow(1 + std::pow(lesser / greater, sharpness), 1 / sharpness);
+  const double cycles =
+      greater * std::pow(1 + std::pow(static_cast<float>(lesser / greater), sharpness), 1 / sharpness);
 
   const double waited = cycles - demand.own_cycles;
   GmTiming timing{

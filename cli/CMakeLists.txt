@@ -4,3 +4,5 @@ npusim_list(npusim_cli commands NPUSIM_COMMAND *_command.cpp "^(.*)_command\\.cp
 
 add_executable(npusim main.cpp)
 target_link_libraries(npusim PRIVATE npusim_cli)
+# Relocating it would take a tenth of a short run.
+target_link_options(npusim PRIVATE -no-pie)

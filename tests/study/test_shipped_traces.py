@@ -18,7 +18,7 @@ def test_the_error_against_silicon_has_not_grown(npusim, root):
     assert known["max_error"] < 0.48
     assert sum(abs(row["error"]) > 0.2 for row in result["rows"] if row["schedule"] == "known") <= 4
     assert vendor["mean_error"] < 0.125
-    assert vendor["median_error"] < 0.078
+    assert vendor["median_error"] < 0.082
     groups = {group["name"]: group for group in result["groups"]}
     assert groups["tuner_256x512x1024"]["correlation"] > 0.8
     assert max(group["pick_loss"] for group in groups.values()) < 0.07

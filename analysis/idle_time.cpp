@@ -46,6 +46,9 @@ IdleTime::Reason IdleTime::reason_for(const isa::Instruction& instruction, const
   if (dependency.cause == Cause::UnitFlag) return {.cause = IdleCause::UnitFlag, .site = site};
   if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction.operation))
     return {.cause = IdleCause::Flag, .from = wait->from, .to = wait->to, .site = site};
+  if (const auto* lock = std::get_if<isa::Mutex>(&instruction.operation);
+      lock != nullptr && dependency.cause == Cause::Flag)
+    return {.cause = IdleCause::Flag, .from = dependency.after.pipe, .to = lock->pipe, .site = site};
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&instruction.operation))
     return {.cause = IdleCause::OtherCore, .id = wait->id, .site = site};
   if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation))

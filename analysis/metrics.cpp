@@ -7,13 +7,9 @@
 namespace npusim {
 namespace {
 
-CoreKind owner_of(Path path) {
-  return path == Path::GmToUb || path == Path::UbToGm || path == Path::UbToUb ? CoreKind::Vector : CoreKind::Cube;
-}
-
 double cube_flops_per_cycle(const Machine& machine, DType type, double hf32_share) {
   CubeInput input = CubeInput::Fp16;
-  if (type == DType::Int4) input = CubeInput::Int4;
+  if (bits_of(type) == 4) input = CubeInput::Int4;
   if (bits_of(type) == 8) input = CubeInput::Int8;
   if (bits_of(type) >= 32) input = CubeInput::Fp32;
   const auto per_step = static_cast<double>(2 * fractal_rows * fractal_rows * isa::block_elements(type));
@@ -37,8 +33,10 @@ std::vector<PathFlow> path_flows(const Machine& machine, const Statistics& stati
   const auto rate = [&](Bytes bytes) { return machine.gb_per_s(bytes, statistics.cycles); };
   std::vector<PathFlow> flows;
   for (std::size_t i = 0; i < path_count; ++i) {
+    if (!machine.architecture().has(static_cast<Path>(i))) continue;
     const auto [bytes, padded] = total.paths[i];
-    const double ports = machine.paths[i].bytes_per_cycle * statistics.cores_used(owner_of(static_cast<Path>(i)));
+    const double ports =
+        machine.paths[i].bytes_per_cycle * statistics.cores_used(isa::row_of(static_cast<Path>(i)).core);
     flows.push_back({path_names[i], bytes, padded, rate(bytes), machine.gb_per_s(ports, 1)});
   }
   for (const auto& [name, bytes] : {std::pair{"hbm_read", total.hbm_read_bytes}, {"hbm_write", total.hbm_write_bytes}})

@@ -54,6 +54,7 @@ struct BufferUse {
   Bytes bytes = 0;
   std::string label;
   Location location;
+  std::string name;  // of the kernel's variable; empty if unknown
 
   bool operator==(const BufferUse&) const = default;
 };

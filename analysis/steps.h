@@ -13,10 +13,12 @@
 namespace npusim {
 
 inline bool is_set(const isa::Operation& operation) {
+  if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) return !mutex->locks;
   return std::holds_alternative<isa::SetFlag>(operation) || std::holds_alternative<isa::CrossCoreSet>(operation);
 }
 
 inline bool is_wait(const isa::Operation& operation) {
+  if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) return mutex->locks;
   return std::holds_alternative<isa::WaitFlag>(operation) || std::holds_alternative<isa::CrossCoreWait>(operation) ||
          std::holds_alternative<isa::Barrier>(operation);
 }
@@ -80,9 +82,9 @@ class PendingSignals {
     return found == kept.end() ? nullptr : &found->second;
   }
 
-  // A WaitFlag uses its set up. A cross-core set may release others too.
+  // A WaitFlag uses its set up, and a lock its unlock. A cross-core set may release others too.
   void taken(const isa::Operation& wait, std::span<const StepId> signals) {
-    if (!std::holds_alternative<isa::WaitFlag>(wait)) return;
+    if (!std::holds_alternative<isa::WaitFlag>(wait) && !std::holds_alternative<isa::Mutex>(wait)) return;
     for (const StepId& id : signals) cores_[id.core.slot(*machine_)].erase(id.sequence);
   }
 

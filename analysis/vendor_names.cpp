@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "sim/isa/vector_lanes.h"
+#include "sim/isa/vector_program.h"
 
 namespace npusim {
 namespace {
@@ -44,6 +45,8 @@ std::string detail(const SetFlag& op) { return flag_detail(op.from, op.to, op.id
 std::string detail(const WaitFlag& op) { return flag_detail(op.from, op.to, op.id); }
 std::string detail(const Barrier& op) { return fmt::format("PIPE:{},", flag_side(op.pipe)); }
 std::string detail(const CrossCoreWait& op) { return fmt::format("FLAGID:{},", op.id); }
+std::string detail(const Mutex& op) { return fmt::format("id {}", op.id); }
+std::string detail(const VectorFunction& op) { return fmt::format("{} register instructions", op.program->ops.size()); }
 std::string detail(const CacheFlush& op) { return fmt::format("entire_cache:{:d},", op.entire_cache); }
 std::string detail(const SetRegisters& op) { return fmt::format("registers:{},", op.count); }
 std::string detail(const ScalarWork& /*op*/) { return ""; }
@@ -139,6 +142,8 @@ std::string mnemonic_of(const Operation& operation) {
       [](const Barrier&) -> Text { return "BAR"; },
       [](const CrossCoreSet&) -> Text { return "SET_CROSS_CORE"; },
       [](const CrossCoreWait&) -> Text { return "WAIT_FLAG_DEV"; },
+      [](const Mutex& op) -> Text { return op.locks ? "GET_BUF" : "RLS_BUF"; },
+      [](const VectorFunction&) -> Text { return "VF"; },
       [](const ScalarAccess& op) -> Text { return op.is_write ? "ST" : "LD"; },
       [](const ScalarWork&) -> Text { return "SCALAR"; },
       [](const CacheFlush&) -> Text { return "DCCI"; },

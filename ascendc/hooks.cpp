@@ -46,6 +46,8 @@ void* nowhere(CoreState& core, std::uint64_t bytes, Line line) {
 
 void* access(CoreState& core, const Address& address, std::uint64_t bytes, bool is_write, Line line) {
   if (core.skips(address.space)) return nowhere(core, bytes, line);
+  if (core.function.depth > 0 && address.space == Space::Ub)
+    reach_from_function(address, static_cast<Bytes>(bytes), is_write, line);
   for (std::uint64_t done = 0; done < bytes; done += widest_access) {
     const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(widest_access, bytes - done));
     const isa::ScalarAccess op{.address = address + done, .bytes = piece, .is_write = is_write, .is_raw = true};
@@ -60,7 +62,10 @@ void* access(CoreState& core, const Address& address, std::uint64_t bytes, bool 
 
 void npusim_trail_full() {
   using namespace npusim::isa;
-  if (running_core != nullptr) running_core->run_trail({});
+  npusim::api::Recording* function = running_core != nullptr ? &npusim::api::state().function : nullptr;
+  if (function != nullptr && function->depth == 0) running_core->run_trail({});
+  if (function != nullptr && function->depth > 0 && ++function->full_trails > npusim::api::Recording::max_ops / 64)
+    function->refuse(function->source);
   npusim_trail.size = 0;
 }
 

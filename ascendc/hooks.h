@@ -12,6 +12,12 @@ void npusim_trail_full();
 // is timed and checked; if it is illegal, or its tensor has no bytes in this run, it is sent elsewhere.
 void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char* file, std::uint32_t line);
 
+// These bracket a __simd_vf__ function, whose body runs only if the first returns true. `function` is null unless what
+// it does follows from these arguments alone; `pointers` has a bit for each that is one.
+bool npusim_enter_function(const void* function, const std::uint64_t* arguments, std::uint32_t count,
+                           std::uint64_t pointers, const char* file, std::uint32_t line);
+void npusim_leave_function();
+
 void npusim_unset(const char* file, std::uint32_t line);
 [[noreturn]] void npusim_crash(const char* reason, const char* file, std::uint32_t line);
 void npusim_warn(const char* message, const char* file, std::uint32_t line);

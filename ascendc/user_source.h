@@ -1,7 +1,7 @@
 #pragma once
 
 // What comes before a user's source: the whole API, and all that the device's compiler and build would supply.
-// One of __DAV_C220_CUBE__, __DAV_C220_VEC__ and __NPU_HOST__ is defined.
+// __NPU_ARCH__ is defined, and one of __DAV_CUBE__, __DAV_VEC__ and __NPU_HOST__.
 
 #define NPUSIM_ASCEND_C
 #define NPUSIM_TRACKS_CALLS
@@ -20,3 +20,7 @@
 #include "ascendc/source/debug_macros.h"
 #include "ascendc/source/qualifiers.h"
 #include "ascendc/source/tiling_macros.h"
+
+#if __NPU_ARCH__ == 3510
+#include "ascendc/ascend950.h"
+#endif

@@ -1,1 +1,1 @@
-npusim_layer(cases USES base sim/isa ascendc tiling kernels compiler runtime host)
+npusim_layer(cases USES base sim/config sim/isa ascendc tiling kernels compiler runtime host)

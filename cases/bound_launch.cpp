@@ -50,8 +50,8 @@ EntryLayout layout_of(const CaseFile& file, const compiler::Unit& unit, const Co
 
 // All that the compile depends on and a problem or a tiling can change.
 std::string signature_of(const CaseFile& file) {
-  return fmt::format("{}\n{}\n{}\n{}", file.step_name, file.entry, file.host ? file.host->written_struct : "",
-                     definitions(file));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", index_of(file.generation), file.step_name, file.entry,
+                     file.host ? file.host->written_struct : "", definitions(file));
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ class Builder {
 
   void preprocess() {
     protect_input(file_.source);
-    Source source{.file = file_.source, .prelude = definitions(file_)};
+    Source source{.file = file_.source, .prelude = definitions(file_), .generation = file_.generation};
     for (const fs::path& header : tiling_headers_) {
       const std::string structs = tiling_structs_of(header);
       source.prelude += structs;
@@ -227,7 +227,7 @@ extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArgume
   }
 
   CaseFile file_;
-  const DeviceOptions options_{.has_debug_info = true};
+  const DeviceOptions options_{.has_debug_info = true, .kernels = {.generation = file_.generation}};
   std::vector<fs::path> tiling_headers_;
   DeviceTexts texts_;
   Words names_;

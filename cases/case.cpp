@@ -106,7 +106,7 @@ class CaseKernel : public Kernel {
     if (std::ranges::any_of(steps_, &Step::is_operator)) {
       describe_operators(params);
     } else {
-      const Machine any_chip;
+      const Machine any_chip{.generation = overrides.generation};
       describe_kernels(prepared({any_chip, DType::Fp16, params}, {}));
     }
   }
@@ -216,6 +216,7 @@ class CaseKernel : public Kernel {
                                        : read_kernel_launch(node, tensors);
     file.has_padded_tensors = step.is_operator();
     file.step_name = step.prefix;
+    file.generation = problem.machine.generation;
     file.defines = defines;
     const auto key = std::ranges::find(compiled, step.prefix + "tiling_key", &Assignments::value_type::first);
     if (key != compiled.end()) file.tiling_key = parse_tiling_key(key->second);
@@ -238,7 +239,8 @@ class CaseKernel : public Kernel {
 
   // A study plans the same problem again and again.
   const Preparation& prepared(const Problem& problem, const Assignments& compiled) const {
-    std::string subject = problem.params.text() + '\n' + assignments_text(compiled);
+    std::string subject = fmt::format("{}\n{}\n{}", problem.machine.architecture().name, problem.params.text(),
+                                      assignments_text(compiled));
     if (std::ranges::any_of(steps_, &Step::is_operator)) {
       subject += host::platform_of(problem.machine, 0);
       for (const auto& [name, bytes] : problem.inputs) {

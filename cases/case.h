@@ -12,6 +12,7 @@ namespace npusim {
 struct CaseOverrides {
   Assignments params;  // those to compile for at once; each problem still has its own
   Assignments defines;
+  Generation generation = Generation::A2;  // likewise; a problem is compiled for its own chip
 };
 
 // Reads a case file and compiles the code that it names, unless the cache has it. An operator's kernel is compiled only

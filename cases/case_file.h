@@ -56,6 +56,7 @@ struct HostChoices {
 struct CaseFile {
   YamlNode root;
   std::string step_name;
+  Generation generation = Generation::A2;
   std::filesystem::path folder;  // absolute, like all of these paths
   std::filesystem::path source;
   std::vector<std::filesystem::path> include_folders;

@@ -13,7 +13,7 @@ class CcCommand : public Command {
         words_,
         "Usage: npusim cc SOURCE... [-o PROGRAM] [OPTIONS]\n\n"
         "Sources are .asc, .cce and .cpp files; objects and libraries go to the linker.\n\n"
-        "  --npu-arch=dav-2201      The chip's architecture (the default)\n"
+        "  --npu-arch=NAME          dav-2201 for Atlas A2 (the default), or dav-3510 for Ascend 950\n"
         "  -c, -shared              Write objects, or a shared library\n"
         "  -D, -U, -I, -include     As any compiler takes them; also -isystem, -iquote, -MD, -MF and -MT\n"
         "  -l, -L, -Wl,             For the linker. The toolkit's libraries need not be named\n"

@@ -40,7 +40,7 @@ class ExecCommand : public Command {
 
   ExitStatus run() override {
     const Machine machine = machine_.load();
-    arguments_.insert(arguments_.begin(), executable());
+    arguments_.insert(arguments_.begin(), executable(machine));
     SimulationProgress progress;
     host::SessionOptions options{
         .checks = check_, .empties_l2 = l2_ == "cold", .patience = patience_, .onlooker = &progress};
@@ -66,12 +66,12 @@ class ExecCommand : public Command {
   }
 
  private:
-  std::string executable() const {
+  std::string executable(const Machine& machine) const {
     std::error_code absent;
     const bool is_file = fs::is_regular_file(program_, absent);
     if (is_file) protect_input(program_);
     if (compiler::is_source_name(program_)) {
-      compiler::Words words = {"-O2", program_};
+      compiler::Words words = {"-O2", fmt::format("--npu-arch={}", machine.architecture().name), program_};
       for (const std::string& define : defines_) words.push_back("-D" + define);
       return compiler::cached_program(compiler::parse_arguments(words));
     }

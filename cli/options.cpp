@@ -28,7 +28,7 @@ void KernelOptions::declare(Options& options) {
   options.choice("--l2", {"cold", "warm"}, l2, "L2 empty (default), or as the same launch would leave it");
 }
 
-RunRequest KernelOptions::request() const {
+RunRequest KernelOptions::request(Generation generation) const {
   if (kernel.empty() == case_file.empty())
     throw InputError(kernel.empty() ? "give --kernel NAME or --case FILE; `npusim list` names the kernels"
                                     : "give either --kernel or --case, not both");
@@ -38,7 +38,7 @@ RunRequest KernelOptions::request() const {
   request.tiling = parse_assignments(joined(tiling, ","), "--tiling");
   request.l2 = l2 == "warm" ? L2State::Warm : L2State::Cold;
   if (!kernel.empty() && !defines.empty()) throw InputError("--define needs --case; a built-in kernel has no macros");
-  CaseOverrides overrides{request.params};
+  CaseOverrides overrides{.params = request.params, .generation = generation};
   for (const std::string& text : defines) {
     const std::size_t equals = text.find('=');
     overrides.defines.emplace_back(text.substr(0, equals), equals == text.npos ? "1" : text.substr(equals + 1));

@@ -32,7 +32,7 @@ struct KernelOptions {
   std::string l2 = "cold";
 
   void declare(Options& options);
-  RunRequest request() const;  // compiles a case file's source
+  RunRequest request(Generation generation) const;  // compiles a case file's source
 };
 
 // --jobs, by default one for each processor.

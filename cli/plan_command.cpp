@@ -25,7 +25,7 @@ class PlanCommand : public Command {
   ExitStatus run() override {
     const Machine machine = machine_.load();
     output_.open();
-    RunRequest request = kernel_.request();
+    RunRequest request = kernel_.request(machine.generation);
     tensors_.open(machine, request);
     const std::string& kernel = request.kernel->info().name;
     const DType dtype = problem_of(machine, request).dtype;

@@ -63,7 +63,7 @@ class RegressCommand : public Command {
       throw InputError(
           "--add takes neither --only nor --set; put changed keys in a config, and give that with --config");
     }
-    const RunRequest run = new_case_.request();
+    const RunRequest run = new_case_.request(load_machine(request_.changes.config.value_or(default_config)).generation);
     const Workload workload{.config = request_.changes.config.value_or(""),
                             .kernel = new_case_.kernel,
                             .case_file = new_case_.case_file,

@@ -37,7 +37,7 @@ class RunCommand : public Command {
 
   ExitStatus run() override {
     const Machine machine = machine_.load();
-    RunRequest request = kernel_.request();
+    RunRequest request = kernel_.request(machine.generation);
     request.check = check_;
     tensors_.open(machine, request);
     views_.open(machine, request.observers);

@@ -27,13 +27,13 @@ class ServeCommand : public Command {
  public:
   std::string summary() const override { return "What a compiled program starts as its device, when it runs alone"; }
 
-  void declare(Options& /*options*/) override {}
+  void declare(Options& options) override { machine_.declare(options); }
 
   ExitStatus run() override {
     if (struct stat input = {}; fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
       throw InputError("only a program from `npusim cc` starts this command; to run one, use `npusim exec PROGRAM`");
     }
-    const Machine machine = MachineOptions().load();
+    const Machine machine = machine_.load();
     const auto launched = [&](std::int64_t number, const Launch& launch, const LaunchOutcome& outcome) {
       print_message(fmt::format("npusim: launch {}: {}, {} block{}, {} cycles, {:.2f} us on {}{}", number, launch.name,
                                 launch.blocks, launch.blocks == 1 ? "" : "s", count_text(outcome.cycles),
@@ -47,6 +47,9 @@ class ServeCommand : public Command {
     host::serve(STDIN_FILENO, session);
     return ExitStatus::Success;
   }
+
+ private:
+  MachineOptions machine_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ class TuneCommand : public Command {
     output_.open();
     report_.open();
     if (!state_.empty()) claim_output_path("--state", state_);
-    request_.run = kernel_.request();
+    request_.run = kernel_.request(machine.generation);
     request_.run.check = check_;
     tensors_.open(machine, request_.run);
     request_.state = state_;

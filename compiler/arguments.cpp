@@ -24,11 +24,6 @@ bool starts_with_any(Names prefixes, std::string_view word) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
 
-void check_architecture(const std::string& name) {
-  if (name == "dav-2201" || name.starts_with("dav-c220")) return;
-  throw InputError(fmt::format("--npu-arch is {}; npusim models dav-2201 (Atlas A2) only", in_quotes(name)));
-}
-
 bool is_switched_on(const std::string& option) {
   const std::size_t equals = option.find('=');
   const std::string value = equals == std::string::npos ? "on" : option.substr(equals + 1);
@@ -140,7 +135,8 @@ class Parser {
   bool take_mode() {
     if (const auto file = value_of("-o")) return result_.output = *file, true;
     for (const char* option : {"--npu-arch", "--cce-aicore-arch"}) {
-      if (const auto name = value_of(option)) return check_architecture(*name), true;
+      if (const auto name = value_of(option))
+        return result_.device.kernels.generation = parse_architecture(*name, option).generation, true;
     }
     if (const auto language = value_of("-x")) {
       if (!is_among({"asc", "cce", "c++", "none"}, *language)) {

@@ -26,6 +26,15 @@ std::string identity() {
                      fs::last_write_time(path, absent).time_since_epoch().count());
 }
 
+// The host's side has the chip's numbers too, as it must parse the kernels.
+Words macros_of(const Architecture& chip, Side side) {
+  Words macros = {fmt::format("-D__NPU_ARCH__={}", chip.number), fmt::format("-D__CCE_AICORE__={}", chip.core_number)};
+  if (chip.generation != Generation::A2) macros.push_back(fmt::format("-D__DAV_C{}__", chip.core_number));
+  if (side == Side::Host) return macros + Words{"-D__NPU_HOST__"};
+  const char* kind = side == Side::Cube ? "CUBE" : "VEC";
+  return macros + Words{fmt::format("-D__DAV_C{}_{}__", chip.core_number, kind), fmt::format("-D__DAV_{}__", kind)};
+}
+
 }  // namespace
 
 Clang::Clang(Words options, std::optional<std::string_view> input) {
@@ -55,8 +64,8 @@ Words preprocessing(const Source& source, Side side) {
                   Words{"-isystem", sdk / "toolkit" / "include"};
   std::string prelude = source.prelude;
   if (side != Side::PlainHost) {
-    constexpr std::array side_macros = {"-D__DAV_C220_CUBE__", "-D__DAV_C220_VEC__", "-D__NPU_HOST__"};
-    options = options + Words{side_macros.at(index_of(side)), "-iquote", sdk, "-isystem", sdk / "ascendc/source/libc"};
+    options = options + macros_of(architecture_of(source.generation), side) +
+              Words{"-iquote", sdk, "-isystem", sdk / "ascendc/source/libc"};
     prelude.insert(0, "#include \"ascendc/user_source.h\"\n");
   }
   options = options + Words{"-include", cached(digest({prelude}), "prelude.h", [&] { return prelude; }).path};

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "compiler/cache.h"
+#include "sim/config/architecture.h"
 
 namespace npusim::compiler {
 
@@ -31,6 +32,7 @@ struct Source {
   std::string prelude;
   Words prelude_headers;
   std::string standard = "gnu++20";
+  Generation generation = Generation::A2;
 };
 
 // One run, which writes one file. It starts at once, so that several can be under way.

@@ -29,7 +29,8 @@ class Compilation {
       : invocation_(invocation),
         source_{.file = fs::canonical(input.word),
                 .preprocessor_options = invocation.preprocessor_options + invocation.host_options,
-                .prelude = invocation.macros},
+                .prelude = invocation.macros,
+                .generation = invocation.device.kernels.generation},
         is_ascend_c_(input.language == Invocation::Language::AscendC || source_.file.extension() == ".asc" ||
                      source_.file.extension() == ".cce") {}
 
@@ -121,10 +122,13 @@ class Compilation {
         compiling(source_.standard) + invocation_.host_options +
         Words{"-c", "-fno-optimize-sibling-calls", invocation_.device.has_debug_info ? "-g" : "-gline-tables-only"};
     const std::string simulator = fs::canonical("/proc/self/exe");
+    const std::string config(unit.empty() ? "" : architecture_of(source_.generation).default_config);
     const auto compile = [&] {
       const Scratch scratch;
       write_file(scratch / "unit", unit);
-      return Clang(options + with_pass({"unit=" + (scratch / "unit").string(), "simulator=" + simulator}), host_)
+      return Clang(options +
+                       with_pass({"unit=" + (scratch / "unit").string(), "simulator=" + simulator, "config=" + config}),
+                   host_)
           .finish();
     };
     return cached(build_key(options, {host_, unit, simulator}), "host.o", compile).bytes;

@@ -75,7 +75,7 @@ const KernelFacts* Unit::find(const std::string& symbol) const {
 
 std::string encode_unit(const std::array<CompiledSide, 2>& sides, const KernelOptions& options) {
   const int workspace_from_end = options.workspace_from_end;
-  Json json = {{"sdk", sdk_digest()}, {"sides", Json::array()}};
+  Json json = {{"sdk", sdk_digest()}, {"generation", options.generation}, {"sides", Json::array()}};
   for (const CompiledSide& side : sides) {
     Json& entry = json["sides"].emplace_back();
     if (side.object.empty()) continue;
@@ -98,7 +98,7 @@ Unit decode_unit(std::string_view bytes) {
   if (!json.is_object() || json.value("sdk", "") != sdk_digest()) {
     throw InputError("the program was built with another version of npusim; build it again");
   }
-  Unit unit;
+  Unit unit{.generation = json.at("generation")};
   for (std::size_t i = 0; i < unit.sides.size(); ++i) {
     const Json& entry = json.at("sides").at(i);
     if (entry.is_null()) continue;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/config/architecture.h"
 #include "sim/isa/diagnostic.h"
 
 namespace npusim::compiler {
@@ -78,6 +79,7 @@ struct DeviceCode {
 
 struct Unit {
   std::array<DeviceCode, 2> sides;  // by CoreKind
+  Generation generation = Generation::A2;
 
   const DeviceCode& side(CoreKind kind) const { return sides[index_of(kind)]; }
   // From a side that has it; null if neither does.
@@ -94,8 +96,12 @@ struct CompiledSide {
 struct KernelOptions {
   int workspace_from_end = 0;  // which parameter is the workspace, the last being 1; 0 if the source says
   bool auto_sync = true;
+  Generation generation = Generation::A2;
 
-  std::string key() const { return std::to_string(workspace_from_end) + (auto_sync ? "" : " unsynchronised"); }
+  std::string key() const {
+    return std::to_string(workspace_from_end) + (auto_sync ? " " : " unsynchronised ") +
+           std::to_string(index_of(generation));
+  }
 };
 
 std::string encode_unit(const std::array<CompiledSide, 2>& sides, const KernelOptions& options);

@@ -6,6 +6,7 @@
 # docs/timing-model.md has the rules that use them. Cycles are core clock cycles; a GB is 10^9 bytes.
 version: 1
 name: Ascend 910B1
+architecture: dav-2201
 
 chip:
   clock_mhz: 1850     # [documented]

@@ -206,6 +206,11 @@ void Session::transfer(const Message& message, std::string& payload) {
 
 const CompiledKernel& Session::kernel(std::uint64_t unit, const std::string& symbol) {
   if (const auto known = kernels_.find({unit, symbol}); known != kernels_.end()) return known->second;
+  const Machine& machine = runtime_.device().machine();
+  if (const Architecture& built = architecture_of(units_.at(unit).generation); built.generation != machine.generation) {
+    throw InputError(fmt::format("the kernel was compiled for {} ({}), and {} is {}; use --config {}", built.chip,
+                                 built.name, machine.name, machine.architecture().name, built.default_config));
+  }
   std::vector<const compiler::Unit*> others;
   for (const compiler::Unit& each : units_) others.push_back(&each);
   return kernels_.try_emplace({unit, symbol}, units_.at(unit), symbol, others).first->second;

@@ -38,6 +38,12 @@ void with_host_type(DType type, Visit visit) {
       return visit(std::uint64_t{});
     case DType::Bool:
     case DType::Uint8:
+    case DType::Fp8E4m3:
+    case DType::Fp8E5m2:
+    case DType::Fp8E8m0:
+    case DType::HiFloat8:
+    case DType::Fp4E2m1:
+    case DType::Fp4E1m2:
     case DType::Int4:  // as packed bytes
       return visit(std::uint8_t{});
   }

@@ -15,6 +15,6 @@ git ls-files -z '*.cpp' ':!examples/scale_rows' | xargs -0 -n 1 -P "$(nproc)" cl
 # An operator's sources get these from npusim's compiler.
 lint_operator() { clang-tidy-22 --quiet --header-filter=examples/ "$1" -- -std=c++20 -I. -isystem toolkit/include "${@:2}"; }
 lint_operator examples/scale_rows/op_host/scale_rows.cpp
-lint_operator examples/scale_rows/op_kernel/scale_rows.cpp -D__DAV_C220_VEC__ -DDTYPE_X=float -DTILING_KEY_VAR=1 \
+lint_operator examples/scale_rows/op_kernel/scale_rows.cpp -D__NPU_ARCH__=2201 -D__DAV_VEC__ -DDTYPE_X=float -DTILING_KEY_VAR=1 \
   -Doptiling=AscendC -DNpusimTiling=ScaleRowsTiling -include ascendc/user_source.h \
   -include examples/scale_rows/op_host/scale_rows_tiling.h

@@ -63,7 +63,11 @@ NamedVariable variable_of(const std::string& text, const std::set<const Machine*
     throw InputError(fmt::format("--fit: '{}' is a size or a count, not a cost; try values with validate --set", name));
   }
   std::set<double> starts;
-  for (const Machine* machine : machines) starts.insert(config_values(*machine)[key - keys.begin()].value);
+  for (const Machine* machine : machines) {
+    const std::vector<ConfigValue> values = config_values(*machine);
+    if (key->applies_to(*machine)) starts.insert(std::ranges::find(values, name, &ConfigValue::key)->value);
+  }
+  if (starts.empty()) throw InputError(fmt::format("--fit: none of the rows' chips has '{}'", name));
   if (starts.size() > 1) {
     throw InputError(fmt::format("--fit: '{}' differs between the rows' chips ({}); choose one with --chip", name,
                                  fmt::join(starts, ", ")));

@@ -192,6 +192,7 @@ RunResult run(const Machine& machine, const RunRequest& request) {
     const std::size_t index = find_tensor(plan, name, false);
     result.outputs[name] = text_of(device.memory().bytes(tensors[index]));
     result.output_types[name] = {plan.tensors[index].dtype, plan.tensors[index].shape};
+    result.never_stored[name] = runtime.never_stored({.tensor = tensors[index]}, plan.tensors[index].bytes());
   }
   return result;
 }

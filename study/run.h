@@ -44,7 +44,8 @@ struct RunResult : Record {
   std::optional<CheckResult> check;
   std::map<std::string, std::string> outputs;  // raw bytes; none unless the run completed
   std::map<std::string, TensorType> output_types;
-  std::optional<int> exit_status;  // of a program
+  std::map<std::string, std::vector<bool>> never_stored;  // of the outputs, as Runtime::never_stored() gives it
+  std::optional<int> exit_status;                         // of a program
 
   bool passed() const { return completed && !has_error(diagnostics) && exit_status.value_or(0) == 0; }
 };

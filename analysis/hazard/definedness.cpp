@@ -80,8 +80,12 @@ void Definedness::begin_launch(const Machine& machine) {
 }
 
 void Definedness::begin_block(CoreId core) {
+  if (!cores_[core].memory) {
+    std::shared_ptr<ClusterMemory>& cluster = cores_[holder_of(core, {.space = Space::L1})].cluster;
+    if (!cluster) cluster = std::make_shared<ClusterMemory>();
+    cores_[core].memory.emplace(*machine_, global_tags_, cluster, core.kind == CoreKind::Vector ? core.index % 2 : 0);
+  }
   CoreTags& tags = cores_[core];
-  if (!tags.memory) tags.memory.emplace(*machine_, global_tags_);
   tags.prepared = {};
   tags.is_exposed = {};
   tags.memory->result(isa::ResultRegister::Accumulator) = defined;
@@ -96,22 +100,22 @@ Address Definedness::in_tags(Address address) const {
 }
 
 CoreMemory& Definedness::prepare(CoreId core, const Touches& touches) {
-  CoreTags& tags = cores_[core];
   for (const Touch& touch : touches) {
     const Space space = touch.pattern.base.space;
-    Bytes& prepared = tags.prepared[index_of(space)];
+    Bytes& prepared = cores_[holder_of(core, touch.pattern.base)].prepared[index_of(space)];
     if (space == Space::Gm || touch.pattern.end() <= prepared) continue;
-    std::memset(tags.memory->at(space, prepared), unwritten, touch.pattern.end() - prepared);
+    std::memset(cores_[core].memory->at(touch.pattern.base + (prepared - touch.pattern.begin())), unwritten,
+                touch.pattern.end() - prepared);
     prepared = touch.pattern.end();
   }
-  return *tags.memory;
+  return *cores_[core].memory;
 }
 
 bool Definedness::is_known_defined(CoreId core, const isa::Pattern& pattern) const {
   const Address& address = pattern.base;
   if (address.space == Space::Gm)
     return tensors_.at(address.tensor).is_all_defined && pattern.end() <= memory_.size(address.tensor);
-  return cores_[core].is_exposed[index_of(address.space)];
+  return cores_[holder_of(core, address)].is_exposed[index_of(address.space)];
 }
 
 // Bytes that no instruction wrote and yet are not zero were stored through a raw pointer. Stores of zero leave no

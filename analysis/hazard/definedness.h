@@ -37,6 +37,7 @@ class Definedness {
   };
   struct CoreTags {
     std::optional<CoreMemory> memory;
+    std::shared_ptr<ClusterMemory> cluster;  // a cube core's, which its vector cores share
     // Tags from here on are stale or not yet set; they become `unwritten` when the block first reaches them.
     std::array<Bytes, space_count> prepared{};
     std::array<bool, space_count> is_exposed{};

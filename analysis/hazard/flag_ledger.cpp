@@ -15,7 +15,9 @@ void FlagLedger::issue(const Issued& event) {
     --flag.surplus;
     flag.awaited_at = event.id.sequence;
   }
-  if (const auto* wait = std::get_if<isa::CrossCoreWait>(&event.instruction.operation)) check_counter(event, wait->id);
+  if (const auto* wait = std::get_if<isa::CrossCoreWait>(&event.instruction.operation);
+      wait != nullptr && wait->pipe == Pipe::Scalar && !wait->is_paired)
+    check_counter(event, wait->id);
   const auto* set = std::get_if<isa::SetFlag>(&event.instruction.operation);
   if (set == nullptr) return;
   Flag& flag = cores_[event.id.core].flags[flag_key(*set)];

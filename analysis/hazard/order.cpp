@@ -20,10 +20,25 @@ void join(std::vector<Progress>& into, const std::vector<Progress>& from) {
   for (std::size_t slot = 0; slot < into.size(); ++slot) join(into[slot], from[slot]);
 }
 
+using News = std::shared_ptr<const std::vector<Progress>>;
+
+News joined(const News& first, const News& second) {
+  if (!first || !second || first == second) return first ? first : second;
+  std::vector<Progress> both = *first;
+  join(both, *second);
+  if (both == *first) return first;
+  return both == *second ? second : std::make_shared<const std::vector<Progress>>(std::move(both));
+}
+
 }  // namespace
 
 void Clock::join(const Clock& other) {
   hazard::join(own, other.own);
+  if (has_pipes_news || other.has_pipes_news) {
+    has_pipes_news = true;
+    others = joined(others, other.others);
+    return;
+  }
   if (other.others_heard_at <= others_heard_at) return;
   others = other.others;
   others_heard_at = other.others_heard_at;
@@ -78,8 +93,13 @@ void Order::issue(const Issued& event) {
     for (std::size_t i = 0; i < pipe_count; ++i) core.learn(core.drained(static_cast<Pipe>(i)));
   } else if (std::holds_alternative<isa::ReadRegister>(operation)) {
     core.learn(core.drained(Pipe::Vector));
-  } else if (std::holds_alternative<isa::CrossCoreWait>(operation)) {
-    hear_from_others(event, core);
+  } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
+    core.learn(hear_from_others(*cross_wait, event.id, event.signals, core));
+  } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
+    core.cross_core_sets[event.id.sequence] = core.drained(Pipe::Scalar);
+  } else if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) {
+    if (!mutex->locks) core.unlocked[mutex->id] = core.drained(Pipe::Scalar);
+    if (!event.signals.empty()) core.learn(core.unlocked[mutex->id]);
   }
 }
 
@@ -100,6 +120,11 @@ void Order::execute(const Executed& event) {
     pipe.clock.complete(event.id.pipe, event.id.sequence);
   } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
     core.cross_core_sets[event.id.sequence] = core.drained(event.id.pipe);
+  } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
+    pipe.clock.join(hear_from_others(*cross_wait, event.id, event.signals, core));
+  } else if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) {
+    if (!mutex->locks) core.unlocked[mutex->id] = core.drained(event.id.pipe);
+    if (!event.signals.empty()) pipe.clock.join(core.unlocked[mutex->id]);
   } else {
     follow_unit_flag(event, core);
   }
@@ -134,16 +159,17 @@ Order::Release Order::gather(std::span<const StepId> sets, CoreId waiter) {
   return release;
 }
 
-void Order::hear_from_others(const Issued& event, CoreState& core) {
-  const StepId& first = event.signals.front();
-  const auto [found, is_new] = releases_.try_emplace({first.core.slot(*machine_), first.sequence});
-  if (is_new) found->second = gather(event.signals, event.id.core);
-  if (isa::is_bell(std::get<isa::CrossCoreWait>(event.instruction.operation).id)) found->second.waiters = 1;
+Clock Order::hear_from_others(const isa::CrossCoreWait& wait, const StepId& id, std::span<const StepId> sets,
+                              CoreState& core) {
+  const auto [found, is_new] = releases_.try_emplace({sets.front().core.slot(*machine_), sets.front().sequence});
+  if (is_new) found->second = gather(sets, id.core);
+  if (wait.is_paired || isa::is_bell(wait.id)) found->second.waiters = 1;
   auto others = std::make_shared<std::vector<Progress>>(found->second.progress);
-  core.known_to_releasers = (*others)[event.id.core.slot(*machine_)][index_of(Pipe::Scalar)];
+  const Progress& of_self = (*others)[id.core.slot(*machine_)];
+  core.known_to_releasers = of_self[index_of(wait.pipe)];
   if (--found->second.waiters == 0) releases_.erase(found);
-  if (core.scalar().others) join(*others, *core.scalar().others);
-  core.learn({(*others)[event.id.core.slot(*machine_)], others, event.id.sequence});
+  if (const Clock& known = core.pipes[index_of(wait.pipe)].clock; known.others) join(*others, *known.others);
+  return {of_self, others, id.sequence, wait.pipe != Pipe::Scalar};
 }
 
 StepId Order::next_step(CoreId core) const {
@@ -155,8 +181,9 @@ StepRef Order::step_of(const isa::Instruction& instruction, const StepId& id) co
   const auto* mmad = std::get_if<isa::Mmad>(&instruction.operation);
   const auto* scalar = std::get_if<isa::ScalarAccess>(&instruction.operation);
   const bool bypasses_cache = scalar != nullptr && scalar->bypasses_cache;
-  const bool is_raw =
-      (scalar != nullptr && scalar->is_raw) || bypasses_cache || !isa::is_auto_synced(auto_sync_, instruction.source);
+  const bool runs_alone = id.pipe == Pipe::Vector && machine_->architecture().has_vector_functions;
+  const bool is_raw = (scalar != nullptr && scalar->is_raw) || bypasses_cache ||
+                      (!runs_alone && !isa::is_auto_synced(auto_sync_, instruction.source));
   return std::make_shared<Step>(Step{
       .id = id,
       .block = core.place.block,

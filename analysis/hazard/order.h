@@ -22,9 +22,10 @@ inline constexpr Progress no_progress = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
 // What one point of a core's program knows.
 struct Clock {
   Progress own = no_progress;
-  // News of other cores comes only through the scalar unit, so of two clocks of a core the later has all of it.
+  // While news of other cores has come only through the scalar unit, the later of a core's two clocks has all of it.
   std::shared_ptr<const std::vector<Progress>> others;  // by CoreId::slot
   std::int64_t others_heard_at = -1;
+  bool has_pipes_news = false;
 
   void join(const Clock& other);
   void complete(Pipe pipe, std::int64_t sequence);
@@ -95,6 +96,7 @@ class Order {
     std::array<PipeState, pipe_count> pipes;
     std::int64_t lessons = 0;
     std::map<int, Fifo<Clock>> raised_flags;
+    std::map<int, Clock> unlocked;                  // by mutex
     std::map<std::int64_t, Clock> cross_core_sets;  // by sequence, until the first core that they release waits
     std::deque<Stamp> unit_flag_givers;
     std::vector<StepRef> observed;
@@ -109,7 +111,9 @@ class Order {
     std::int64_t waiters = 0;
   };
 
-  void hear_from_others(const Issued& event, CoreState& core);
+  // What the wait teaches its pipe.
+  Clock hear_from_others(const isa::CrossCoreWait& wait, const StepId& id, std::span<const StepId> sets,
+                         CoreState& core);
   Release gather(std::span<const StepId> sets, CoreId waiter);
   void follow_unit_flag(const Executed& event, CoreState& core) const;
 

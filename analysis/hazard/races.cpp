@@ -63,7 +63,7 @@ void Races::check(const isa::Operation& operation, const StepRef& step, const To
     if (space == Space::Gm) {
       enter_in_gm(step, *touch);
     } else {
-      enter(step, *touch, on_chip_[step->id.core][index_of(space)]);
+      enter(step, *touch, on_chip_[holder_of(step->id.core, touch->pattern.base)][index_of(space)]);
     }
   }
   if (scalar != nullptr && step->polls) order_.settle_polls(*step);

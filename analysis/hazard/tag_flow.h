@@ -21,7 +21,7 @@ inline constexpr Tag unwritten = 255;
 
 // What `unwritten` turns into when it is read, for each operand in the order of the footprint.
 struct ReadTags {
-  std::array<Tag, isa::max_accesses> of_operand{unwritten, unwritten, unwritten, unwritten, unwritten};
+  std::array<Tag, isa::max_accesses> of_operand{unwritten, unwritten, unwritten, unwritten, unwritten, unwritten};
 
   Tag operator()(std::size_t operand, Tag tag) const { return tag == unwritten ? of_operand[operand] : tag; }
 };

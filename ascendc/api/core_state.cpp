@@ -17,7 +17,9 @@ void CoreState::judge_stray(const isa::Instruction& instruction) {
   const auto [operand, line] = *stray;
   const isa::Operation& operation = instruction.operation;
   const bool is_same_call = line == instruction.source;
-  if (is_same_call && (isa::check_fields(operation, core.place.kind) || isa::footprint_of(operation).empty())) return;
+  if (is_same_call &&
+      (isa::check_fields(operation, core.place.kind, *core.architecture) || isa::footprint_of(operation).empty()))
+    return;
   stray.reset();
   if (!is_same_call) return;
   const Bytes begin = operand.home.begin * block_bytes;

@@ -11,6 +11,7 @@
 
 #include "ascendc/api/copy.h"
 #include "ascendc/api/pipe.h"
+#include "ascendc/api/recording.h"
 #include "ascendc/api/registers.h"
 #include "ascendc/api/tensor.h"
 #include "sim/isa/calls.h"
@@ -78,6 +79,9 @@ struct CoreState {
   std::uint8_t* system_workspace = nullptr;
   L1Courier* l1_courier = nullptr;
   CubeRegisters cube;
+  std::uint64_t control = std::uint64_t{1} << 60;  // Ascend 950's CTRL
+  std::uint32_t taken_mutexes = 0;
+  Recording function;
   PipeState pipe;
   // Set if the code's loads and stores are followed: its own constants and globals.
   std::span<const std::byte> followed_image;
@@ -109,7 +113,7 @@ struct CoreState {
   // Both kinds of core run a mixed kernel's source, and the compiler drops the calls that belong to the other kind.
   bool skips(CoreKind owner) const { return core.place.kind != owner && core.place.vectors_per_cube != 0; }
   bool skips(Space space) const {
-    return space != Space::Gm && skips(space == Space::Ub ? CoreKind::Vector : CoreKind::Cube);
+    return space != Space::Gm && space != Space::Ssb && skips(space == Space::Ub ? CoreKind::Vector : CoreKind::Cube);
   }
   bool skips(Pipe unit) const {
     if (unit == Pipe::Vector) return skips(CoreKind::Vector);

@@ -19,6 +19,8 @@
 #define __cb__
 #define __cc__
 #define __fbuf__
+#define __local_mem__
+#define __ssbuf__
 #define GM_ADDR uint8_t*
 
 // The last parameter of every call that issues an instruction: the line of the kernel that makes the call.
@@ -66,11 +68,25 @@ struct bfloat16_t {
   }
 };
 
+// Ascend 950's narrow floats, which scalar code can only carry. Tensors hold two of the last two kinds to a byte.
+template <npusim::DType>
+struct NpusimNarrowFloat {
+  uint8_t storage;
+};
+using fp8_e4m3fn_t = NpusimNarrowFloat<npusim::DType::Fp8E4m3>;
+using fp8_e5m2_t = NpusimNarrowFloat<npusim::DType::Fp8E5m2>;
+using fp8_e8m0_t = NpusimNarrowFloat<npusim::DType::Fp8E8m0>;
+using hifloat8_t = NpusimNarrowFloat<npusim::DType::HiFloat8>;
+using fp4x2_e2m1_t = NpusimNarrowFloat<npusim::DType::Fp4E2m1>;
+using fp4x2_e1m2_t = NpusimNarrowFloat<npusim::DType::Fp4E1m2>;
+
 // In the order of npusim::Pipe.
 enum pipe_t : uint8_t { PIPE_S, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_V, PIPE_M, PIPE_FIX, PIPE_ALL };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 namespace AscendC {
+
+using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::hifloat8_t;
 
 // Tensors hold two to a byte.
 struct int4b_t {
@@ -135,12 +151,18 @@ inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;
 inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+#if __NPU_ARCH__ == 3510
+inline constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
+inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
+inline constexpr uint32_t TOTAL_L0C_SIZE = 256 * 1024;
+#else
 inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
 inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+inline constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
+#endif
 inline constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024;
 inline constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
 inline constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
-inline constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
 
 template <class A, class B>
 using IsSameType = std::is_same<A, B>;
@@ -164,11 +186,17 @@ using Line = SourceLine;
 template <class T>
 using Scalar = std::type_identity_t<T>;
 
+template <DType type>
+constexpr DType narrow_type_of(const NpusimNarrowFloat<type>* /*any*/) {
+  return type;
+}
+
 template <class T>
 constexpr DType dtype_of() {
   using enum DType;
   using Plain = std::remove_cv_t<T>;
   constexpr bool is_signed = std::is_signed_v<Plain>;
+  if constexpr (requires(Plain* any) { narrow_type_of(any); }) return narrow_type_of(static_cast<Plain*>(nullptr));
   if (std::is_same_v<Plain, half>) return Fp16;
   if (std::is_same_v<Plain, bfloat16_t>) return Bf16;
   if (std::is_same_v<Plain, float>) return Fp32;
@@ -182,12 +210,12 @@ constexpr DType dtype_of() {
 
 template <class T>
 constexpr Bytes size_of(int64_t elements) {
-  return dtype_of<T>() == DType::Int4 ? elements / 2 : elements * static_cast<Bytes>(sizeof(T));
+  return bits_of(dtype_of<T>()) == 4 ? elements / 2 : elements * static_cast<Bytes>(sizeof(T));
 }
 
 template <class T>
 constexpr int64_t elements_in(Bytes bytes) {
-  return dtype_of<T>() == DType::Int4 ? bytes * 2 : bytes / static_cast<Bytes>(sizeof(T));
+  return bits_of(dtype_of<T>()) == 4 ? bytes * 2 : bytes / static_cast<Bytes>(sizeof(T));
 }
 
 template <class T>

@@ -42,6 +42,13 @@ void cross_core_set(uint8_t mode, Pipe pipe, int32_t id, Line line) {
 
 void cross_core_wait(int32_t id, Line line) { state().issue(isa::CrossCoreWait{id}, line); }
 
+// On A2 the wait holds the scalar unit, whatever the template arguments say.
+void cross_core_wait(uint8_t mode, Pipe pipe, int32_t id, Line line) {
+  CoreState& core = state();
+  if (!core.core.architecture->waits_across_cores_by_pipe) return cross_core_wait(id, line);
+  core.issue(isa::CrossCoreWait{id, pipe, mode == index_of(isa::CrossCoreMode::Pair)}, line);
+}
+
 void sync_all(bool vectors_only, Line line) {
   using enum isa::CrossCoreMode;
   const isa::BlockPlace& place = state().core.place;

@@ -23,6 +23,7 @@ void hand_over(Handover pipes, Line line);
 void barrier(Pipe pipe, Line line);
 NPUSIM_USES("effect") void cross_core_set(uint8_t mode, Pipe pipe, int32_t id, Line line);
 NPUSIM_USES("effect") void cross_core_wait(int32_t id, Line line);
+NPUSIM_USES("effect") void cross_core_wait(uint8_t mode, Pipe pipe, int32_t id, Line line);
 NPUSIM_USES("effect") void sync_all(bool vectors_only, Line line);
 NPUSIM_USES("effect")
 void sync_through_memory(const Operand& workspace, const Operand& scratch, int64_t cores, Line line);
@@ -49,6 +50,7 @@ enum class HardEvent : uint8_t {
   NPUSIM_EVENTS(S, MTE3),
   NPUSIM_EVENTS(MTE2, FIX),
   NPUSIM_EVENTS(MTE1, FIX),
+  NPUSIM_EVENTS(FIX, V),
   NPUSIM_EVENT(V, V),
   NPUSIM_EVENT(FIX, S),
   NPUSIM_EVENT(M, S),
@@ -106,10 +108,9 @@ void CrossCoreSetFlag(int32_t id, NPUSIM_CALLER) {
   npusim::api::cross_core_set(mode, static_cast<npusim::Pipe>(pipe), id, line);
 }
 
-// On A2 the wait holds the scalar unit, whatever the template arguments say.
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(int32_t id, NPUSIM_CALLER) {
-  npusim::api::cross_core_wait(id, line);
+  npusim::api::cross_core_wait(mode, static_cast<npusim::Pipe>(pipe), id, line);
 }
 
 template <bool isAIVOnly = true>

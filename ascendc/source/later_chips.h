@@ -6,23 +6,7 @@
 
 #include "ascendc/kernel_operator.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_BYTE_TYPE(Name) \
-  struct Name {                \
-    uint8_t storage;           \
-  };
-// NOLINTEND(bugprone-macro-parentheses)
-NPUSIM_BYTE_TYPE(fp8_e8m0_t)
-NPUSIM_BYTE_TYPE(fp8_e5m2_t)
-NPUSIM_BYTE_TYPE(fp8_e4m3fn_t)
-NPUSIM_BYTE_TYPE(hifloat8_t)
-NPUSIM_BYTE_TYPE(fp4x2_e2m1_t)
-NPUSIM_BYTE_TYPE(fp4x2_e1m2_t)
-#undef NPUSIM_BYTE_TYPE
-
 namespace AscendC {
-
-using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::hifloat8_t;
 
 struct LoadData2DParamsV2 {
   uint32_t mStartPosition = 0;

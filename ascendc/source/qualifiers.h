@@ -46,20 +46,15 @@ enum KernelMetaType : uint8_t {
   KERNEL_TYPE_MIX_AIC_1_2,
 };
 
-// The host's side has these too, as it must parse the kernels.
 #define __CCE__ 1
-#define __CCE_AICORE__ 220
-#define __NPU_ARCH__ 2201
 
 #ifdef __NPU_HOST__
 inline constexpr int32_t g_coreType = AscendC::MIX;
-#elif defined(__DAV_C220_CUBE__)
+#elif defined(__DAV_CUBE__)
 #define __NPU_DEVICE__
-#define __DAV_CUBE__
 inline constexpr int32_t g_coreType = AscendC::AIC;
 #else
 #define __NPU_DEVICE__
-#define __DAV_VEC__
 inline constexpr int32_t g_coreType = AscendC::AIV;
 #endif
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)

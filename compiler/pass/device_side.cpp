@@ -12,6 +12,7 @@
 #include "compiler/pass/marks.h"
 #include "compiler/pass/parameters.h"
 #include "compiler/pass/unset_variables.h"
+#include "compiler/pass/vector_functions.h"
 
 namespace npusim::pass {
 using namespace llvm;
@@ -103,6 +104,7 @@ json::Object make_device_side(Module& module, Lines& lines) {
   erase_core_declarations(module);
   keep_only(module, to_vector_of<Function*>(concat<Function* const>(entries, exported, described)));
   mark_unset_variables(module, lines);
+  mark_vector_functions(module, lines);
   optimise(module);
 
   json::Array kernel_facts;
@@ -130,6 +132,7 @@ void count_linked_code(Module& module, Lines& lines, bool tracks_calls) {
   for (Function& function : module) {
     if (function.hasLinkOnceLinkage()) make_internal(function);
   }
+  mark_vector_functions(module, lines);
   optimise(module);
   const Polls polls = find_polls(module);
   count_scalar_work(module, lines);

@@ -73,12 +73,12 @@ void register_at_start(Module& module, Constant* unit) {
 
 }  // namespace
 
-void make_host_side(Module& module, StringRef unit, StringRef simulator) {
+void make_host_side(Module& module, StringRef unit, StringRef simulator, StringRef config) {
   // An NpusimUnit.
   Constant* description = constant(
       module,
       ConstantStruct::getAnon({text(module, unit), ConstantInt::get(Type::getInt64Ty(module.getContext()), unit.size()),
-                               text(module, simulator)}));
+                               text(module, simulator), text(module, config)}));
   for (Function* kernel : defined_with(module, kernel_mark)) {
     if (kernel->getReturnType()->isVoidTy()) {
       make_stub(*kernel, description);

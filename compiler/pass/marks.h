@@ -12,6 +12,7 @@ namespace npusim::pass {
 inline constexpr llvm::StringLiteral kernel_mark = "npusim.kernel";
 inline constexpr llvm::StringLiteral device_mark = "npusim.device";
 inline constexpr llvm::StringLiteral cores_mark = "npusim.cores";  // its value is "cubes,vectors"
+inline constexpr llvm::StringLiteral vector_function_mark = "npusim.vector_function";
 inline constexpr llvm::StringLiteral uses_mark = "npusim.uses";
 inline constexpr llvm::StringLiteral workspace_mark = "npusim.workspace";  // on a parameter
 // A case file's own functions: the one that calls its kernel, and those whose parameter's type it wants to know.

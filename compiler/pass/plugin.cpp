@@ -17,6 +17,7 @@ namespace {
 cl::opt<std::string> facts_file("npusim-facts", cl::desc("Compile a device's side, and write what it holds here"));
 cl::opt<std::string> unit_file("npusim-unit", cl::desc("Compile the host's side, with the device's from this file"));
 cl::opt<std::string> simulator("npusim-simulator", cl::desc("The program that the host's side starts"));
+cl::opt<std::string> config("npusim-config", cl::desc("The chip that it is started for"));
 cl::opt<bool> counts_only("npusim-counts-only", cl::desc("Do not keep track of the linked code's calls"));
 cl::opt<std::string> header_root("npusim-root", cl::desc("What the paths of npusim's headers start with"));
 
@@ -33,7 +34,7 @@ struct AscendPass : PassInfoMixin<AscendPass> {
     } else if (!unit_file.empty()) {
       const auto unit = MemoryBuffer::getFile(unit_file);
       error = unit.getError();
-      if (!error) make_host_side(module, (*unit)->getBuffer(), simulator);
+      if (!error) make_host_side(module, (*unit)->getBuffer(), simulator, config);
     } else {
       count_linked_code(module, lines, !counts_only);
     }

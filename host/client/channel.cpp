@@ -20,6 +20,7 @@ std::recursive_mutex library_lock;
 int socket_end = -1;
 pid_t owner = 0;  // a forked child must not speak on its parent's socket
 const char* suggested_simulator = nullptr;
+const char* suggested_config = nullptr;
 const char* call_name = nullptr;
 bool is_in_exchange = false;
 std::array<char, PATH_MAX> program_path;
@@ -112,7 +113,8 @@ void start_simulator() {
   posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   bool has_started = false;
   for (const char* path : {static_cast<const char*>(std::getenv("NPUSIM")), suggested_simulator, "npusim"}) {
-    std::array<const char*, 3> words = {path, "serve", nullptr};
+    std::array<const char*, 5> words = {path, "serve", suggested_config != nullptr ? "--config" : nullptr,
+                                        suggested_config, nullptr};
     pid_t process = 0;
     has_started = has_started || (path != nullptr && posix_spawnp(&process, path, &streams, nullptr,
                                                                   const_cast<char**>(words.data()), environ) == 0);
@@ -173,6 +175,9 @@ LastError& last_error() {
   return *error;
 }
 
-void suggest_simulator(const char* path) { suggested_simulator = path; }
+void suggest_simulator(const char* path, const char* config) {
+  suggested_simulator = path;
+  if (*config != '\0') suggested_config = config;
+}
 
 }  // namespace npusim::host

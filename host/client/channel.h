@@ -43,6 +43,6 @@ struct LastError {
 LastError& last_error();  // of this thread
 
 // Where to look for a simulator, if none has started the program.
-void suggest_simulator(const char* path);
+void suggest_simulator(const char* path, const char* config);
 
 }  // namespace npusim::host

@@ -81,7 +81,7 @@ bool pack(const NpusimArgument& argument, const NpusimParameter& parameter, char
 
 void npusim_register(const NpusimUnit* unit) {
   const AclCall call;
-  suggest_simulator(unit->simulator);
+  suggest_simulator(unit->simulator, unit->config);
   if (unit->size > 0) units().unsent.push_back(unit);
 }
 

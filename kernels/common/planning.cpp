@@ -38,13 +38,6 @@ KeySpec choice_key(std::string name, std::string help, std::vector<std::string> 
           .choices = std::move(choices)};
 }
 
-Bytes capacity_of(const Machine& machine, Space space) {
-  const std::array<Bytes, space_count> capacities = {machine.hbm_bytes, machine.ub_bytes,  machine.l1_bytes,
-                                                     machine.l0a_bytes, machine.l0b_bytes, machine.l0c_bytes,
-                                                     machine.bt_bytes,  machine.fb_bytes};
-  return capacities[index_of(space)];
-}
-
 Bytes total_bytes(const std::vector<BufferNeed>& buffers) {
   Bytes total = 0;
   for (const BufferNeed& buffer : buffers) total += buffer.bytes * buffer.copies;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/config/machine.h"
-#include "sim/isa/places.h"
+#include "sim/isa/paths.h"
 #include "tiling/settings.h"
 #include "tiling/space.h"
 
@@ -27,7 +27,7 @@ struct BufferNeed {
   std::int64_t copies = 1;
 };
 
-Bytes capacity_of(const Machine& machine, Space space);
+using isa::capacity_of;
 Bytes total_bytes(const std::vector<BufferNeed>& buffers);
 
 // Throws TilingError unless the buffers fit. `advice` is the way out, such as "lower l1_k or l1_n".

@@ -46,10 +46,7 @@ std::vector<KeySpec> parameter_keys() {
                  {"fp16", "bf16", "fp32", "int32"}),
       flag_key("dequant", "int8 only: the vector cores multiply C by row_scale and col_scale", "0"),
       flag_key("bias", "the sums start from the tensor bias, of n fp32 elements (int32 for int8)", "0"),
-      flag_key("hf32",
-               fmt::format("fp32 only: the cube keeps {} bits of each input's fraction, and runs twice as fast",
-                           isa::hf32_fraction_bits),
-               "0"),
+      flag_key("hf32", "fp32 only: the cube keeps 10 or 11 bits of each input's fraction, and runs faster", "0"),
   };
 }
 

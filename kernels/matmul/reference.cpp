@@ -44,8 +44,9 @@ double summation_error(const Gemm& gemm) {
 void add_summation_error(const Gemm& gemm, const double* a, const double* b, std::vector<double>& tolerances) {
   constexpr double least_fp16 = 0x1p-24;
   const double floor = gemm.out == DType::Fp16 ? least_fp16 : 0x1p-126;
-  // Each factor is rounded to hf32, by half a unit at most.
-  const double error = summation_error(gemm) + (gemm.hf32 ? std::ldexp(1.0, -isa::hf32_fraction_bits) : 0);
+  // Each factor is rounded to hf32, by half a unit at most, and the 950 keeps the fewest bits.
+  const double error =
+      summation_error(gemm) + (gemm.hf32 ? std::ldexp(1.0, -architecture_of(Generation::A950).hf32_fraction_bits) : 0);
   const std::vector<double> columns = lengths_of(b, gemm.n, gemm.k, !gemm.trans_b);
   for (const double row : lengths_of(a, gemm.m, gemm.k, gemm.trans_a)) {
     for (const double column : columns) tolerances.push_back(floor + error * row * column);

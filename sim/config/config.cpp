@@ -87,6 +87,7 @@ class Loader {
   }
 
   Machine finish() {
+    for (const ConfigKey& key : keys_) require_right_architecture(key);
     const Bytes line = machine_.l2_line_bytes;
     const Bytes sector = timing_->memory.sector_bytes;
     require(machine_.vector_cores >= 2 * machine_.cube_cores, "chip.vector_cores", "chip.cube_cores",
@@ -113,14 +114,36 @@ class Loader {
     }
     set_before_file_ = assignments_;
     named_ = root.find("name") != nullptr;
+    if (const YamlNode* name = root.find("architecture")) choose_architecture(*name, folder.has_value());
     for (const YamlNode& entry : root.entries()) {
       const std::string key = lower_case(entry.key());
       if (key == "name") {
         machine_.name = entry.text();
-      } else if (key != "version" && key != "extends") {
+      } else if (key != "version" && key != "extends" && key != "architecture") {
         apply_entry(entry, key);
       }
     }
+  }
+
+  // The rest of a config is only right for the architecture that it was written for.
+  void choose_architecture(const YamlNode& name, bool is_users) {
+    const Architecture& chosen = parse_architecture(name.text(), name.place() + ": 'architecture'");
+    if (chosen.generation == machine_.generation) return;
+    if (is_users) {
+      name.fail(fmt::format("'architecture' is {}, but the config extends one for {}; write 'extends: {}'", chosen.name,
+                            machine_.architecture().name, chosen.default_config));
+    }
+    machine_.generation = chosen.generation;
+    set_before_architecture_ = assignments_;
+  }
+
+  void require_right_architecture(const ConfigKey& key) {
+    if (key.applies_to(machine_)) return;
+    const auto& [order, place] = origins_[key.name];
+    if (order <= set_before_architecture_) return;
+    const Architecture& owner = architecture_of(key.only_on.value_or(machine_.generation));
+    throw InputError(fmt::format("{}: '{}' is for {} ({}); {} has no such part", place, key.name, owner.chip,
+                                 owner.default_config, machine_.architecture().chip));
   }
 
   void apply_entry(const YamlNode& node, const std::string& key) {
@@ -190,6 +213,7 @@ class Loader {
   std::map<std::string, std::pair<int, std::string>> origins_;
   int assignments_ = 0;
   int set_before_file_ = 0;
+  int set_before_architecture_ = 0;
   fs::path reading_;
   bool named_ = false;
 };
@@ -214,6 +238,7 @@ std::vector<ConfigValue> config_values(const Machine& machine) {
   Timing timing = *machine.timing;
   std::vector<ConfigValue> values;
   for (const ConfigKey& key : config_keys(copy, timing)) {
+    if (!key.applies_to(machine)) continue;
     const double value = std::visit([](const auto* field) { return static_cast<double>(*field); }, key.field);
     values.push_back({key.name, value, key.min, key.max, is_integer(key)});
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace npusim {
 namespace {
 
@@ -63,7 +65,7 @@ Keys memory_keys(Machine& machine, Timing& timing) {
       // TransDataTo5HD addresses UB in 16-bit block numbers.
       {"memory.ub.size_bytes", &machine.ub_bytes, 16 * kibibyte, 2 * mebibyte, Rule::WholeKibibytes},
       {"memory.ub.bank_groups", &timing.ub.groups, 8, 32, Rule::PowerOfTwo},
-      {"memory.ub.bank_span_bytes", &timing.ub.bank_span_bytes, kibibyte, 2 * mebibyte, Rule::PowerOfTwo},
+      {"memory.ub.bank_span_bytes", &timing.ub.bank_span_bytes, 256, 2 * mebibyte, Rule::PowerOfTwo},
       {"memory.l1.size_bytes", &machine.l1_bytes, 16 * kibibyte, 16 * mebibyte, Rule::WholeKibibytes},
       {"memory.l0a.size_bytes", &machine.l0a_bytes, 4 * kibibyte, mebibyte, Rule::WholeKibibytes},
       {"memory.l0b.size_bytes", &machine.l0b_bytes, 4 * kibibyte, mebibyte, Rule::WholeKibibytes},
@@ -98,6 +100,42 @@ Keys memory_keys(Machine& machine, Timing& timing) {
   };
 }
 
+std::optional<Generation> only_owner(Path path) {
+  const auto has_it = [&](const Architecture& each) { return each.has(path); };
+  if (std::ranges::all_of(architectures, has_it)) return std::nullopt;
+  return std::ranges::find_if(architectures, has_it)->generation;
+}
+
+Keys ascend950_keys(Timing& timing) {
+  FunctionTiming& function = timing.function;
+  Keys keys = {
+      {"sync.pair_cycles", &timing.sync.pair_cycles, 0, 10000},
+      {"dma.nd_latency_cycles", &timing.dma.nd_latency_cycles, 0, 5000},
+      {"dma.nd_efficiency", &timing.dma.nd_efficiency, 0.05, 1},
+      {"vector_function.call_cycles", &function.call_cycles, 1, 200},
+      {"vector_function.head_cycles", &function.head_cycles, 0, 1000},
+      {"vector_function.drain_cycles", &function.drain_cycles, 0, 1000},
+      {"vector_function.completion_cycles", &function.completion_cycles, 2, 100},
+      {"vector_function.loop_start_cycles", &function.loop_start_cycles, 0, 100},
+      {"vector_function.software_loop_cycles", &function.software_loop_cycles, 0, 100},
+      {"vector_function.dispatch_width", &function.dispatch_width, 1, 16},
+      {"vector_function.window", &function.window, 1, 512},
+      {"vector_function.physical_registers", &function.physical_registers, 36, 512},
+      {"vector_function.free_cycles", &function.free_cycles, 0, 100},
+  };
+  for (std::size_t i = 0; i < register_class_names.size(); ++i) {
+    const std::string prefix = fmt::format("vector_function.ops.{}.", register_class_names[i]);
+    RegisterRate& rate = function.rates[i];
+    keys.insert(keys.end(), {{prefix + "ports", &rate.ports, 1, 2},
+                             {prefix + "interval_16bit", &rate.interval_16bit, 1, 32},
+                             {prefix + "interval_32bit", &rate.interval_32bit, 1, 32},
+                             {prefix + "use_16bit", &rate.use_16bit, 1, 100},
+                             {prefix + "use_32bit", &rate.use_32bit, 1, 100}});
+  }
+  for (ConfigKey& key : keys) key.only_on = Generation::A950;
+  return keys;
+}
+
 Keys unit_keys(Machine& machine, Timing& timing) {
   Keys keys = {
       {"load3d.latency_cycles", &timing.load3d.latency_cycles, 0, 1000},
@@ -113,9 +151,10 @@ Keys unit_keys(Machine& machine, Timing& timing) {
   }
   for (std::size_t i = 0; i < path_count; ++i) {
     const std::string prefix = fmt::format("paths.{}.", path_names[i]);
-    keys.push_back({prefix + "bytes_per_cycle", &machine.paths[i].bytes_per_cycle, 1, 4096});
-    keys.push_back({prefix + "issue_cycles", &machine.paths[i].issue_cycles, 0, 1000});
-    keys.push_back({prefix + "latency_cycles", &machine.paths[i].latency_cycles, 0, 2000});
+    const std::optional<Generation> only_on = only_owner(static_cast<Path>(i));
+    keys.push_back({prefix + "bytes_per_cycle", &machine.paths[i].bytes_per_cycle, 1, 4096, Rule::Any, only_on});
+    keys.push_back({prefix + "issue_cycles", &machine.paths[i].issue_cycles, 0, 1000, Rule::Any, only_on});
+    keys.push_back({prefix + "latency_cycles", &machine.paths[i].latency_cycles, 0, 2000, Rule::Any, only_on});
   }
   for (std::size_t i = 0; i < vector_class_names.size(); ++i) {
     const std::string prefix = fmt::format("vector.ops.{}.", vector_class_names[i]);
@@ -131,8 +170,8 @@ Keys unit_keys(Machine& machine, Timing& timing) {
 
 std::vector<ConfigKey> config_keys(Machine& machine, Timing& timing) {
   Keys keys;
-  for (const Keys& group :
-       {chip_keys(machine, timing), control_keys(timing), memory_keys(machine, timing), unit_keys(machine, timing)}) {
+  for (const Keys& group : {chip_keys(machine, timing), control_keys(timing), memory_keys(machine, timing),
+                            unit_keys(machine, timing), ascend950_keys(timing)}) {
     keys.insert(keys.end(), group.begin(), group.end());
   }
   return keys;

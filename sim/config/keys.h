@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,8 +19,12 @@ struct ConfigKey {
   double min = 0;
   double max = 0;
   Rule rule = Rule::Any;
+  std::optional<Generation> only_on;
+
+  bool applies_to(const Machine& machine) const { return only_on.value_or(machine.generation) == machine.generation; }
 };
 
+// Those of every architecture.
 std::vector<ConfigKey> config_keys(Machine& machine, Timing& timing);
 
 }  // namespace npusim

@@ -7,28 +7,9 @@
 #include <string_view>
 
 #include "base/units.h"
+#include "sim/config/architecture.h"
 
 namespace npusim {
-
-enum class Path : std::uint8_t {
-  GmToUb,
-  GmToL1,
-  GmToL0a,
-  GmToL0b,
-  UbToGm,
-  L1ToGm,
-  L0cToGm,
-  L0cToL1,
-  L1ToL0a,
-  L1ToL0b,
-  L1ToBt,
-  L1ToFb,
-  UbToUb,
-};
-inline constexpr std::array<std::string_view, 13> path_names = {
-    "gm_to_ub",  "gm_to_l1",  "gm_to_l0a", "gm_to_l0b", "ub_to_gm", "l1_to_gm", "l0c_to_gm",
-    "l0c_to_l1", "l1_to_l0a", "l1_to_l0b", "l1_to_bt",  "l1_to_fb", "ub_to_ub"};
-inline constexpr std::size_t path_count = path_names.size();
 
 struct PathConfig {
   double bytes_per_cycle = 0;  // the port's rate on one core
@@ -36,7 +17,8 @@ struct PathConfig {
   Cycles latency_cycles = 0;   // on paths to and from GM, beyond the memory's own
 };
 
-enum class CubeInput : std::uint8_t { Fp16, Int8, Int4, Fp32, Hf32 };  // bf16 runs as fp16
+// bf16 runs as fp16, 8-bit floats as int8, and 4-bit ones as int4.
+enum class CubeInput : std::uint8_t { Fp16, Int8, Int4, Fp32, Hf32 };
 inline constexpr std::array<std::string_view, 5> cube_input_names = {"fp16", "int8", "int4", "fp32", "hf32"};
 
 struct Timing;
@@ -45,6 +27,7 @@ struct Timing;
 // constants that only the model reads are in `timing`.
 struct Machine {
   std::string name;
+  Generation generation = Generation::A2;
   double clock_mhz = 0;
   std::int64_t cube_cores = 0;
   std::int64_t vector_cores = 0;
@@ -70,6 +53,7 @@ struct Machine {
 
   std::shared_ptr<const Timing> timing;
 
+  const Architecture& architecture() const { return architecture_of(generation); }
   const PathConfig& path(Path which) const { return paths[index_of(which)]; }
   double microseconds(double cycles) const { return cycles / clock_mhz; }
   double gb_per_s(double bytes, double cycles) const { return cycles > 0 ? bytes / cycles * clock_mhz / 1e3 : 0; }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "sim/config/function_timing.h"
 #include "sim/config/machine.h"
 #include "sim/config/scalar_classes.h"
 
@@ -50,6 +51,7 @@ struct QueueDepths {
 struct SyncTiming {
   Cycles flag_cycles = 0;
   Cycles cross_core_cycles = 0;
+  Cycles pair_cycles = 0;
 };
 
 struct UbBanks {
@@ -64,6 +66,8 @@ struct DmaTiming {
   double partial_read_cycles = 0;
   double partial_write_cycles = 0;
   double atomic_cost = 0;
+  Cycles nd_latency_cycles = 0;
+  double nd_efficiency = 0;
 };
 
 struct MemoryTiming {
@@ -145,6 +149,7 @@ struct Timing {
   CubeTiming cube;
   Load3dTiming load3d;
   VectorTiming vector;
+  FunctionTiming function;
 };
 
 // L2's rate is stated for reads of whole lines. This is how many such bytes take it as long as these requests do.

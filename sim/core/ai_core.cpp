@@ -19,6 +19,9 @@ AiCore::AiCore(const sc_core::sc_module_name& name, CoreId id, std::size_t seat,
            .sub_block = is_mixed && id.kind == CoreKind::Vector ? id.index % 2 : 0,
            .vectors_per_cube = is_mixed ? wiring.launch.vectors_per_cube : 0};
   is_checked = state_.options.keep_going;
+  architecture = &state_.machine.architecture();
+  launch_state = &state_.api_state;
+  is_watched = state_.shows_scalar_work;
   SC_THREAD(run);
   set_stack_size(isa::core_stack_bytes);
 }
@@ -104,6 +107,10 @@ void AiCore::declare(const isa::Allocation& allocation) {
 
 void AiCore::release_allocations() {
   tell_observers([&](Observer& observer) { observer.allocations_released(id_); });
+}
+
+void AiCore::note_queue_call(const isa::QueueCall& call) {
+  tell_observers([&](Observer& observer) { observer.queue_called(id_, call); });
 }
 
 void AiCore::note(FaultKind kind, const char* message, SourceLine source, Severity severity) {

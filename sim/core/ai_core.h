@@ -28,6 +28,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
   std::uint64_t fetch(const isa::Instruction& instruction) override;
   void run_trail(SourceLine next) override;
   void spend(ScalarClass work, SourceLine source) override;
+  void settle() override { scalar_.settle(); }
   Address locate(const void* pointer) const override;
   std::uint8_t* data(const Address& address) override;
   void expose(Space space) override;
@@ -37,6 +38,7 @@ class AiCore final : public sc_core::sc_module, public isa::Core {
   double clock_mhz() const override { return state_.machine.clock_mhz; }
   void declare(const isa::Allocation& allocation) override;
   void release_allocations() override;
+  void note_queue_call(const isa::QueueCall& call) override;
   void report(FaultKind kind, const char* message, SourceLine source) override;
   void warn(FaultKind kind, const char* message, SourceLine source) override;
   [[noreturn]] void abort(FaultKind kind, const char* message, SourceLine source) override;

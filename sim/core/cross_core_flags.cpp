@@ -10,6 +10,12 @@ namespace npusim {
 
 using isa::CrossCoreMode;
 
+namespace {
+
+int id_of(int counter) { return counter < isa::cross_core_ids ? counter : counter - isa::cross_core_ids; }
+
+}  // namespace
+
 CrossCoreFlags::CrossCoreFlags(LaunchState& state, std::vector<std::vector<CoreId>> blocks,
                                std::int64_t launched_blocks)
     : state_(state),
@@ -48,7 +54,7 @@ CrossCoreFlags::Meeting& CrossCoreFlags::meeting_of(const isa::CrossCoreSet& op,
 }
 
 void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source) {
-  if (isa::is_bell(op.id)) return ring(op.id, step, time, source);
+  if (isa::is_bell(op.id) || op.mode == CrossCoreMode::Pair) return signal_partner(op, step, time, source);
   if (op.mode == CrossCoreMode::AllOfKind && launched_blocks_ > std::ssize(blocks_)) {
     state_.report({FaultKind::Deadlock,
                    fmt::format("a barrier over all cores would hang: only {} of the launch's {} blocks run at once; "
@@ -64,17 +70,30 @@ void CrossCoreFlags::set(const isa::CrossCoreSet& op, const StepId& step, Cycles
   if (meeting.arrived == meeting.senders.size()) release(meeting);
 }
 
-void CrossCoreFlags::ring(int id, const StepId& step, Cycles time, SourceLine source) {
-  const CoreId other =
-      blocks_[endpoint(step.core).block].at(step.core.kind == CoreKind::Cube ? 1 + isa::vector_of_bell(id) : 0);
-  endpoint(other).counters[counter_of(id)].push(
-      {time + state_.machine.timing->sync.cross_core_cycles, step, source, {step}});
-  endpoint(other).released();
+std::optional<CoreId> CrossCoreFlags::partner_of(CoreId core, int vector) const {
+  const std::vector<CoreId>& block = blocks_[endpoint(core).block];
+  const std::size_t place = core.kind == CoreKind::Cube ? 1 + vector : 0;
+  if (place >= block.size() || block[place].kind == core.kind) return std::nullopt;
+  return block[place];
 }
 
-Cycles CrossCoreFlags::next_release(CoreId core, int id) const {
-  return is_set(core, id) ? endpoint(core).counters[counter_of(id)].items().front().time
-                          : std::numeric_limits<Cycles>::max();
+void CrossCoreFlags::signal_partner(const isa::CrossCoreSet& op, const StepId& step, Cycles time, SourceLine source) {
+  const bool is_bell = isa::is_bell(op.id);
+  const std::optional<CoreId> other =
+      partner_of(step.core, is_bell ? isa::vector_of_bell(op.id) : op.id / isa::cross_core_ids);
+  if (!other) return;
+  const int sender = step.core.kind == CoreKind::Vector ? step.core.index % 2 : 0;
+  const int counter = counter_of(
+      {.id = is_bell ? op.id : op.id % isa::cross_core_ids + sender * isa::cross_core_ids, .is_paired = true});
+  const SyncTiming& sync = state_.machine.timing->sync;
+  const Cycles delay = state_.machine.architecture().has_pair_flags ? sync.pair_cycles : sync.cross_core_cycles;
+  endpoint(*other).counters[counter].push({time + delay, step, source, {step}});
+  endpoint(*other).released();
+}
+
+Cycles CrossCoreFlags::next_release(CoreId core, int counter) const {
+  return is_set(core, counter) ? endpoint(core).counters[counter].items().front().time
+                               : std::numeric_limits<Cycles>::max();
 }
 
 void CrossCoreFlags::release(Meeting& meeting) {
@@ -89,33 +108,33 @@ void CrossCoreFlags::release(Meeting& meeting) {
     release.source = arrival.source;
   }
   release.time += state_.machine.timing->sync.cross_core_cycles;
-  for (const CoreId core : meeting.receivers) {
-    endpoint(core).counters[meeting.id].push(release);
-    endpoint(core).released();
-  }
+  // A released pipe may set this flag again at once.
+  for (const CoreId core : meeting.receivers) endpoint(core).counters[meeting.id].push(release);
+  for (const CoreId core : meeting.receivers) endpoint(core).released();
 }
 
-CrossCoreFlags::Release CrossCoreFlags::take(CoreId core, int id, Cycles time) {
-  if (id < isa::cross_core_ids) check_counter(core, id, time);
-  return endpoint(core).counters[counter_of(id)].pop();
+CrossCoreFlags::Release CrossCoreFlags::take(CoreId core, int counter, Cycles time) {
+  if (counter < flag_counters) check_counter(core, counter, time);
+  return endpoint(core).counters[counter].pop();
 }
 
-void CrossCoreFlags::check_counter(CoreId core, int id, Cycles time) {
-  const std::span<const Release> counted = endpoint(core).counters[counter_of(id)].items();
+void CrossCoreFlags::check_counter(CoreId core, int counter, Cycles time) {
+  const std::span<const Release> counted = endpoint(core).counters[counter].items();
   if (counted.size() <= isa::cross_core_counter_limit || counted[isa::cross_core_counter_limit].time > time) return;
   state_.report({FaultKind::Flag,
                  fmt::format("cross-core flag {} of {} is set more than {} times without a wait, which overflows its "
                              "counter; make the setter wait for the waiter",
-                             id, name_of(core), isa::cross_core_counter_limit),
+                             id_of(counter), name_of(core), isa::cross_core_counter_limit),
                  {Location::of(counted[isa::cross_core_counter_limit].source)}});
 }
 
 void CrossCoreFlags::check_leftovers() {
   for (const auto& cores : blocks_) {
     for (const CoreId core : cores) {
-      for (int id = 0; id < isa::cross_core_ids; ++id) {
-        check_counter(core, id, std::numeric_limits<Cycles>::max());
-        if (is_set(core, id)) report_leftover(id, core, endpoint(core).counters[counter_of(id)].items().back().source);
+      for (int counter = 0; counter < flag_counters; ++counter) {
+        check_counter(core, counter, std::numeric_limits<Cycles>::max());
+        if (is_set(core, counter))
+          report_leftover(counter, core, endpoint(core).counters[counter].items().back().source);
       }
     }
   }
@@ -127,7 +146,8 @@ void CrossCoreFlags::check_leftovers() {
   }
 }
 
-void CrossCoreFlags::report_leftover(int id, CoreId receiver, SourceLine set) {
+void CrossCoreFlags::report_leftover(int counter, CoreId receiver, SourceLine set) {
+  const int id = id_of(counter);
   if (!state_.options.keep_going) return;
   state_.report({FaultKind::State,
                  fmt::format("cross-core flag {} is set more often than {} waits for it, and would let a wait of the "
@@ -136,10 +156,14 @@ void CrossCoreFlags::report_leftover(int id, CoreId receiver, SourceLine set) {
                  {Location::of(set)}});
 }
 
-std::vector<CoreId> CrossCoreFlags::missing_setters(CoreId core, int id) const {
+std::vector<CoreId> CrossCoreFlags::missing_setters(CoreId core, const isa::CrossCoreWait& wait) const {
   std::vector<CoreId> missing;
+  if (wait.is_paired) {
+    if (const std::optional<CoreId> other = partner_of(core, wait.id / isa::cross_core_ids)) missing.push_back(*other);
+    return missing;
+  }
   for (const auto& [key, meeting] : meetings_) {
-    if (meeting.id != id || std::ranges::find(meeting.receivers, core) == meeting.receivers.end()) continue;
+    if (meeting.id != wait.id || std::ranges::find(meeting.receivers, core) == meeting.receivers.end()) continue;
     for (std::size_t i = 0; i < meeting.senders.size(); ++i) {
       if (meeting.arrivals[i].empty()) missing.push_back(meeting.senders[i]);
     }

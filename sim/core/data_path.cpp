@@ -3,33 +3,48 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/isa/vector_program.h"
 #include "sim/units/effect.h"
 
 namespace npusim {
+namespace {
 
-DataPath::DataPath(LaunchState& state)
+Bytes reach_of(const Machine& machine) {
+  return machine.ub_bytes + machine.architecture().ub_reserved_bytes + 2 * repeat_bytes;
+}
+
+isa::Pattern pattern_of(const isa::UbRun& run) {
+  return {{.offset = run.begin, .space = Space::Ub}, run.end - run.begin};
+}
+
+}  // namespace
+
+DataPath::DataPath(LaunchState& state, CoreId core)
     : state_(state),
-      memory_(state.machine, state.memory),
+      memory_(state.machine, state.memory, state.cluster_of(core), core.kind == CoreKind::Vector ? core.index % 2 : 0),
+      follows_ub_(core.kind == CoreKind::Vector),
       computes_all_(state.options.data == DataMode::Full),
       is_active_(state.options.data != DataMode::Control),
-      known_blocks_(static_cast<std::size_t>(state.machine.ub_bytes / block_bytes)),
-      tainted_bytes_(state.options.data == DataMode::StrictControl ? state.machine.ub_bytes : 0) {}
+      known_blocks_(static_cast<std::size_t>(reach_of(state.machine) / block_bytes)),
+      tainted_bytes_(state.options.data == DataMode::StrictControl ? reach_of(state.machine) : 0) {}
 
 void DataPath::notice(const isa::Footprint& footprint) {
   const Address& source = footprint[1].pattern.base;
   if (footprint[0].pattern.base.space == Space::Ub && has_bytes(source)) is_active_ = true;
 }
 
-// Without data, control bytes are followed through UB alone: the scalar unit can read no other on-chip memory.
+// Without data, control bytes are followed through a vector core's own UB alone, and SSBuffer, where the scalar unit
+// can read them.
 bool DataPath::has_bytes(const Address& address) const {
-  if (address.space != Space::Gm) return computes_all_ || address.space == Space::Ub;
+  if (address.space != Space::Gm)
+    return computes_all_ || (address.space == Space::Ub && follows_ub_) || address.space == Space::Ssb;
   const Storage storage = state_.memory.storage(address.tensor);
   return computes_all_ ? storage != Storage::None : storage == Storage::Control;
 }
 
 bool DataPath::is_known(const isa::Pattern& pattern) const {
   if (!has_bytes(pattern.base)) return false;
-  if (computes_all_ || pattern.base.space == Space::Gm) return true;
+  if (computes_all_ || pattern.base.space != Space::Ub) return true;
   const auto first = known_blocks_.begin() + pattern.begin() / block_bytes;
   const auto last = known_blocks_.begin() + ceil_div(pattern.end(), block_bytes);
   return std::find(first, last, true) != last;
@@ -45,6 +60,7 @@ void DataPath::mark(const isa::Pattern& pattern, bool known) {
 
 bool DataPath::is_tainted(const isa::Pattern& pattern) const {
   if (tainted_bytes_.empty()) return false;
+  if (pattern.base.space == Space::Ssb) return false;
   if (pattern.base.space != Space::Ub) return state_.spoiled_tensors.contains(pattern.base.tensor);
   bool found = false;
   pattern.for_each_run([&](Bytes offset) {
@@ -64,6 +80,8 @@ void DataPath::taint(const isa::Pattern& pattern, bool is_missing) {
 
 void DataPath::execute(const isa::Instruction& instruction, const isa::Footprint& footprint) {
   if (footprint.empty()) return;
+  if (const auto* function = std::get_if<isa::VectorFunction>(&instruction.operation))
+    return execute_function(instruction, *function->program);
   const bool known = std::ranges::all_of(footprint, [&](const isa::Access& access) {
     return access.reads ? is_known(access.pattern) : has_bytes(access.pattern.base);
   });
@@ -76,9 +94,25 @@ void DataPath::execute(const isa::Instruction& instruction, const isa::Footprint
       std::holds_alternative<isa::MergeSort>(instruction.operation)) {
     registers_known_ = !is_missing;
   }
-  if (!known) return;
+  if (known) compute(instruction);
+}
+
+void DataPath::execute_function(const isa::Instruction& instruction, const isa::VectorProgram& program) {
+  const bool known =
+      std::ranges::all_of(program.reads, [&](const isa::UbRun& run) { return is_known(pattern_of(run)); });
+  const bool is_missing =
+      !known || std::ranges::any_of(program.reads, [&](const isa::UbRun& run) { return is_tainted(pattern_of(run)); });
+  for (const isa::UbRun& run : program.writes) {
+    mark(pattern_of(run), known);
+    taint(pattern_of(run), is_missing);
+  }
+  registers_known_ = !is_missing;
+  if (known) compute(instruction);
+}
+
+void DataPath::compute(const isa::Instruction& instruction) {
   if (std::optional<Diagnostic> fault = apply_effect(instruction.operation, memory_)) {
-    fault->locations = {Location::of(instruction.source)};
+    if (fault->locations.empty()) fault->locations = {Location::of(instruction.source)};
     state_.report(std::move(*fault));
   }
 }

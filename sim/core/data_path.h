@@ -10,7 +10,7 @@ namespace npusim {
 // Computes one core's data: all of it, or in a run without data only what derives from control tensors.
 class DataPath {
  public:
-  explicit DataPath(LaunchState& state);
+  DataPath(LaunchState& state, CoreId core);
 
   CoreMemory& memory() { return memory_; }
 
@@ -29,10 +29,13 @@ class DataPath {
   void mark(const isa::Pattern& pattern, bool known);
   bool is_tainted(const isa::Pattern& pattern) const;
   void taint(const isa::Pattern& pattern, bool is_missing);
+  void execute_function(const isa::Instruction& instruction, const isa::VectorProgram& program);
+  void compute(const isa::Instruction& instruction);
   void refuse_unknown(SourceLine source);
 
   LaunchState& state_;
   CoreMemory memory_;
+  const bool follows_ub_;
   const bool computes_all_;
   bool is_active_;
   std::vector<bool> known_blocks_;  // of UB

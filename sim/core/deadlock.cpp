@@ -30,7 +30,11 @@ std::string what_it_waits_for(Pipe pipe, const isa::Operation& operation, std::s
     return fmt::format("pipe {0} waits for flag {1}_{0} id {2}, which {1} never sets", name_of(pipe), name_of(op->from),
                        op->id);
   }
-  if (const auto* op = std::get_if<isa::CrossCoreWait>(&operation)) {
+  if (const auto* op = std::get_if<isa::Mutex>(&operation); op != nullptr && op->pipe == pipe) {
+    return fmt::format("pipe {} waits for mutex {}, which an earlier Lock never unlocks", name_of(pipe), op->id);
+  }
+  if (const auto* op = std::get_if<isa::CrossCoreWait>(&operation); op != nullptr && op->pipe == pipe) {
+    if (pipe != Pipe::Scalar) return fmt::format("pipe {} waits for cross-core flag {}", name_of(pipe), op->id);
     if (isa::is_bell(op->id)) return "the scalar unit waits for a Matmul message";
     const bool is_own_flag =
         call.empty() || call == "CrossCoreWaitFlag" || call == "WaitEvent" || call == "wait_flag_dev";
@@ -52,7 +56,7 @@ void note_wait(std::vector<Wait>& waits, CoreId core, Pipe pipe, const isa::Inst
   if (found == waits.end()) {
     if (const auto* op = std::get_if<isa::CrossCoreWait>(&instruction.operation);
         op != nullptr && !isa::is_bell(op->id)) {
-      const std::vector<CoreId> missing = cross_core.missing_setters(core, op->id);
+      const std::vector<CoreId> missing = cross_core.missing_setters(core, *op);
       wait.remark = missing.empty() ? ", which no core sets" : ", never set by " + cores_text(missing);
       const auto has_ended = [&](CoreId each) { return std::ranges::find(ended, each) != ended.end(); };
       if (!missing.empty() && std::ranges::all_of(missing, has_ended))

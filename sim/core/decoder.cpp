@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/config/timing.h"
+#include "sim/isa/vector_program.h"
 
 namespace npusim {
 namespace {
@@ -16,9 +17,12 @@ Kind kind_of(const isa::Operation& operation, const isa::Footprint& footprint) {
   if (std::holds_alternative<isa::WaitFlag>(operation)) return Kind::Wait;
   if (std::holds_alternative<isa::Barrier>(operation)) return Kind::Barrier;
   if (std::holds_alternative<isa::CrossCoreSet>(operation)) return Kind::CrossCoreSet;
+  if (std::holds_alternative<isa::CrossCoreWait>(operation)) return Kind::CrossCoreWait;
+  if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) return mutex->locks ? Kind::Lock : Kind::Unlock;
   if (footprint.empty()) return Kind::Nothing;
   if (std::holds_alternative<isa::VectorOp>(operation) || std::holds_alternative<isa::TransposeBlocks>(operation) ||
-      std::holds_alternative<isa::MergeSort>(operation) || std::holds_alternative<isa::Mmad>(operation)) {
+      std::holds_alternative<isa::MergeSort>(operation) || std::holds_alternative<isa::Mmad>(operation) ||
+      std::holds_alternative<isa::VectorFunction>(operation)) {
     return Kind::Compute;
   }
   const auto is_global = [](const isa::Access& access) { return access.pattern.base.space == Space::Gm; };
@@ -45,14 +49,19 @@ Cost compute_cost(const isa::Operation& operation, const Machine& machine) {
 }
 
 void fill(Decoded& decoded, const isa::Instruction& instruction, const isa::Footprint& footprint,
-          const Machine& machine) {
+          const Machine& machine, FunctionCosts& function_costs) {
   const isa::Operation& operation = instruction.operation;
   decoded.instruction = instruction;
   decoded.pipe = isa::pipe_of(operation);
   decoded.kind = kind_of(operation, footprint);
   decoded.unit_flag = isa::unit_flag_of(operation);
   decoded.issue_cycles = issue_cycles_of(operation, decoded.kind, machine.timing->scalar);
-  if (decoded.kind == Kind::Compute) {
+  const auto* function = std::get_if<isa::VectorFunction>(&operation);
+  decoded.program = function != nullptr ? function->program->shared_from_this() : nullptr;
+  if (const std::optional<Cost> cost = decoded.kind == Kind::Compute ? function_costs.of(operation) : std::nullopt) {
+    decoded.cost = *cost;
+    decoded.issue_cycles = machine.timing->function.call_cycles;
+  } else if (decoded.kind == Kind::Compute) {
     decoded.cost = compute_cost(operation, machine);
   } else if (decoded.kind == Kind::LocalTransfer ||
              (decoded.kind == Kind::GmTransfer && decoded.unit_flag != isa::UnitFlag::Off)) {
@@ -81,6 +90,8 @@ std::optional<std::uint64_t> hash_of(const Op& op) {
     return mixed(op.pipe);
   } else if constexpr (std::is_same_v<Op, CrossCoreSet>) {
     return mixed(op.id);
+  } else if constexpr (std::is_same_v<Op, VectorFunction>) {
+    return reinterpret_cast<std::uintptr_t>(op.program);
   } else if constexpr (std::is_same_v<Op, VectorOp>) {
     return mixed(op.dst.offset, op.src0.offset, op.src1.offset, op.repeats, op.mask.low, op.scalar);
   } else if constexpr (std::is_same_v<Op, TransposeBlocks>) {
@@ -105,7 +116,8 @@ std::size_t place_of(std::uint64_t hash, SourceLine source) {
 
 }  // namespace
 
-Decoder::Decoder(const Machine& machine) : machine_(machine), known_(std::size_t{1} << place_bits) {}
+Decoder::Decoder(const Machine& machine)
+    : machine_(machine), function_costs_(machine), known_(std::size_t{1} << place_bits) {}
 
 Decoded* Decoder::find(const isa::Instruction& instruction) const {
   const auto look_up = [&]<class Op>(const Op& op) -> Decoded* {
@@ -123,7 +135,7 @@ Decoded& Decoder::decode(const isa::Instruction& instruction, const isa::Footpri
   if (unheld_.empty()) unheld_.push_back(&pool_.emplace_back());
   Decoded& decoded = *unheld_.back();
   unheld_.pop_back();
-  fill(decoded, instruction, footprint, machine_);
+  fill(decoded, instruction, footprint, machine_, function_costs_);
   if (const auto hash = std::visit([](const auto& op) { return hash_of(op); }, instruction.operation)) {
     hold(decoded);
     release(std::exchange(known_[place_of(*hash, instruction.source)], &decoded));

@@ -5,12 +5,25 @@
 
 #include "sim/core/auto_sync.h"
 #include "sim/units/cost.h"
+#include "sim/units/vector_function/costs.h"
 
 namespace npusim {
 
 // An instruction for a pipe, with what follows from its value alone.
 struct alignas(64) Decoded {
-  enum class Kind : std::uint8_t { Set, Wait, Barrier, CrossCoreSet, Nothing, Compute, LocalTransfer, GmTransfer };
+  enum class Kind : std::uint8_t {
+    Set,
+    Wait,
+    Barrier,
+    CrossCoreSet,
+    CrossCoreWait,
+    Lock,
+    Unlock,
+    Nothing,
+    Compute,
+    LocalTransfer,
+    GmTransfer
+  };
 
   std::int32_t holders = 0;
   Pipe pipe = Pipe::Scalar;
@@ -19,7 +32,8 @@ struct alignas(64) Decoded {
   Cycles issue_cycles = 0;
   isa::Instruction instruction;
   Cost cost;  // a transfer to GM has one only under the unit flag: the port's time, the least that it can take
-  VectorAutoSync::Operands operands;  // on the vector pipe only
+  VectorAutoSync::Operands operands;                  // on the vector pipe only
+  std::shared_ptr<const isa::VectorProgram> program;  // keeps a vector function's alive
 };
 
 // A kernel's loops issue the same few hundred instructions on every core, so each is checked and priced once, and the
@@ -41,6 +55,7 @@ class Decoder {
 
  private:
   const Machine& machine_;
+  FunctionCosts function_costs_;
   std::vector<Decoded*> known_;  // by hash; a newcomer takes the place
   std::vector<Decoded*> unheld_;
   std::deque<Decoded> pool_;

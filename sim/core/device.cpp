@@ -11,10 +11,20 @@
 
 namespace npusim {
 
-Device::Device(Machine machine)
-    : machine_(std::move(machine)), memory_(machine_.hbm_bytes), l2_(std::make_unique<L2Cache>(machine_)) {}
+Device::Device(Machine machine) : Device(std::make_shared<const Machine>(std::move(machine))) {}
+
+Device::Device(std::shared_ptr<const Machine> machine)
+    : shared_machine_(std::move(machine)), memory_(machine_.hbm_bytes), l2_(std::make_unique<L2Cache>(machine_)) {}
 
 Device::~Device() = default;
+
+std::unique_ptr<Device> Device::copy_without_data() const {
+  std::unique_ptr<Device> copy(new Device(shared_machine_));
+  copy->memory_.mirror(memory_);
+  copy->l2_ = std::make_unique<L2Cache>(*l2_);
+  copy->now_ = now_;
+  return copy;
+}
 
 LaunchOutcome Device::simulate(const Launch& launch, std::span<const TensorId> arguments,
                                const LaunchOptions& options) {
@@ -29,7 +39,7 @@ LaunchOutcome Device::simulate(const Launch& launch, std::span<const TensorId> a
 
   std::vector<TensorInfo> tensors;
   for (const TensorId id : arguments) tensors.push_back({id, memory_.name(id), memory_.size(id)});
-  for (Observer* observer : options.observers) observer->launch_began({machine_, launch, tensors, now_});
+  for (Observer* observer : options.observers) observer->launch_began({machine_, launch, tensors, now_, *this});
 
   LaunchState state(machine_, memory_, arguments, options, launch);
   const SimulationContext context;

@@ -38,6 +38,9 @@ class Device {
   Device& operator=(const Device&) = delete;
   ~Device();
 
+  // The same chip, with the same clock, L2 and tensors, which have no bytes there.
+  std::unique_ptr<Device> copy_without_data() const;
+
   const Machine& machine() const { return machine_; }
   GlobalMemory& memory() { return memory_; }
   const GlobalMemory& memory() const { return memory_; }
@@ -56,7 +59,10 @@ class Device {
   void preload(TensorId tensor, Bytes offset, Bytes bytes, bool dirty);
 
  private:
-  Machine machine_;
+  explicit Device(std::shared_ptr<const Machine> machine);
+
+  std::shared_ptr<const Machine> shared_machine_;  // with its copies, whose L2 refers to it
+  const Machine& machine_ = *shared_machine_;
   GlobalMemory memory_;
   std::unique_ptr<L2Cache> l2_;
   Cycles now_ = 0;

@@ -42,6 +42,12 @@ void LaunchState::report(Diagnostic fault) {
   if (!options.keep_going || errors_ == max_diagnostics || ++faults_ == max_faults) stop();
 }
 
+std::shared_ptr<ClusterMemory> LaunchState::cluster_of(CoreId core) {
+  std::shared_ptr<ClusterMemory>& cluster = clusters_[holder_of(core, {.space = Space::L1}).index];
+  if (!cluster) cluster = std::make_shared<ClusterMemory>();
+  return cluster;
+}
+
 void LaunchState::stop() {
   if (!stopped_ && sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
   stopped_ = true;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <exception>
+#include <map>
 #include <set>
 #include <span>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "sim/core/device.h"
 #include "sim/core/scalar_prices.h"
 #include "sim/core/watchdog.h"
+#include "sim/memory/core_memory.h"
 
 namespace npusim {
 
@@ -32,6 +34,10 @@ class LaunchState {
   // Without data: control tensors that the kernel has overwritten with bytes that were not computed.
   std::set<TensorId> spoiled_tensors;
 
+  std::shared_ptr<void> api_state;  // see isa::Core::launch_state
+
+  // Where this core's on-chip memories are.
+  std::shared_ptr<ClusterMemory> cluster_of(CoreId core);
   Decoder& decoder(CoreKind kind) { return decoders_[index_of(kind)]; }
 
   // Records the fault, once for each line and kind, and stops the launch unless it keeps going.
@@ -64,6 +70,7 @@ class LaunchState {
   void poll();
 
   std::array<Decoder, 2> decoders_{Decoder(machine), Decoder(machine)};
+  std::map<int, std::shared_ptr<ClusterMemory>> clusters_;
   std::vector<Diagnostic> diagnostics_;
   std::exception_ptr error_;
   bool stopped_ = false;

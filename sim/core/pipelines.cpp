@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "sim/config/timing.h"
 #include "sim/isa/legality.h"
@@ -36,6 +37,7 @@ Pipelines::Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchSta
       cross_core_(cross_core),
       moved_(std::move(moved)),
       unit_flags_(state.machine.l0c_bytes),
+      mutexes_(state.machine.architecture().mutexes),
       flag_cycles_(state.machine.timing->sync.flag_cycles) {
   for (const Pipe pipe : {Pipe::Mte1, Pipe::Mte2, Pipe::Mte3, Pipe::Vector, Pipe::Cube, Pipe::Fixpipe}) {
     if (!isa::has_pipe(core.kind, pipe)) continue;
@@ -53,22 +55,34 @@ Pipelines::Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchSta
 
 void Pipelines::advance(Pipe pipe) {
   wake(pipe);
+  // A set of this core's may release another core, whose own set comes straight back here.
+  if (std::exchange(is_advancing_, true)) return;
   while (awake_ != 0) {
     PipeUnit* unit = units_[std::countr_zero(awake_)].get();
     awake_ &= awake_ - 1;
     while (unit != nullptr && unit->has_waiting() && !unit->is_transferring() && step(*unit)) {
     }
   }
+  is_advancing_ = false;
+}
+
+void Pipelines::hear_from_others() {
+  if (awaiting_others_ == 0) return;
+  awake_ |= std::exchange(awaiting_others_, 0);
+  advance(Pipe::Scalar);
+  moved_();
 }
 
 bool Pipelines::step(PipeUnit& unit) {
   const QueuedInstruction& next = unit.front();
   const Kind kind = next.decoded->kind;
   if (kind >= Kind::Compute) return step_work(unit, next);
+  if (kind == Kind::Lock) return step_lock(unit, next);
+  if (kind == Kind::CrossCoreWait) return step_cross_core_wait(unit, next);
   Moment start = unit.reached();
   if (kind != Kind::Wait) {
     if (kind != Kind::Nothing) unit.await_completion(start, Cause::Drain);
-    step_sync(unit, next, nullptr, start);
+    step_sync(unit, next, {}, start);
     return true;
   }
   const auto& wait = *std::get_if<isa::WaitFlag>(&next.decoded->instruction.operation);
@@ -77,13 +91,38 @@ bool Pipelines::step(PipeUnit& unit) {
   const Flag::Signal signal = awaited.take();
   const StepId set{core_, wait.from, signal.sequence};
   start.not_before(signal.time, Cause::Flag, set);
-  step_sync(unit, next, &set, start);
+  step_sync(unit, next, {&set, 1}, start);
   return true;
 }
 
-void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const StepId* signal, const Moment& start) {
+bool Pipelines::step_lock(PipeUnit& unit, const QueuedInstruction& next) {
+  const auto& lock = std::get<isa::Mutex>(next.decoded->instruction.operation);
+  if (!mutexes_.can_lock(lock)) return false;
+  Moment start = unit.reached();
+  const std::optional<Mutexes::Release> release = mutexes_.lock(lock);
+  if (release) start.not_before(release->time, Cause::Flag, release->unlock);
+  step_sync(unit, next, release ? std::span(&release->unlock, 1) : std::span<const StepId>(), start);
+  return true;
+}
+
+bool Pipelines::step_cross_core_wait(PipeUnit& unit, const QueuedInstruction& next) {
+  const int counter = CrossCoreFlags::counter_of(std::get<isa::CrossCoreWait>(next.decoded->instruction.operation));
+  if (!cross_core_.is_set(core_, counter)) {
+    awaiting_others_ |= 1U << index_of(unit.pipe());
+    return false;
+  }
+  Moment start = unit.reached();
+  const CrossCoreFlags::Release release = cross_core_.take(core_, counter, start.time);
+  start.not_before(release.time, Cause::CrossCore, release.last);
+  step_sync(unit, next, release.sets, start);
+  return true;
+}
+
+void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, std::span<const StepId> signals,
+                          const Moment& start) {
   const isa::Instruction& instruction = next.decoded->instruction;
-  const Cycles done = start.time + (next.decoded->kind == Kind::Set ? flag_cycles_ : 0);
+  const Cycles done =
+      start.time + (next.decoded->kind == Kind::Set || next.decoded->kind == Kind::Unlock ? flag_cycles_ : 0);
   for (Observer* observer : state_.step_observers) {
     observer->executed({instruction,
                         no_footprint,
@@ -95,7 +134,7 @@ void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const S
                         done,
                         std::nullopt,
                         {},
-                        {signal, signal != nullptr ? 1U : 0U}});
+                        signals});
   }
   unit.start(start.time);
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction.operation)) {
@@ -103,6 +142,9 @@ void Pipelines::step_sync(PipeUnit& unit, const QueuedInstruction& next, const S
     wake(set->to);
   } else if (const auto* cross = std::get_if<isa::CrossCoreSet>(&instruction.operation)) {
     cross_core_.set(*cross, unit.step(next.sequence), start.time, instruction.source);
+  } else if (next.decoded->kind == Kind::Unlock) {
+    const auto& unlock = std::get<isa::Mutex>(instruction.operation);
+    if (const std::optional<Pipe> turn = mutexes_.unlock(unlock, {done, unit.step(next.sequence)})) wake(*turn);
   } else {
     unit.hold(start.time, start.time);
     const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation);

@@ -7,6 +7,7 @@
 #include "sim/core/cross_core_flags.h"
 #include "sim/core/data_path.h"
 #include "sim/core/flag.h"
+#include "sim/core/mutexes.h"
 #include "sim/core/pipe_unit.h"
 #include "sim/core/unit_flags.h"
 
@@ -30,13 +31,19 @@ class Pipelines : public sc_core::sc_module {
     return flags_[(index_of(from) * pipe_count + index_of(to)) * isa::event_ids + static_cast<std::size_t>(id)];
   }
 
+  Mutexes& mutexes() { return mutexes_; }
+  // A counter of the core's has gone up.
+  void hear_from_others();
+
   bool is_settled() const;
   // Delays `moment` until all pipes are complete. They must be settled.
   void await_completion(Moment& moment) const;
 
  private:
   bool step(PipeUnit& unit);
-  void step_sync(PipeUnit& unit, const QueuedInstruction& next, const StepId* signal, const Moment& start);
+  void step_sync(PipeUnit& unit, const QueuedInstruction& next, std::span<const StepId> signals, const Moment& start);
+  bool step_lock(PipeUnit& unit, const QueuedInstruction& next);
+  bool step_cross_core_wait(PipeUnit& unit, const QueuedInstruction& next);
   bool step_work(PipeUnit& unit, const QueuedInstruction& next);
   void finish_transfer(PipeUnit& unit, const GmTiming& timing);
   void complete(PipeUnit& unit, const Decoded& work, const Executed& event);
@@ -49,6 +56,9 @@ class Pipelines : public sc_core::sc_module {
   std::function<void()> moved_;
   std::array<std::unique_ptr<PipeUnit>, pipe_count> units_;
   UnitFlags unit_flags_;
+  Mutexes mutexes_;
+  bool is_advancing_ = false;
+  unsigned awaiting_others_ = 0;  // pipes that stand at a cross-core wait
   Cycles flag_cycles_;
   unsigned awake_ = 0;  // pipes that may be able to move
   std::array<Flag, pipe_count * pipe_count * isa::event_ids> flags_;

@@ -34,10 +34,14 @@ ScalarUnit::ScalarUnit(CoreId core, LaunchState& state, MemorySystem& memory, Cr
       memory_(memory),
       cross_core_(cross_core),
       decoder_(state.decoder(core.kind)),
-      data_(state),
+      data_(state, core),
       pipes_("pipes", core, state, data_, memory, cross_core, [this] { resume_if_able(Awaited::Pipes); }),
-      cache_(timing_, core.kind) {
-  cross_core.listen(core, [this] { resume_if_able(Awaited::OtherCores); });
+      cache_(timing_, core.kind),
+      has_vector_barriers_(!state.machine.architecture().has_vector_functions) {
+  cross_core.listen(core, [this] {
+    pipes_.hear_from_others();
+    resume_if_able(Awaited::OtherCores);
+  });
 }
 
 template <class Condition>
@@ -62,6 +66,15 @@ void ScalarUnit::catch_up() {
   halt_if_stopped();
 }
 
+// A pipe may be waiting for an instruction that is still to be issued, so this gives up in the end.
+void ScalarUnit::settle() {
+  constexpr Cycles longest_wait = 1 << 20;
+  for (Cycles wait = 64; wait <= longest_wait && !pipes_.is_settled(); wait *= 2) {
+    now_ = std::max(now_, current_cycle()) + wait;
+    catch_up();
+  }
+}
+
 void ScalarUnit::halt_if_stopped() {
   while (state_.stopped()) suspend(resume_);
 }
@@ -82,6 +95,7 @@ BlockEnded ScalarUnit::end_block() {
     work({last_gm_store_, ScalarClass::Memory, dirty * timing_.write_back_cycles * ScalarPrices::ticks_per_cycle});
   }
   stall_until(nullptr, [&] { return pipes_.is_settled(); });
+  for (Diagnostic& fault : pipes_.mutexes().end_block()) state_.report(std::move(fault));
   Moment end = next_moment();
   pipes_.await_completion(end);
   now_ = end.time;
@@ -115,7 +129,7 @@ Moment ScalarUnit::next_moment() const {
   const Cycles cycles = ticks / ScalarPrices::ticks_per_cycle;
   spare_ticks_ = ticks % ScalarPrices::ticks_per_cycle;
   if (state_.shows_scalar_work && cycles > 0) {
-    take_step({isa::ScalarWork{share.costliest}, share.source}, next_moment(), cycles);
+    take_step({isa::ScalarWork{share.costliest, cycles}, share.source}, next_moment(), cycles);
     ++work_steps_;
   } else {
     now_ += cycles;
@@ -162,7 +176,7 @@ std::uint64_t ScalarUnit::issue(const isa::Instruction& instruction) {
 
 std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
   const isa::Operation& operation = instruction.operation;
-  if (std::optional<Diagnostic> fault = isa::check_fields(operation, core_.kind)) {
+  if (std::optional<Diagnostic> fault = isa::check_fields(operation, core_.kind, state_.machine.architecture())) {
     reject(instruction, std::move(*fault));
   } else if (const auto* set = std::get_if<isa::SetFlag>(&operation)) {
     set_flag(instruction, *set);
@@ -170,12 +184,19 @@ std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
     wait_flag(instruction, *wait);
   } else if (const auto* drain = std::get_if<isa::Barrier>(&operation)) {
     barrier(instruction, *drain);
-  } else if (std::holds_alternative<isa::CrossCoreSet>(operation)) {
-    dispatch(decoder_.decode(instruction));
+  } else if (const auto* cross_set = std::get_if<isa::CrossCoreSet>(&operation)) {
+    set_cross_core(instruction, *cross_set);
+  } else if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) {
+    use_mutex(instruction, *mutex);
+  } else if (std::holds_alternative<isa::VectorFunction>(operation)) {
+    // Its addresses were judged as it was recorded.
+    dispatch(decoder_.decode(instruction, isa::footprint_of(operation)));
   } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
     return wait_cross_core(instruction, *cross_wait);
   } else if (const auto* registers = std::get_if<isa::SetRegisters>(&operation)) {
     take_step(instruction, next_moment(), registers->count * timing_.register_cycles);
+  } else if (const auto* replayed = std::get_if<isa::ScalarWork>(&operation)) {
+    work({instruction.source, replayed->costliest, replayed->cycles * ScalarPrices::ticks_per_cycle});
   } else if (const auto* read = std::get_if<isa::ReadRegister>(&operation)) {
     return read_register(instruction, *read);
   } else if (const auto* clean = std::get_if<isa::CacheFlush>(&operation)) {
@@ -184,7 +205,7 @@ std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
     const isa::Footprint footprint = isa::footprint_of(operation);
     if (!is_in_bounds(instruction, footprint)) return 0;
     if (const auto* scalar = std::get_if<isa::ScalarAccess>(&operation)) return access(instruction, *scalar, footprint);
-    for (Diagnostic& misuse : isa::check_use(operation, footprint)) {
+    for (Diagnostic& misuse : isa::check_use(operation, footprint, state_.machine.architecture())) {
       misuse.message += fmt::format(" (on {})", name_of(core_));
       misuse.locations = {Location::of(instruction.source)};
       state_.report(std::move(misuse));
@@ -204,6 +225,14 @@ bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Fo
              {FaultKind::Bounds,
               fmt::format("{} is given a GM address that lies in no tensor: it is null, freed, or the host's",
                           isa::name_of(instruction.operation))});
+      return false;
+    }
+    if (holder_of(core_, base) != core_ && base.space != Space::Ssb &&
+        !cross_core_.is_running(holder_of(core_, base))) {
+      reject(instruction,
+             {FaultKind::Range,
+              fmt::format("{} reaches the {} of {}, which is not part of this launch; make the kernel a mixed one",
+                          isa::name_of(instruction.operation), name_of(base.space), name_of(holder_of(core_, base)))});
       return false;
     }
     const Bytes capacity = is_global ? tensors.size(base.tensor) : isa::capacity_of(state_.machine, base.space);
@@ -251,7 +280,8 @@ void ScalarUnit::dispatch(Decoded& next) {
   const bool was_idle = unit.is_settled();
   QueuedInstruction& queued = unit.push();
   decoder_.release(std::exchange(queued.decoded, &next));
-  queued.follows_barrier = next.pipe == Pipe::Vector && auto_sync_.needs_barrier(next.operands) &&
+  queued.follows_barrier = next.pipe == Pipe::Vector && has_vector_barriers_ &&
+                           auto_sync_.needs_barrier(next.operands) &&
                            isa::is_auto_synced(state_.auto_sync, next.instruction.source);
   queued.sequence = sequence;
   queued.start = now_;
@@ -288,13 +318,37 @@ void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier
   take_step(instruction, start, timing_.sync_issue_cycles);
 }
 
+void ScalarUnit::use_mutex(const isa::Instruction& instruction, const isa::Mutex& op) {
+  Mutexes& mutexes = pipes_.mutexes();
+  if (std::optional<Diagnostic> fault = mutexes.issue(op, instruction.source))
+    return reject(instruction, std::move(*fault));
+  if (op.pipe != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
+  if (!op.locks) {
+    const std::int64_t sequence = take_step(instruction, next_moment(), timing_.sync_issue_cycles);
+    if (const std::optional<Pipe> turn = mutexes.unlock(op, {now_, {core_, Pipe::Scalar, sequence}}))
+      pipes_.advance(*turn);
+    return;
+  }
+  stall_until(&instruction, [&] { return mutexes.can_lock(op); });
+  Moment start = next_moment();
+  const std::optional<Mutexes::Release> release = mutexes.lock(op);
+  if (release) start.not_before(release->time, Cause::Flag, release->unlock);
+  take_step(instruction, start, timing_.sync_issue_cycles,
+            release ? std::span(&release->unlock, 1) : std::span<const StepId>());
+}
+
+void ScalarUnit::set_cross_core(const isa::Instruction& instruction, const isa::CrossCoreSet& op) {
+  if (op.pipe != Pipe::Scalar) return dispatch(decoder_.decode(instruction));
+  const std::int64_t sequence = take_step(instruction, next_moment(), timing_.sync_issue_cycles);
+  cross_core_.set(op, {core_, Pipe::Scalar, sequence}, now_, instruction.source);
+}
+
 // Cores run ahead of the clock, so a bell is known to be the first only once the clock has reached it.
 int ScalarUnit::first_bell(const isa::Instruction& instruction, int id) {
-  const auto rings_at = [&](int bell) { return cross_core_.next_release(core_, bell); };
-  stall_until(
-      &instruction, [&] { return cross_core_.is_set(core_, id) || cross_core_.is_set(core_, id + 1); },
-      Awaited::OtherCores);
-  const auto both_ring = [&] { return cross_core_.is_set(core_, id) && cross_core_.is_set(core_, id + 1); };
+  const auto rings_at = [&](int bell) { return cross_core_.next_release(core_, CrossCoreFlags::counter_of({bell})); };
+  const auto rings = [&](int bell) { return cross_core_.is_set(core_, CrossCoreFlags::counter_of({bell})); };
+  stall_until(&instruction, [&] { return rings(id) || rings(id + 1); }, Awaited::OtherCores);
+  const auto both_ring = [&] { return rings(id) && rings(id + 1); };
   if (const Cycles first = std::min(rings_at(id), rings_at(id + 1)); first > current_cycle() && !both_ring()) {
     resume_condition_ = std::ref(both_ring);
     awaited_ = Awaited::OtherCores;
@@ -306,11 +360,13 @@ int ScalarUnit::first_bell(const isa::Instruction& instruction, int id) {
 }
 
 std::uint64_t ScalarUnit::wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op) {
+  if (op.pipe != Pipe::Scalar) return dispatch(decoder_.decode(instruction)), op.id;
   const int id = isa::is_bell(op.id) && isa::vector_of_bell(op.id) == isa::either_vector
                      ? first_bell(instruction, op.id - isa::either_vector)
                      : op.id;
-  stall_until(&instruction, [&] { return cross_core_.is_set(core_, id); }, Awaited::OtherCores);
-  const CrossCoreFlags::Release release = cross_core_.take(core_, id, now_);
+  const int counter = CrossCoreFlags::counter_of({.id = id, .is_paired = op.is_paired});
+  stall_until(&instruction, [&] { return cross_core_.is_set(core_, counter); }, Awaited::OtherCores);
+  const CrossCoreFlags::Release release = cross_core_.take(core_, counter, now_);
   Moment start = next_moment();
   start.not_before(release.time, Cause::CrossCore, release.last);
   take_step(instruction, start, timing_.sync_issue_cycles, release.sets);

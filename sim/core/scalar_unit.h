@@ -30,6 +30,7 @@ class ScalarUnit {
 
   // Each suspends the calling thread; for ever, if the launch has stopped.
   void catch_up();  // until SystemC's time is the core's
+  void settle();
   void halt_if_stopped();
 
  private:
@@ -52,6 +53,8 @@ class ScalarUnit {
   void set_flag(const isa::Instruction& instruction, const isa::SetFlag& op);
   void wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op);
   void barrier(const isa::Instruction& instruction, const isa::Barrier& op);
+  void use_mutex(const isa::Instruction& instruction, const isa::Mutex& op);
+  void set_cross_core(const isa::Instruction& instruction, const isa::CrossCoreSet& op);
   int first_bell(const isa::Instruction& instruction, int id);
   std::uint64_t wait_cross_core(const isa::Instruction& instruction, const isa::CrossCoreWait& op);
   std::uint64_t access(const isa::Instruction& instruction, const isa::ScalarAccess& op,
@@ -72,6 +75,7 @@ class ScalarUnit {
   Pipelines pipes_;
   VectorAutoSync auto_sync_;
   ScalarCache cache_;
+  const bool has_vector_barriers_;
 
   Cycles now_ = 0;
   Cycles busy_ = 0;

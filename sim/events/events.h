@@ -20,6 +20,8 @@
 
 namespace npusim {
 
+class Device;
+
 inline std::size_t core_count(const Machine& machine) {
   return static_cast<std::size_t>(machine.cube_cores + machine.vector_cores);
 }
@@ -34,6 +36,14 @@ struct CoreId {
     return kind == CoreKind::Cube ? index : static_cast<std::size_t>(machine.cube_cores) + index;
   }
 };
+
+// The core that has the memory which `core` reaches at this address: itself, or another of its block.
+constexpr CoreId holder_of(CoreId core, const Address& address) {
+  const CoreKind kind = address.space == Space::Ub ? CoreKind::Vector : CoreKind::Cube;
+  if (address.space == Space::Gm || kind == core.kind) return core;
+  return {kind,
+          static_cast<std::uint16_t>(kind == CoreKind::Cube ? core.index / 2 : 2 * core.index + address.sub_block)};
+}
 
 std::string name_of(CoreId core);                       // "cube core 3"
 std::string_view pipe_label(CoreKind kind, Pipe pipe);  // "aic_mte2"; empty if that kind of core lacks the pipe
@@ -53,7 +63,7 @@ enum class Cause : std::uint8_t {
   InOrder,    // the pipe's previous step held it
   Issue,      // the pipe stood empty until the scalar unit issued this instruction
   QueueFull,  // `after` left the full queue
-  Flag,       // `after` is the set
+  Flag,       // `after` is the set, or the unlock of a mutex
   Drain,      // a barrier or a set waited for `after` to complete
   AutoSync,   // the compiler's implied barrier or flag waited for `after`
   UnitFlag,   // `after` is the Mmad or Fixpipe that hands L0C over
@@ -136,6 +146,7 @@ struct LaunchBegan {
   const Launch& launch;
   std::span<const TensorInfo> tensors;  // in argument order
   Cycles time;
+  const Device& device;  // as the launch finds it
 };
 
 // One core begins its part of a block. With waves a core runs several, and its pipes drain between them.

@@ -20,6 +20,8 @@ class Observer {
   virtual void block_began(const BlockBegan& /*event*/) {}
   virtual void allocated(CoreId /*core*/, const isa::Allocation& /*allocation*/) {}
   virtual void allocations_released(CoreId /*core*/) {}
+  // Only if some observer wants scalar work.
+  virtual void queue_called(CoreId /*core*/, const isa::QueueCall& /*call*/) {}
   // The kernel took a raw pointer into the memory, and its loads and stores will go unseen.
   virtual void exposed(CoreId /*core*/, Space /*space*/) {}
   virtual void issued(const Issued& /*event*/) {}

@@ -16,6 +16,7 @@ struct CallSite {
   bool is_in_library = false;
   const char* api_call = "";         // what the kernel's line calls, if that is npusim's
   const CallSite* caller = nullptr;  // what it was inlined into
+  const char* variable = "";         // the queue, buffer or tensor that the call sets up or works on
 };
 
 // One for each function that is running.
@@ -33,6 +34,7 @@ struct Calls {
   bool polls = false;
   bool looks_at_all = false;  // that it reads, though no instruction shows it
   bool is_in_library = false;
+  std::string_view variable;  // as the outermost line that names it does; empty if none does
 };
 
 // `line` with the running core's calls. A line of npusim's own gives way to the kernel's line that it serves.

@@ -2,6 +2,7 @@
 
 // Synchronisation, and the instructions that the scalar unit runs itself.
 
+#include <concepts>
 #include <cstdint>
 
 #include "sim/config/scalar_classes.h"
@@ -40,6 +41,7 @@ enum class CrossCoreMode : std::uint8_t {
   AllOfKind,    // every launched core of the sender's kind sets, and each is released
   VectorPair,   // the vector cores of one block
   CubeVectors,  // the cube core releases its vector cores, or they together release it
+  Pair = 4,     // the cube core and one vector core. On the cube core, ids from 16 mean the second
 };
 
 struct CrossCoreSet {
@@ -51,11 +53,23 @@ struct CrossCoreSet {
   bool operator==(const CrossCoreSet&) const = default;
 };
 
-// Holds the scalar unit, and so all later instructions.
+// On the scalar unit it holds all later instructions.
 struct CrossCoreWait {
   std::int32_t id = 0;
+  Pipe pipe = Pipe::Scalar;
+  bool is_paired = false;  // CrossCoreMode::Pair has counters of its own
 
   bool operator==(const CrossCoreWait&) const = default;
+};
+
+// A lock holds its pipe until the mutex is free, and an unlock frees it once the pipe's earlier work is done. Locks are
+// granted in program order.
+struct Mutex {
+  Pipe pipe = Pipe::Scalar;
+  std::int32_t id = 0;
+  bool locks = true;
+
+  bool operator==(const Mutex&) const = default;
 };
 
 // A load or store of UB or GM. The compiler orders GetValue and SetValue against the other pipes of the core.
@@ -70,9 +84,11 @@ struct ScalarAccess {
   bool operator==(const ScalarAccess&) const = default;
 };
 
-// A source line's plain C++ between two other instructions. The scalar unit makes these from the trail.
+// A source line's plain C++ between two other instructions. The scalar unit makes these from the trail, and
+// only a replay of a recorded launch issues them.
 struct ScalarWork {
   ScalarClass costliest = ScalarClass::Alu;
+  Cycles cycles = 0;
 
   bool operator==(const ScalarWork&) const = default;
 };
@@ -99,12 +115,13 @@ struct SetRegisters {
 };
 
 enum class ResultRegister : std::uint8_t {
-  Accumulator,  // the bits of the sum, over its repeats, of the last WholeSum
-  KeptLanes,    // how many lanes the last GatherMask packed
-  Extreme,      // of the last WholeMax or WholeMin, over its repeats: the value's bits, and from bit 32 its index
-  MergedPairs,  // how many pairs the last MergeSort took from each list, in 16 bits each
+  Accumulator,    // the bits of the sum, over its repeats, of the last WholeSum
+  KeptLanes,      // how many lanes the last GatherMask packed
+  Extreme,        // of the last WholeMax or WholeMin, over its repeats: the value's bits, and from bit 32 its index
+  AppendedBytes,  // AR: how many bytes Squeeze has kept, and unaligned stores have appended
+  MergedPairs,    // how many pairs the last MergeSort took from each list, in 16 bits each
 };
-inline constexpr std::size_t result_register_count = 4;
+inline constexpr std::size_t result_register_count = 5;
 
 // Waits for the vector pipe to drain.
 struct ReadRegister {
@@ -112,5 +129,12 @@ struct ReadRegister {
 
   bool operator==(const ReadRegister&) const = default;
 };
+
+// These touch no memory.
+template <class Op>
+concept Control = std::same_as<Op, SetFlag> || std::same_as<Op, WaitFlag> || std::same_as<Op, Barrier> ||
+                  std::same_as<Op, CrossCoreSet> || std::same_as<Op, CrossCoreWait> || std::same_as<Op, Mutex> ||
+                  std::same_as<Op, ScalarWork> || std::same_as<Op, CacheFlush> || std::same_as<Op, SetRegisters> ||
+                  std::same_as<Op, ReadRegister>;
 
 }  // namespace npusim::isa

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "sim/config/architecture.h"
 #include "sim/isa/fault.h"
 #include "sim/isa/instruction.h"
 
@@ -29,6 +30,18 @@ struct Allocation {
   SourceLine source;
 };
 
+// A TQue hands one of its buffers on.
+struct QueueCall {
+  enum class Kind : std::uint8_t { Alloc, Enqueue, Free };
+
+  Kind kind = Kind::Alloc;
+  bool has_flag = false;  // the core's next instruction is then its wait or set
+  Address buffer;
+  // Alloc only: where the queue's first buffer lies, and how many it has.
+  Bytes first = 0;
+  std::int32_t buffers = 0;
+};
+
 // A core's own copy of something that all cores find at one address of the host, such as a kernel's globals.
 class Resident {
  public:
@@ -45,6 +58,8 @@ class Core {
   // Runs and empties the trail of scalar work, as every instruction does first. The library's counts for `next`.
   virtual void run_trail(SourceLine next) = 0;
   virtual void spend(ScalarClass work, SourceLine source) = 0;
+  // For a debugger: lets time pass until the pipes have done all that they can.
+  virtual void settle() {}
 
   // The place in GM that a kernel argument, or a pointer derived from one, stands for.
   virtual Address locate(const void* pointer) const = 0;
@@ -60,6 +75,7 @@ class Core {
   virtual void declare(const Allocation& allocation) = 0;
   // Forgets the declared allocations, as TPipe::Reset does.
   virtual void release_allocations() = 0;
+  virtual void note_queue_call(const QueueCall& /*call*/) {}  // only worth calling if `is_watched`
   // A fault that the kernel can run on from. It returns only if the run keeps going after faults.
   virtual void report(FaultKind kind, const char* message, SourceLine source) = 0;
   // A broken rule that changes nothing in this run.
@@ -68,10 +84,14 @@ class Core {
   [[noreturn]] virtual void abort(FaultKind kind, const char* message, SourceLine source) = 0;
   virtual void print(const char* text) = 0;
 
+  const Architecture* architecture = architectures.data();
   BlockPlace place;
   bool is_checked = false;  // the run looks for what does not show in its own data
+  bool is_watched = false;  // some observer follows the kernel's own code
   // Cores share one host thread, so the API keeps its per-core state behind this. It is null when a block starts.
   void* api_state = nullptr;
+  // What the API keeps for all cores, for as long as the launch lasts.
+  std::shared_ptr<void>* launch_state = nullptr;
   // It lasts as long as the launch, and moves in whenever the core resumes.
   std::unique_ptr<Resident> resident;
 

@@ -12,9 +12,6 @@ enum class UnitFlag : std::uint8_t { Off = 0, Keep = 2, Last = 3 };
 // Mmads into one tile overlap, and so need a barrier, unless the first covers at least this many fractals.
 inline constexpr std::int64_t self_ordering_fractals = 10;
 
-// What hf32 keeps of fp32's 23. The reference gives 10 as the mark of the later Ascend 950.
-inline constexpr int hf32_fraction_bits = 11;
-
 enum class MmadStart : std::uint8_t { Zero, Accumulate, Bias };
 
 // C (NZ in L0C) = A (ZZ in L0A) x B (ZN in L0B). With m = 1, A is a plain vector. Operands are byte offsets.

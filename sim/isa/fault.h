@@ -21,11 +21,12 @@ enum class FaultKind : std::uint8_t {
   Crash,          // the kernel's own code failed, trapped or never ended
   Overlap,        // operands that may not share bytes
   State,          // a mode or resource left at exit
+  Unmodelled,     // always a warning: the run has met a limit of the model
 };
 
-inline constexpr std::array<std::string_view, 12> fault_kind_names = {
-    "race",     "deadlock",      "flag",     "bounds", "alignment", "range",
-    "overflow", "uninitialized", "mismatch", "crash",  "overlap",   "state"};
+inline constexpr std::array<std::string_view, 13> fault_kind_names = {
+    "race",          "deadlock", "flag",  "bounds",  "alignment", "range",     "overflow",
+    "uninitialized", "mismatch", "crash", "overlap", "state",     "unmodelled"};
 
 constexpr std::string_view name_of(FaultKind kind) { return fault_kind_names[index_of(kind)]; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/isa/vector_footprint.h"
+#include "sim/isa/vector_program.h"
 
 namespace npusim::isa {
 namespace {
@@ -21,8 +22,7 @@ Access storing(const Pattern& pattern, Atomic atomic) {
 Pattern local_run(Space space, Bytes offset, Bytes bytes) { return {{.offset = offset, .space = space}, bytes}; }
 Pattern covering(const Pattern& pattern) { return {pattern.base, pattern.end() - pattern.begin()}; }
 
-// Synchronisation and registers touch no memory.
-template <class Op>
+template <Control Op>
 void add_accesses(const Op& /*op*/, Footprint& /*footprint*/) {}
 
 void add_accesses(const ScalarAccess& op, Footprint& footprint) {
@@ -159,6 +159,15 @@ void add_accesses(const Fixpipe& op, Footprint& footprint) {
 void add_accesses(const VectorOp& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
 void add_accesses(const MergeSort& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
 
+void add_accesses(const VectorFunction& op, Footprint& footprint) {
+  const auto cover = [](const std::vector<UbRun>& runs) {
+    return runs.empty() ? local_run(Space::Ub, 0, 0)
+                        : local_run(Space::Ub, runs.front().begin, runs.back().end - runs.front().begin);
+  };
+  footprint.add(writing(cover(op.program->writes)));
+  footprint.add(reading(cover(op.program->reads)));
+}
+
 void add_accesses(const TransposeBlocks& op, Footprint& footprint) {
   if (op.repeats == 0) return;
   const auto cover = [&](const std::array<std::uint16_t, 16>& blocks, std::int64_t stride) {
@@ -168,13 +177,6 @@ void add_accesses(const TransposeBlocks& op, Footprint& footprint) {
   };
   footprint.add(writing(cover(op.dst, op.dst_repeat_stride)));
   footprint.add(reading(cover(op.src, op.src_repeat_stride)));
-}
-
-Pipe transfer_pipe(Space from, Space to) {
-  if (from == Space::Gm) return Pipe::Mte2;
-  if (to == Space::Gm) return Pipe::Mte3;
-  if (to == Space::Fb) return Pipe::Fixpipe;
-  return from == Space::Ub ? Pipe::Vector : Pipe::Mte1;
 }
 
 struct PipeOf {
@@ -189,10 +191,19 @@ struct PipeOf {
   Pipe operator()(const MergeSort& /*op*/) const { return Pipe::Vector; }
   Pipe operator()(const TransposeBlocks& /*op*/) const { return Pipe::Vector; }
 
-  template <class Op>
-  Pipe operator()(const Op& op) const {
-    if constexpr (requires { op.src.space; }) return transfer_pipe(op.src.space, op.dst.space);
+  Pipe operator()(const VectorFunction& /*op*/) const { return Pipe::Vector; }
+  Pipe operator()(const CrossCoreWait& op) const { return op.pipe; }
+  Pipe operator()(const Mutex& op) const { return op.pipe; }
+  Pipe operator()(const ScalarAccess& /*op*/) const { return Pipe::Scalar; }
+  template <Control Op>
+  Pipe operator()(const Op& /*op*/) const {
     return Pipe::Scalar;
+  }
+  // An illegal copy never reaches its pipe.
+  template <class Op>
+    requires requires(Op op) { op.src.space; }
+  Pipe operator()(const Op& op) const {
+    return row_of(path_between(op.src.space, op.dst.space).value_or(Path::GmToUb)).pipe;
   }
 };
 
@@ -205,38 +216,5 @@ Footprint footprint_of(const Operation& operation) {
 }
 
 Pipe pipe_of(const Operation& operation) { return std::visit(PipeOf{}, operation); }
-
-std::optional<Path> path_between(Space from, Space to) {
-  using enum Space;
-  // In the order of Path.
-  static constexpr std::array<std::pair<Space, Space>, path_count> ends = {{{Gm, Ub},
-                                                                            {Gm, L1},
-                                                                            {Gm, L0a},
-                                                                            {Gm, L0b},
-                                                                            {Ub, Gm},
-                                                                            {L1, Gm},
-                                                                            {L0c, Gm},
-                                                                            {L0c, L1},
-                                                                            {L1, L0a},
-                                                                            {L1, L0b},
-                                                                            {L1, Bt},
-                                                                            {L1, Fb},
-                                                                            {Ub, Ub}}};
-  static constexpr auto table = [] {
-    std::array<std::array<std::optional<Path>, space_count>, space_count> paths{};
-    for (std::size_t i = 0; i < path_count; ++i) {
-      paths[index_of(ends[i].first)][index_of(ends[i].second)] = static_cast<Path>(i);
-    }
-    return paths;
-  }();
-  return table[index_of(from)][index_of(to)];
-}
-
-Bytes capacity_of(const Machine& machine, Space space) {
-  static constexpr std::array<Bytes Machine::*, space_count> sizes = {
-      &Machine::hbm_bytes, &Machine::ub_bytes,  &Machine::l1_bytes, &Machine::l0a_bytes,
-      &Machine::l0b_bytes, &Machine::l0c_bytes, &Machine::bt_bytes, &Machine::fb_bytes};
-  return machine.*sizes[index_of(space)];
-}
 
 }  // namespace npusim::isa

@@ -7,6 +7,7 @@
 
 #include "sim/config/machine.h"
 #include "sim/isa/instruction.h"
+#include "sim/isa/paths.h"
 
 namespace npusim::isa {
 
@@ -45,13 +46,14 @@ struct Access {
   bool writes = false;
 };
 
-inline constexpr std::size_t max_accesses = 5;
+inline constexpr std::size_t max_accesses = 6;
 
 // What an instruction touches, the destination first (empty for a register); nothing if it does nothing.
 //
 // Patterns are exact, except that these only cover what is touched:
 // - vector operands, the source of Load3d, and the destination of an ND to NZ copy with spread rows are one run from
 //   the first byte to the last;
+// - a vector function has one run around all that it stores, and one around all that it loads;
 // - the sources of Gather and Gatherb and the destination of GatherMask depend on data, so only their first element is
 //   given, and a MrgSort that stops early is given whole.
 class Footprint {
@@ -82,11 +84,6 @@ Footprint footprint_of(const Operation& operation);
 
 // The pipe that runs the operation: for a set its source, for a wait its destination.
 Pipe pipe_of(const Operation& operation);
-
-// The wire between two memories, if the chip has one.
-std::optional<Path> path_between(Space from, Space to);
-
-Bytes capacity_of(const Machine& machine, Space space);
 
 // Elements in one block, the C0 of fractal layouts.
 constexpr std::int64_t block_elements(DType type) { return block_bytes * 8 / bits_of(type); }

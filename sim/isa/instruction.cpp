@@ -14,6 +14,7 @@ constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation
                                                                                           "PipeBarrier",
                                                                                           "CrossCoreSetFlag",
                                                                                           "CrossCoreWaitFlag",
+                                                                                          "Mutex::Lock",
                                                                                           "GetValue",
                                                                                           "scalar code",
                                                                                           "DataCacheCleanAndInvalid",
@@ -30,6 +31,7 @@ constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation
                                                                                           "Fixpipe",
                                                                                           "",
                                                                                           "TransDataTo5HD",
+                                                                                          "vector function",
                                                                                           "MrgSort"};
 
 constexpr std::array<std::string_view, 4> api_work_names = {"kernel start", "TPipe", "InitBuffer", "queue call"};
@@ -42,6 +44,7 @@ Trail npusim_trail;
 
 std::string_view name_of(const Operation& operation) {
   if (const auto* op = std::get_if<VectorOp>(&operation)) return row_of(op->code).name;
+  if (const auto* op = std::get_if<Mutex>(&operation); op != nullptr && !op->locks) return "Mutex::Unlock";
   if (const auto* op = std::get_if<Mmad>(&operation); op != nullptr && op->is_sparse) return "MmadWithSparse";
   if (const auto* op = std::get_if<Load2d>(&operation); op != nullptr && op->indices) return "LoadDataWithSparse";
   if (const auto* op = std::get_if<ScalarAccess>(&operation)) {

@@ -10,9 +10,19 @@
 
 namespace npusim::isa {
 
-using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, ScalarAccess, ScalarWork,
-                               CacheFlush, SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d,
-                               LoadTransposed, Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks, MergeSort>;
+struct VectorProgram;
+
+// One call of a vector function: see vector_program.h. Whoever keeps the instruction must keep the program alive.
+struct VectorFunction {
+  const VectorProgram* program = nullptr;
+
+  bool operator==(const VectorFunction&) const = default;
+};
+
+using Operation =
+    std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, Mutex, ScalarAccess, ScalarWork, CacheFlush,
+                 SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d, LoadTransposed, Load3d,
+                 FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks, VectorFunction, MergeSort>;
 
 struct Instruction {
   Operation operation;

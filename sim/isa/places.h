@@ -16,8 +16,10 @@ inline constexpr Bytes repeat_bytes = block_bytes * blocks_per_repeat;
 inline constexpr std::int64_t fractal_rows = 16;
 inline constexpr Bytes fractal_bytes = block_bytes * fractal_rows;
 
-enum class Space : std::uint8_t { Gm, Ub, L1, L0a, L0b, L0c, Bt, Fb };
-inline constexpr std::array<std::string_view, 8> space_names = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB"};
+// The last three are Ascend 950's: the scales of MX operands, and the scalar memory that a block's cores share.
+enum class Space : std::uint8_t { Gm, Ub, L1, L0a, L0b, L0c, Bt, Fb, L0aMx, L0bMx, Ssb };
+inline constexpr std::array<std::string_view, 11> space_names = {"GM", "UB", "L1",     "L0A",    "L0B",     "L0C",
+                                                                 "BT", "FB", "L0A_MX", "L0B_MX", "SSBuffer"};
 inline constexpr std::size_t space_count = space_names.size();
 constexpr std::string_view name_of(Space space) { return space_names[index_of(space)]; }
 
@@ -45,9 +47,10 @@ struct Address {
   Bytes offset = 0;     // from the start of the memory, or of the tensor in GM
   TensorId tensor = 0;  // GM only
   Space space = Space::Gm;
-  bool bypass_l2 = false;  // GM only
+  bool bypass_l2 = false;      // GM only
+  std::uint8_t sub_block = 0;  // UB as a cube core sees it: that of which of its vector cores
 
-  constexpr Address operator+(Bytes bytes) const { return {offset + bytes, tensor, space, bypass_l2}; }
+  constexpr Address operator+(Bytes bytes) const { return {offset + bytes, tensor, space, bypass_l2, sub_block}; }
   bool operator==(const Address&) const = default;
 };
 

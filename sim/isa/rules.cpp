@@ -16,6 +16,8 @@ std::string TypeSet::text() const {
 
 void fail(FaultKind kind, std::string message) { throw Violation{kind, std::move(message)}; }
 
+void fail_chip(std::string predicate) { throw Violation{FaultKind::Range, std::move(predicate), true}; }
+
 void fail_range(const char* field, std::int64_t value, std::int64_t min, std::int64_t max) {
   fail(FaultKind::Range, fmt::format("{} is {}, outside its range of {} to {}", field, value, min, max));
 }
@@ -26,8 +28,7 @@ void fail_alignment(const char* operand, Space space, Bytes offset, Bytes alignm
 }
 
 void fail_type(DType type, TypeSet allowed) {
-  fail(FaultKind::Range,
-       fmt::format("Atlas A2 has no {} form of it, only {}; cast first", name_of(type), allowed.text()));
+  fail_chip(fmt::format("has no {} form of it, only {}; cast first", name_of(type), allowed.text()));
 }
 
 }  // namespace npusim::isa

@@ -2,6 +2,7 @@
 
 // What the legality checks of the instruction families share.
 
+#include "sim/config/architecture.h"
 #include "sim/isa/diagnostic.h"
 #include "sim/isa/instruction.h"
 #include "sim/isa/type_set.h"
@@ -12,9 +13,12 @@ namespace npusim::isa {
 struct Violation {
   FaultKind kind;
   std::string message;
+  bool is_about_chip = false;  // the message goes on from the chip's name
 };
 
 [[noreturn]] void fail(FaultKind kind, std::string message);
+// For what this architecture lacks: "has no ...", "cannot ...".
+[[noreturn]] void fail_chip(std::string predicate);
 [[noreturn]] void fail_range(const char* field, std::int64_t value, std::int64_t min, std::int64_t max);
 [[noreturn]] void fail_alignment(const char* operand, Space space, Bytes offset, Bytes alignment);
 [[noreturn]] void fail_type(DType type, TypeSet allowed);
@@ -36,8 +40,8 @@ inline constexpr std::int64_t max_u8 = 255;
 inline constexpr std::int64_t max_u12 = 4095;
 inline constexpr std::int64_t max_u16 = 65535;
 
-void check_rules(const VectorOp& op);
-void check_rules(const TransposeBlocks& op);
-void check_rules(const MergeSort& op);
+void check_rules(const VectorOp& op, const Architecture& architecture);
+void check_rules(const TransposeBlocks& op, const Architecture& architecture);
+void check_rules(const MergeSort& op, const Architecture& architecture);
 
 }  // namespace npusim::isa

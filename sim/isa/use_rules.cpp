@@ -111,7 +111,8 @@ void check(const Fixpipe& op, Breaches& breaches) {
 
 }  // namespace
 
-std::vector<Diagnostic> check_use(const Operation& operation, const Footprint& footprint) {
+std::vector<Diagnostic> check_use(const Operation& operation, const Footprint& footprint,
+                                  const Architecture& /*architecture*/) {
   if (footprint.empty()) return {};
   Breaches breaches;
   std::visit([&](const auto& op) { check(op, breaches); }, operation);

@@ -46,13 +46,12 @@ void check_cast(const VectorOp& op) {
   const auto* rule = std::ranges::find_if(
       cast_rules, [&](const CastRule& known) { return known.from == op.src_type && known.to.contains(op.dst_type); });
   if (rule == cast_rules.end()) {
-    fail(FaultKind::Range, fmt::format("Atlas A2 cannot convert {} to {}; go through fp32 or fp16",
-                                       name_of(op.src_type), name_of(op.dst_type)));
+    fail_chip(
+        fmt::format("cannot convert {} to {}; go through fp32 or fp16", name_of(op.src_type), name_of(op.dst_type)));
   }
   if (op.mode < index_of(rule->first) || op.mode > index_of(rule->last)) {
-    fail(FaultKind::Range,
-         fmt::format("Atlas A2 cannot convert {} to {} with {}; use {}", name_of(op.src_type), name_of(op.dst_type),
-                     rounding_names[op.mode], rounding_names[index_of(rule->first)]));
+    fail_chip(fmt::format("cannot convert {} to {} with {}; use {}", name_of(op.src_type), name_of(op.dst_type),
+                          rounding_names[op.mode], rounding_names[index_of(rule->first)]));
   }
 }
 
@@ -88,7 +87,7 @@ void check_types(const VectorOp& op) {
          fmt::format("from {} its result is {}, not {}", name_of(op.src_type), results.text(), name_of(op.dst_type)));
   }
   if (is_comparison(op.code) && op.src_type == Int32 && static_cast<Comparison>(op.mode) != Comparison::Equal) {
-    fail(FaultKind::Range, "Atlas A2 compares int32 only with CMPMODE::EQ; cast to fp32 first");
+    fail_chip("compares int32 only with CMPMODE::EQ; cast to fp32 first");
   }
 }
 
@@ -120,7 +119,7 @@ void check_operand(const char* name, const VectorOperand& operand, Bytes alignme
 
 }  // namespace
 
-void check_rules(const VectorOp& op) {
+void check_rules(const VectorOp& op, const Architecture& /*architecture*/) {
   constexpr std::uint64_t max_counter = 0xFFFFFFFF;
   check_types(op);
   if (op.code == VectorCode::GatherMask) {
@@ -145,7 +144,7 @@ void check_rules(const VectorOp& op) {
   if (op.src_type == Int4 || op.dst_type == Int4) check_int4_lanes(op);
 }
 
-void check_rules(const MergeSort& op) {
+void check_rules(const MergeSort& op, const Architecture& /*architecture*/) {
   require_type(op.type, {Fp16, Fp32});
   require_range("repeatTimes", op.repeats, 0, max_u8);
   require_aligned("destination", Space::Ub, op.dst, block_bytes);
@@ -155,7 +154,7 @@ void check_rules(const MergeSort& op) {
   }
 }
 
-void check_rules(const TransposeBlocks& op) {
+void check_rules(const TransposeBlocks& op, const Architecture& /*architecture*/) {
   require_type(op.type, {Int8, Uint8, Bool, Fp16, Bf16, Int16, Uint16, Fp32, Int32, Uint32});
   require_range("repeatTimes", op.repeats, 0, max_u8);
   require_range("dstRepStride", op.dst_repeat_stride, 0, max_u16);

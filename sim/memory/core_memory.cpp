@@ -6,8 +6,12 @@ namespace npusim {
 
 std::uint8_t* CoreMemory::at(const Address& address) {
   if (address.space == Space::Gm) return global_.bytes(address.tensor).data() + address.offset;
-  std::vector<std::uint8_t>& memory = local_[index_of(address.space)];
-  if (memory.empty()) memory.resize(static_cast<std::size_t>(capacity(address.space) + repeat_bytes));
+  std::vector<std::uint8_t>& memory = address.space == Space::Ub && (sub_block_ | address.sub_block) != 0
+                                          ? cluster_->second_ub
+                                          : cluster_->spaces[index_of(address.space)];
+  if (memory.empty())
+    memory.resize(
+        static_cast<std::size_t>(capacity(address.space) + architecture().ub_reserved_bytes + 2 * repeat_bytes));
   return memory.data() + address.offset;
 }
 

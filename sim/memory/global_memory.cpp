@@ -128,6 +128,12 @@ void GlobalMemory::release(TensorId id) {
 
 void GlobalMemory::discount(TensorId id) { used_ -= size(id); }
 
+void GlobalMemory::mirror(const GlobalMemory& other) {
+  for (const Tensor& tensor : other.tensors_) tensors_.push_back({tensor.name, tensor.base, tensor.bytes});
+  physical_end_ = other.physical_end_;
+  used_ = other.used_;
+}
+
 std::span<std::uint8_t> GlobalMemory::bytes(TensorId id) const {
   const Tensor& tensor = tensors_[id];
   if (tensor.storage == Storage::None) return {};

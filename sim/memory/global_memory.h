@@ -38,6 +38,9 @@ class GlobalMemory {
   void release(TensorId id);
   // Gives the tensor's share of the capacity back, but not its addresses.
   void discount(TensorId id);
+  // Gives an empty memory the other's tensors, with their ids and addresses but without bytes or pointers. They cannot
+  // be released.
+  void mirror(const GlobalMemory& other);
   void rename(TensorId id, std::string name) { tensors_[id].name = std::move(name); }
 
   const std::string& name(TensorId id) const { return tensors_[id].name; }

@@ -20,7 +20,8 @@ std::string accepted_types(isa::VectorCode code, std::uint8_t mode) {
     for (std::size_t to = 0; to < dtype_names.size(); ++to) {
       const isa::VectorOp op{
           .code = code, .dst_type = DType(to), .src_type = DType(from), .mode = mode, .src0 = {1024}, .src1 = {2048}};
-      if (isa::check_fields(op, CoreKind::Vector) || isa::row_of(code).unlisted.contains(op.src_type)) continue;
+      if (isa::check_fields(op, CoreKind::Vector, architectures[0]) || isa::row_of(code).unlisted.contains(op.src_type))
+        continue;
       text.append(text.empty() ? "" : " ").append(dtype_names[from]);
       if (from != to) text.append(">").append(dtype_names[to]);
     }

@@ -7,8 +7,8 @@ namespace npusim {
 namespace {
 
 CubeInput input_of(const isa::Mmad& op) {
-  if (op.type == DType::Int8) return CubeInput::Int8;
-  if (op.type == DType::Int4) return CubeInput::Int4;
+  if (bits_of(op.type) == 8) return CubeInput::Int8;
+  if (bits_of(op.type) == 4) return CubeInput::Int4;
   if (op.type == DType::Fp32) return op.hf32 ? CubeInput::Hf32 : CubeInput::Fp32;
   return CubeInput::Fp16;
 }

@@ -19,8 +19,8 @@ constexpr Bytes result_row_bytes = strip_width * sizeof(float);
 // This many int8 products sum to at most 2^24, which fp32 still holds exactly.
 constexpr std::int64_t exact_integer_terms = 1024;
 
-void round_to_hf32(float* values, std::int64_t count, bool ties_to_zero) {
-  constexpr int dropped_bits = 23 - isa::hf32_fraction_bits;
+void round_to_hf32(float* values, std::int64_t count, bool ties_to_zero, int fraction_bits) {
+  const int dropped_bits = 23 - fraction_bits;
   for (std::int64_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<std::uint32_t>(values[i]);
     const std::uint32_t rounded = bits + (1U << (dropped_bits - 1)) - 1 + (ties_to_zero ? 0 : bits >> dropped_bits & 1);
@@ -32,6 +32,7 @@ class Multiplication {
  public:
   Multiplication(const isa::Mmad& op, CoreMemory& memory)
       : op_(op),
+        hf32_bits_(memory.architecture().hf32_fraction_bits),
         memory_(memory),
         c0_(isa::block_elements(op.type)),
         k_fractals_(ceil_div(op.k, c0_)),
@@ -75,7 +76,7 @@ class Multiplication {
       }
       read_floats(op_.type, row_.data(), a_ + row * depth_, depth_);
     }
-    if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_, op_.hf32_ties_to_zero);
+    if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_, op_.hf32_ties_to_zero, hf32_bits_);
   }
 
   void unpack_b(std::int64_t strip) {
@@ -86,7 +87,7 @@ class Multiplication {
                          bytes_of(op_.type, strip_width), strip_width, c0_);
       read_floats(op_.type, rows.data(), b_ + i * c0_ * strip_width, c0_ * strip_width);
     }
-    if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width, op_.hf32_ties_to_zero);
+    if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width, op_.hf32_ties_to_zero, hf32_bits_);
   }
 
   // Of each four values along k, the first stored one lies at its index, and the second at one more than its own.
@@ -132,6 +133,7 @@ class Multiplication {
   }
 
   const isa::Mmad& op_;
+  const int hf32_bits_;
   CoreMemory& memory_;
   std::int64_t c0_;
   std::int64_t k_fractals_;

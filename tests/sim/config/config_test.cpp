@@ -41,7 +41,7 @@ TEST(Config, TheShippedChipsHaveTheirDocumentedCoresClocksAndCaches) {
 
 TEST(Config, TheBaseConfigSetsEveryKey) {
   // Besides its version and name.
-  EXPECT_EQ(count_values(YamlNode::load("configs/ascend.yaml")) - 2, config_values(load_machine()).size());
+  EXPECT_EQ(count_values(YamlNode::load("configs/ascend.yaml")) - 3, config_values(load_machine()).size());
 }
 
 TEST(Config, FilesLayerOverWhatTheyExtendAndOverridesOverFiles) {

@@ -11,7 +11,7 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 std::string verdict(const isa::Operation& operation, CoreKind kind = CoreKind::Vector) {
-  const auto fault = isa::check_fields(operation, kind);
+  const auto fault = isa::check_fields(operation, kind, architectures[0]);
   return fault ? std::string(name_of(fault->kind)) + ": " + fault->message : "legal";
 }
 

@@ -12,6 +12,7 @@ struct NpusimUnit {
   const char* bytes;
   std::uint64_t size;
   const char* simulator;  // the npusim that compiled it
+  const char* config;     // the default chip of its architecture; empty if it has no device code
 };
 
 struct NpusimParameter {

@@ -1,0 +1,6 @@
+#pragma once
+
+// What Ascend 950 adds to the language. Sources for Atlas A2 do not pay for parsing it.
+
+#include "ascendc/api/mutex.h"
+#include "ascendc/api/vector_function.h"

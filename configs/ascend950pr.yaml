@@ -1,0 +1,97 @@
+# Ascend 950PR, with 32 cube cores. ascend.yaml explains the origins in brackets, and the keys that both chips have.
+# What this file leaves out is [assumed] to be as on Atlas A2.
+version: 1
+extends: ascend.yaml
+name: Ascend 950PR
+architecture: dav-3510
+
+chip: {clock_mhz: 1650, cube_cores: 32, vector_cores: 64}    # [documented]
+
+launch:
+  start_ns: 200              # [measured] with completion_ns, 545
+  completion_ns: 345         # [measured]
+  block_dispatch_ns: 14.5    # [measured]
+
+sync:
+  pair_cycles: 50    # [assumed] from a set in cross-core mode 4 until its wait sees it
+
+memory:
+  ub: {size_bytes: 253952, bank_groups: 8, bank_span_bytes: 256}    # [documented] the toolkit keeps 8 KiB more
+  l0c: {size_bytes: 262144}    # [documented]
+  bt: {size_bytes: 4096}       # [documented]
+  fb: {size_bytes: 4096}       # [documented]
+  l2:
+    size_bytes: 134217728       # [documented]
+    bandwidth_gb_per_s: 8800    # [documented] peak
+    efficiency: 0.61            # [measured]
+    read_latency_cycles: 215    # [assumed]
+  hbm:
+    size_bytes: 137438953472    # [documented]
+    bandwidth_gb_per_s: 1640    # [documented] peak
+    efficiency: 0.95            # [assumed]
+    latency_cycles: 450         # [measured]
+    partial_line_waste: 0       # [assumed]
+
+dma:
+  partial_read_cycles: 0    # [assumed]
+  nd_latency_cycles: 260    # [documented] more for an N-dimensional copy, in the vendor's cost model
+  nd_efficiency: 0.65       # [documented] the share of the path's rate that one reaches, there
+
+paths:
+  gm_to_ub: {bytes_per_cycle: 106}                                             # [documented]
+  gm_to_l1: {bytes_per_cycle: 121}                                             # [documented]
+  ub_to_gm: {bytes_per_cycle: 85}                                              # [documented]
+  l0c_to_gm: {bytes_per_cycle: 85}                                             # [documented]
+  l0c_to_l1: {bytes_per_cycle: 128, latency_cycles: 26}                        # [documented]
+  l0c_to_ub: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 26}       # [documented] to each vector core
+  ub_to_l1: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 30}        # [documented], the latency [assumed]
+  l1_to_ub: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 30}        # [documented], the latency [assumed]
+  l1_to_l0a: {bytes_per_cycle: 256, latency_cycles: 30}                        # [documented]
+  l1_to_l0b: {bytes_per_cycle: 256, latency_cycles: 30}                        # [documented]
+  l1_to_l0a_mx: {bytes_per_cycle: 32, issue_cycles: 0, latency_cycles: 30}     # [documented] the scales of MX
+  l1_to_l0b_mx: {bytes_per_cycle: 32, issue_cycles: 0, latency_cycles: 30}     # [documented]
+
+cube:
+  cycles_per_step: {fp32: 8}    # [documented] 8-bit floats run as int8, and 4-bit ones as int4
+  issue_cycles: 0               # [documented]
+
+# The out-of-order unit. Unless marked, values are [documented]: rates by the reference, the rest by the vendor's cost model.
+vector_function:
+  call_cycles: 10            # [assumed] the scalar unit passes the arguments and queues the function
+  head_cycles: 23            # before its first instruction starts
+  drain_cycles: 12           # after its last completes
+  completion_cycles: 4       # an instruction completes this long after its result can be used
+  loop_start_cycles: 4       # from one loop's last dispatch to the next one's first
+  software_loop_cycles: 6    # [assumed] a pass of a software loop starts this long after the last has started all its work
+  dispatch_width: 5
+  window: 58                 # instructions that wait for their operands or a port
+  physical_registers: 68
+  free_cycles: 4             # a register is free this long after its last reader starts
+  # An interval is of one port. `use` runs from an instruction's start until one that needs its result can start.
+  ops:
+    add: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 3, use_32bit: 3}    # [measured] Add, Sub and Adds of floats
+    mul: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 4, use_32bit: 4}
+    mul_add: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 6, use_32bit: 6}
+    integer: {ports: 2, interval_16bit: 2, interval_32bit: 2, use_16bit: 4, use_32bit: 4}    # add, multiply, Abs, Neg
+    logic: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 2, use_32bit: 2}    # also Max, Min, shifts, Select, Relu
+    compare: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 4, use_32bit: 4}
+    mask: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 3, use_32bit: 3}
+    exp: {ports: 2, interval_16bit: 8, interval_32bit: 4, use_16bit: 18, use_32bit: 13}
+    div: {ports: 2, interval_16bit: 8, interval_32bit: 4, use_16bit: 19, use_32bit: 14}    # also Sqrt
+    ln: {ports: 2, interval_16bit: 8, interval_32bit: 4, use_16bit: 20, use_32bit: 15}
+    cast: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 3, use_32bit: 3}    # among fp32, fp16 and bf16
+    slow_cast: {ports: 2, interval_16bit: 2, interval_32bit: 2, use_16bit: 5, use_32bit: 5}    # the others, and Truncate
+    duplicate: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 2, use_32bit: 2}
+    masked_duplicate: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 8, use_32bit: 8}
+    sum: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 21, use_32bit: 19}
+    extreme: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 14, use_32bit: 13}
+    block_reduce: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 11, use_32bit: 10}
+    shuffle: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 8, use_32bit: 8}    # Interleave, Pack, their inverses
+    squeeze: {ports: 1, interval_16bit: 5, interval_32bit: 5, use_16bit: 15, use_32bit: 15}
+    permute: {ports: 1, interval_16bit: 4, interval_32bit: 4, use_16bit: 15, use_32bit: 15}    # use [assumed]
+    histogram: {ports: 1, interval_16bit: 8, interval_32bit: 8, use_16bit: 15, use_32bit: 15}    # use [assumed]
+    load: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 6, use_32bit: 6}
+    wide_load: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 6, use_32bit: 6}    # of two registers
+    irregular_load: {ports: 1, interval_16bit: 2, interval_32bit: 2, use_16bit: 10, use_32bit: 10}    # use [assumed]
+    store: {ports: 1, interval_16bit: 1, interval_32bit: 1, use_16bit: 5, use_32bit: 5}
+    irregular_store: {ports: 1, interval_16bit: 2, interval_32bit: 2, use_16bit: 9, use_32bit: 9}    # use [assumed]

@@ -1,0 +1,31 @@
+#pragma once
+
+// How the out-of-order unit runs a vector function.
+
+#include "sim/config/timing.h"
+#include "sim/isa/vector_program.h"
+
+namespace npusim {
+
+enum class FunctionBound : std::uint8_t {
+  Port,          // the two ports that compute
+  SlowUnit,      // Exp, Ln, Div and Sqrt
+  Ub,            // its ports
+  Chain,         // instructions wait for one another's results
+  Barrier,       // LocalMemBar
+  SoftwareLoop,  // its passes do not overlap
+  Overhead,      // the head and the drain
+};
+
+struct FunctionSchedule {
+  Cycles cycles = 0;
+  Cycles bank_conflicts = 0;
+  FunctionBound bound = FunctionBound::Overhead;
+  Cycles bound_cycles = 0;  // that are down to it
+  SourceLine line;          // that adds the most to those
+  std::int64_t most_live_registers = 0;
+};
+
+FunctionSchedule schedule(const isa::VectorProgram& program, const Timing& timing);
+
+}  // namespace npusim

@@ -100,26 +100,31 @@ std::function<Expectation()> expectation_of(const YamlNode& node, const fs::path
   const YamlNode& expect = node.at("expect");
   const Generator golden = expect.is_list() ? listed_values(expect, spec) : file_reader(expect, folder, spec);
   const auto tolerance = [&](const char* key) {
-    if (const YamlNode* given = node.find(key)) return given->real(0, largest_number);
-    return spec.dtype == DType::Fp16 ? 1e-3 : spec.dtype == DType::Bf16 ? 8e-3 : spec.dtype == DType::Fp32 ? 1e-4 : 0;
+    return node.find(key) != nullptr ? std::optional(node.at(key).real(0, largest_number)) : std::nullopt;
   };
-  return [golden, spec, relative = tolerance("rtol"), absolute = tolerance("atol"),
-          scales = node.find("atol") == nullptr] {
-    Expectation expected{.tensor = spec.name, .relative = relative, .absolute = absolute};
+  return [golden, spec, relative = tolerance("rtol"), absolute = tolerance("atol")] {
     std::vector<std::uint8_t> bytes(spec.bytes());
     golden(bytes);
-    if (is_floating(spec.dtype) || relative > 0 || absolute > 0) {
-      expected.values = decode_values(spec.dtype, bytes);
-      // A fixed one would pass anything where the values are small, and refuse the rounding of large ones that cancel.
-      if (scales) expected.absolute *= typical_size(expected.values);
-    } else {
-      expected.exact_bytes = std::move(bytes);
-    }
-    return expected;
+    return expectation_like(spec, std::move(bytes), relative, absolute);
   };
 }
 
 }  // namespace
+
+Expectation expectation_like(const TensorSpec& spec, std::vector<std::uint8_t> bytes, std::optional<double> relative,
+                             std::optional<double> absolute) {
+  const DType type = spec.dtype;
+  const double usual = type == DType::Fp16 ? 1e-3 : type == DType::Bf16 ? 8e-3 : type == DType::Fp32 ? 1e-4 : 0;
+  Expectation expected{.tensor = spec.name, .relative = relative.value_or(usual), .absolute = absolute.value_or(usual)};
+  if (is_floating(type) || expected.relative > 0 || expected.absolute > 0) {
+    expected.values = decode_values(type, bytes);
+    // A fixed one would pass anything where the values are small, and refuse the rounding of large ones that cancel.
+    if (!absolute) expected.absolute *= typical_size(expected.values);
+  } else {
+    expected.exact_bytes = std::move(bytes);
+  }
+  return expected;
+}
 
 fs::path existing_path(const YamlNode& node, const fs::path& folder, fs::file_type type) {
   std::string text(trimmed(node.text()));

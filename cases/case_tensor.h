@@ -18,6 +18,10 @@ std::optional<TensorType> type_in_file(const YamlNode& node, const std::filesyst
 std::optional<DType> stated_dtype(const YamlNode& node, const std::filesystem::path& folder);
 std::string struct_file_bytes(const YamlNode& node, const std::filesystem::path& folder);
 
+// That the tensor holds these bytes, within the tolerances given, else those usual for its type.
+Expectation expectation_like(const TensorSpec& spec, std::vector<std::uint8_t> bytes,
+                             std::optional<double> relative = {}, std::optional<double> absolute = {});
+
 using Generator = std::function<void(std::span<std::uint8_t>)>;
 
 // `pattern` over and over.

@@ -195,6 +195,7 @@ void Session::transfer(const Message& message, std::string& payload) {
   }
   if (start == 0 && writes) runtime_.write(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes) runtime_.read(address, static_cast<Bytes>(bytes));
+  if (start == 0 && !writes && options_.read_back) options_.read_back(runtime_, address, static_cast<Bytes>(bytes));
   char* const piece = reinterpret_cast<char*>(as_pointer(pointer)) + std::min(start, bytes);
   const std::size_t length = std::min(piece_bytes, bytes - std::min(start, bytes));
   if (writes) {
@@ -251,7 +252,9 @@ int Session::launch(const Message& message, std::string& printed) {
     std::memcpy(&arguments.bytes[parameter.offset], &user, sizeof(user));
     arguments.complete = [system](KernelArguments /*tensors*/, std::byte* /*bytes*/) { return as_pointer(system); };
   }
-  const Launch launch = compiled.launch(static_cast<std::int64_t>(blocks), arguments, options_.patience);
+  const auto asked = static_cast<std::int64_t>(blocks);
+  const Launch launch =
+      compiled.launch(options_.blocks ? options_.blocks(compiled, asked) : asked, arguments, options_.patience);
 
   const std::int64_t number = runtime_.launches_made();
   const bool is_shown = options_.only_launch.value_or(number) == number;

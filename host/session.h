@@ -21,6 +21,9 @@ struct SessionOptions {
   Observer* onlooker = nullptr;  // it sees every launch, observed or not
   std::function<void(std::int64_t number, const Launch&, const LaunchOutcome&)> launched;
   std::function<void(const Diagnostic&)> found;  // outside the checker
+  // The blocks to launch in place of those that the program asks for.
+  std::function<std::int64_t(const CompiledKernel&, std::int64_t asked)> blocks;
+  std::function<void(Runtime&, const Address&, Bytes)> read_back;  // for each copy to the host
 };
 
 struct Message {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "sim/units/numbers/formats.h"
 #include "sim/units/numbers/host.h"
 
 namespace npusim::effects {
@@ -12,19 +13,16 @@ namespace {
 
 using isa::Rounding;
 
-struct FloatFormat {
-  int fraction_bits;
-  int lowest_exponent;
-  double largest;
-};
-
-constexpr FloatFormat format_of(DType type) {
-  if (type == DType::Fp16) return {10, -14, 65504};
-  if (type == DType::Bf16) return {7, -126, 0x1.FEp127};
-  return {23, -126, std::numeric_limits<float>::max()};
-}
-
 double power_of_two(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
+
+int exponent_of(double value) { return static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7FF) - 1023; }
+
+float too_large(double value, const FloatFormat& format, bool towards_zero) {
+  if (towards_zero || format.overflow == Overflow::Largest)
+    return static_cast<float>(std::copysign(format.largest, value));
+  return format.overflow == Overflow::Nan ? std::numeric_limits<float>::quiet_NaN()
+                                          : static_cast<float>(std::copysign(HUGE_VAL, value));
+}
 
 // e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its Taylor series.
 [[gnu::always_inline]] inline void exponentiate_each(float* values, std::int64_t count) {
@@ -75,15 +73,38 @@ double round_to_whole(double value, Rounding rounding) {
 }
 
 float round_to_type(double value, DType type, Rounding rounding) {
-  if (!std::isfinite(value)) return static_cast<float>(value);
-  const FloatFormat format = format_of(type);
-  const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7FF) - 1023;
-  const int last_place = std::max(exponent, format.lowest_exponent) - format.fraction_bits;
+  const FloatFormat& format = format_of(type);
+  if (std::isnan(value)) return bits_of(type) == 4 ? 0 : static_cast<float>(value);
+  if (type == DType::Fp8E8m0) {
+    value = std::max(std::abs(value), power_of_two(format.lowest_exponent));
+    if (rounding == Rounding::None) rounding = Rounding::Truncate;
+  }
+  if (type == DType::HiFloat8 && rounding == Rounding::None) rounding = Rounding::NearestAway;
+  if (std::isinf(value)) return too_large(value, format, false);
+  const int last_place = last_place_of(type, exponent_of(value));
   const double rounded = round_to_whole(value * power_of_two(-last_place), rounding) * power_of_two(last_place);
-  if (std::abs(rounded) <= format.largest) return static_cast<float>(rounded);
-  const bool towards_zero = rounding == Rounding::Truncate || rounding == Rounding::Odd ||
-                            rounding == (value < 0 ? Rounding::Ceil : Rounding::Floor);
-  return static_cast<float>(std::copysign(towards_zero ? format.largest : HUGE_VAL, value));
+  if (std::abs(rounded) <= format.largest)
+    return type == DType::HiFloat8 && rounded == 0 ? 0 : static_cast<float>(rounded);
+  return too_large(value, format,
+                   rounding == Rounding::Truncate || rounding == Rounding::Odd ||
+                       rounding == (value < 0 ? Rounding::Ceil : Rounding::Floor));
+}
+
+float round_hybrid(float value, DType source) {
+  const int exponent = exponent_of(value);
+  if (std::abs(exponent) <= 3 || exponent < -23 || exponent > 15)
+    return round_to_type(value, DType::HiFloat8, Rounding::NearestAway);
+  const double places = std::abs(value) * power_of_two(-last_place_of(DType::HiFloat8, exponent));
+  const double rest = places - std::floor(places);
+  // The number's own last bits stand in for a random threshold: 14 of an fp32, and one of an fp16.
+  const double threshold =
+      source == DType::Fp32
+          ? (std::bit_cast<std::uint32_t>(value) & 0x3FFF) * 0x1p-14
+          : 0.25 + 0.5 * std::fmod(std::abs(value) * power_of_two(-last_place_of(source, exponent)), 2);
+  const bool goes_up = rest >= threshold;
+  const double whole = std::floor(places) + (goes_up ? 1 : 0);
+  return round_to_type(std::copysign(whole * power_of_two(last_place_of(DType::HiFloat8, exponent)), value),
+                       DType::HiFloat8, Rounding::NearestAway);
 }
 
 std::int64_t saturate(double value, std::int64_t lowest, std::int64_t highest) {

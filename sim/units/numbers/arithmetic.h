@@ -36,8 +36,12 @@ struct Quantization {
 };
 
 double round_to_whole(double value, isa::Rounding rounding);
-// To a value of the floating type. One too large for it becomes its infinity or its largest, as IEEE 754 says.
+// To a value of the floating type. One too large for it becomes its infinity or its largest, as IEEE 754 says; e4m3 has
+// a NaN for its infinity, and fp4 and e8m0 stop at their largest. With no rounding named, ties go to even, but HiF8's
+// go away from zero, and e8m0 keeps only the exponent. To saturate, call saturate_floats first.
 float round_to_type(double value, DType type, isa::Rounding rounding);
+// To HiF8, from fp32 or fp16: to the nearest near 1, and elsewhere as if by chance.
+float round_hybrid(float value, DType source);
 // Of a whole number. A NaN becomes 0.
 std::int64_t saturate(double value, std::int64_t lowest, std::int64_t highest);
 

@@ -5,6 +5,8 @@
 #include <bit>
 #include <limits>
 
+#include "sim/units/numbers/arithmetic.h"
+#include "sim/units/numbers/formats.h"
 #include "sim/units/numbers/host.h"
 
 #ifdef NPUSIM_AVX2
@@ -74,6 +76,26 @@ NPUSIM_AVX2 std::int64_t write_fp16_groups(const float* from, Byte* to, std::int
 std::int64_t read_fp16_groups(const Byte* /*from*/, float* /*to*/, std::int64_t /*count*/) { return 0; }
 std::int64_t write_fp16_groups(const float* /*from*/, Byte* /*to*/, std::int64_t /*count*/) { return 0; }
 #endif
+
+void read_narrow(DType type, const Byte* from, float* to, std::int64_t count) {
+  const NarrowCodes& codes = codes_of(type);
+  const bool is_packed = bits_of(type) == 4;
+  for (std::int64_t i = 0; i < count; ++i) to[i] = codes.value[is_packed ? load_int4(from, i) & 0xF : from[i]];
+}
+
+void write_narrow(DType type, const float* from, Byte* to, std::int64_t count) {
+  const NarrowCodes& codes = codes_of(type);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float held = round_to_type(from[i], type, isa::Rounding::None);
+    const float plain = held != held ? std::numeric_limits<float>::quiet_NaN() : held;
+    const Byte code = codes.code[std::bit_cast<std::uint32_t>(plain) >> NarrowCodes::dropped_bits];
+    if (bits_of(type) == 4) {
+      store_int4(to, i, code);
+    } else {
+      to[i] = code;
+    }
+  }
+}
 
 // Calls visit with a value of the C++ type of an integer type other than int4.
 template <class Visit>
@@ -149,6 +171,8 @@ void read_floats(DType type, const Byte* __restrict from, float* __restrict to, 
     for (; i < count; ++i) to[i] = from_fp16(load<std::uint16_t>(from, i));
   } else if (type == DType::Bf16) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = from_bf16(load<std::uint16_t>(from, i));
+  } else if (is_narrow_float(type)) {
+    read_narrow(type, from, to, count);
   } else {
     read_integers_as(type, from, to, count);
   }
@@ -160,6 +184,8 @@ void write_floats(DType type, const float* __restrict from, Byte* __restrict to,
   } else if (type == DType::Fp16) {
     std::int64_t i = use_avx2 ? write_fp16_groups(from, to, count) : 0;
     for (; i < count; ++i) store(to, i, to_fp16(from[i]));
+  } else if (is_narrow_float(type)) {
+    write_narrow(type, from, to, count);
   } else {
     for (std::int64_t i = 0; i < count; ++i) store(to, i, to_bf16(from[i]));
   }
@@ -168,7 +194,7 @@ void write_floats(DType type, const float* __restrict from, Byte* __restrict to,
 void round_floats(DType type, float* values, std::int64_t count) {
   if (type == DType::Fp32) return;
   constexpr std::int64_t step = 128;
-  std::array<Byte, 2 * step> narrow;
+  std::array<Byte, 2 * step> narrow{};
   for (std::int64_t i = 0; i < count; i += step) {
     write_floats(type, values + i, narrow.data(), std::min(step, count - i));
     read_floats(type, narrow.data(), values + i, std::min(step, count - i));

@@ -48,6 +48,9 @@ struct Request {
   std::uint64_t payload_bytes = 0;
 };
 
+// The value of the reply to a Write whose bytes the device does not keep.
+inline constexpr std::uint64_t rest_unwanted = 1;
+
 struct Reply {
   std::int64_t status = 0;  // an aclError
   std::uint64_t value = 0;

@@ -72,7 +72,8 @@ std::uint64_t pointer_at(std::string_view arguments, const compiler::ParameterFa
 }  // namespace
 
 Session::Session(const Machine& machine, SessionOptions options)
-    : options_(std::move(options)), runtime_(machine, DataMode::Full, options_.checks) {}
+    : options_(std::move(options)),
+      runtime_(machine, options_.largest_with_data ? DataMode::StrictControl : DataMode::Full, options_.checks) {}
 
 Reply Session::answer(const Message& message, std::string& payload) {
   Refusal refusal;
@@ -102,13 +103,20 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
       free(first);
       break;
     case Call::Write:
+      if (!has_bytes(first)) return {.value = rest_unwanted};
+      transfer(message, payload);
+      break;
     case Call::Read:
+      if (!has_bytes(first)) throw NeedsData();
       transfer(message, payload);
       break;
     case Call::Copy:
+      if (!has_bytes(first)) break;
+      if (!has_bytes(third)) throw NeedsData();
       runtime_.copy(locate(first, second, "destination"), locate(third, second, "source"), static_cast<Bytes>(second));
       break;
     case Call::Fill:
+      if (!has_bytes(first)) break;
       std::ranges::fill(runtime_.write(locate(first, second, "destination"), static_cast<Bytes>(second)), third);
       break;
     case Call::Register:
@@ -140,10 +148,12 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
 
 std::uint64_t Session::allocate(const Message& message) {
   const auto bytes = static_cast<Bytes>(std::min<std::uint64_t>(message.request.values[0], INT64_MAX / 2));
+  const std::optional<Bytes>& limit = options_.largest_with_data;
+  const Storage storage = !limit ? Storage::Data : bytes <= *limit ? Storage::Control : Storage::None;
   try {
     // The device's allocator gives whole blocks, and kernels rely on it.
     const TensorId tensor = runtime_.allocate(fmt::format("allocation {}", allocations_made_ + 1),
-                                              round_up(bytes, block_bytes), Storage::Data, false);
+                                              round_up(bytes, block_bytes), storage, false);
     ++allocations_made_;
     allocations_[tensor] = {bytes, message.stack};
     return reinterpret_cast<std::uintptr_t>(runtime_.memory().pointer(tensor));
@@ -178,6 +188,12 @@ Address Session::locate(std::uint64_t pointer, std::uint64_t bytes, std::string_
                 fmt::format("it reaches {} B from byte {} of the {}, for which aclrtMalloc gave {} B", bytes,
                             address.offset, role, allocation.bytes),
                 Severity::Error, allocation.stack};
+}
+
+// A bad pointer is left for locate() to name.
+bool Session::has_bytes(std::uint64_t pointer) {
+  const TensorId tensor = runtime_.memory().locate(as_pointer(pointer)).tensor;
+  return tensor == no_tensor || runtime_.memory().storage(tensor) != Storage::None;
 }
 
 // The runtime hears of a copy once, with its first piece.
@@ -264,9 +280,13 @@ int Session::launch(const Message& message, std::string& printed) {
   std::vector<Observer*> observers = is_shown ? options_.observers : std::vector<Observer*>();
   observers.insert(observers.end(), {&printout, options_.onlooker});
   WrittenTensors written;
-  if (options_.checks) observers.push_back(&written);
+  if (options_.checks || (options_.largest_with_data && !is_shown)) observers.push_back(&written);
   const LaunchOutcome outcome = runtime_.launch(launch, tensors, observers, is_shown);
-  for (const TensorId tensor : written.tensors) unawaited_[tensor] = message.stack;
+  for (const TensorId tensor : written.tensors) {
+    // What it stored may not have been computed, and could steer the host or a later launch.
+    if (runtime_.memory().storage(tensor) == Storage::Control) throw NeedsData();
+    if (options_.checks) unawaited_[tensor] = message.stack;
+  }
   elapsed_ += outcome.cycles;
   if (options_.launched) options_.launched(number, launch, outcome);
   if (options_.found) std::ranges::for_each(outcome.diagnostics, options_.found);

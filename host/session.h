@@ -12,8 +12,13 @@
 
 namespace npusim::host {
 
+// Thrown by a session that keeps only small allocations' bytes, when the program asks for others.
+struct NeedsData {};
+
 struct SessionOptions {
   bool checks = false;
+  // If set, larger allocations have no bytes and nothing is computed from them, which is enough to time most kernels.
+  std::optional<Bytes> largest_with_data;
   bool empties_l2 = false;                  // before each launch
   std::optional<std::int64_t> only_launch;  // the one that is recorded and observed
   double patience = default_patience;
@@ -62,6 +67,7 @@ class Session {
   std::uint64_t allocate(const Message& message);
   void free(std::uint64_t pointer);
   Address locate(std::uint64_t pointer, std::uint64_t bytes, std::string_view role);
+  bool has_bytes(std::uint64_t pointer);
   void transfer(const Message& message, std::string& payload);
   const CompiledKernel& kernel(std::uint64_t unit, const std::string& symbol);
   std::vector<TensorId> name_tensors(const CompiledKernel& kernel, const Message& message, std::string_view arguments);

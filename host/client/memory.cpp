@@ -68,7 +68,7 @@ aclError transfer(const AclCall& call, char* to, const char* from, std::size_t b
     if (is_on_device(to)) piece.assign(from + done, std::min(piece_bytes, bytes - done));
     const Reply reply = is_on_device(to) ? call.ask(Call::Write, {number(to), bytes, done}, piece)
                                          : call.ask(Call::Read, {number(from), bytes, done}, {}, &piece);
-    if (reply.status != ACL_SUCCESS) return status_of(reply);
+    if (reply.status != ACL_SUCCESS || reply.value == rest_unwanted) return status_of(reply);
     if (!is_on_device(to)) piece.copy(to + done, piece.size());
   }
   return ACL_SUCCESS;

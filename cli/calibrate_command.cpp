@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/study_options.h"
 #include "report/validation.h"
+#include "study/row_loader.h"
 
 namespace npusim::cli {
 namespace {
@@ -23,6 +24,10 @@ class CalibrateCommand : public Command {
     declare_list(options, "--pipes", "PIPE,...", request_.pipes, "Also fit these pipes' busy times, such as mac,mte2");
     options.real("--holdout", request_.holdout, 0, 0.9, "The share of rows kept out of the fit (default 0.25)");
     options.integer("--seed", request_.seed, 0, std::numeric_limits<std::int64_t>::max(), "Chooses the rows kept out");
+    declare_list(options, "--leave-out", "SOURCE,...", request_.left_out_sources,
+                 "Keep these sources out, and not a share");
+    options.flag("--leave-out-each", request_.leaves_out_each_source,
+                 "Fit all rows, and judge each source by a fit without it");
     options.integer("--rounds", request_.max_rounds, 1, 1000, "At most this many rounds of the fit (default 8)");
     declare_config_changes(options, request_.changes);
     declare_jobs(options, jobs_);
@@ -33,10 +38,12 @@ class CalibrateCommand : public Command {
   }
 
   ExitStatus run() override {
+    if (request_.leaves_out_each_source && !request_.left_out_sources.empty())
+      throw InputError("give --leave-out or --leave-out-each, not both");
     std::vector<Measurement> rows = table_.load();
-    WorkloadLoader loader(request_.changes);
+    RowLoader loader(request_.changes);
     const std::size_t unloadable = std::erase_if(rows, [&](const Measurement& row) {
-      const std::string fault = loader.prepare(row.workload);
+      const std::string fault = loader.prepare(row);
       if (!fault.empty()) report_left_out(row.workload.place + ": " + fault);
       return !fault.empty();
     });

@@ -34,7 +34,7 @@ void declare_config_changes(Options& options, ConfigChanges& changes) {
 void TableOptions::declare(Options& options) {
   options.required("TABLE.csv", "", path, "The measurements");
   options.heading("Which rows (names may have * and ?)");
-  declare_list(options, "--kernel", "NAME,...", filter.kernels, "Only these kernels");
+  declare_list(options, "--kernel", "NAME,...", filter.kernels, "Only these kernels, cases or programs");
   declare_list(options, "--schedule", "KIND,...", filter.schedules, "Only these of known, vendor and rank");
   declare_list(options, "--source", "NAME,...", filter.sources, "Only these sources");
   declare_list(options, "--chip", "NAME,...", filter.chips, "Only these configs, such as ascend910b2");

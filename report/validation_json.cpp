@@ -34,7 +34,7 @@ Json row_json(const ComparedRow& row) {
   json["schedule"] = schedule_names[index_of(measured.schedule)];
   json["group"] = measured.group;
   json["chip"] = measured.chip();
-  json["kernel"] = measured.workload.kernel_name();
+  json["kernel"] = measured.kernel_name();
   json["params"] = tiling_json(assignments_text(measured.workload.params));
   json["measured_us"] = measured.time_us;
   if (!row.simulated.ran()) {
@@ -65,6 +65,7 @@ Json figures_json(const Validation& validation) {
     entry["sources"] = parts_json(schedule.by_source);
     entry["chips"] = parts_json(schedule.by_chip);
     entry["pipes"] = parts_json(schedule.by_pipe);
+    entry["busy_pipes"] = errors_json(schedule.busy_pipes);
   }
   json["groups"] = Json::array();
   for (const GroupRanking& group : validation.groups) {
@@ -114,6 +115,10 @@ Json calibration_json(const Calibration& calibration) {
   }
   json["fitted"] = change_json(calibration.fitted);
   json["held_out"] = change_json(calibration.held_out);
+  for (const auto& [source, values] : calibration.values_without) {
+    for (std::size_t k = 0; k < values.size(); ++k)
+      json["keys"][calibration.keys[k].key]["without"][source] = values[k];
+  }
   json["rounds"] = calibration.rounds;
   json["converged"] = calibration.converged;
   json["simulations"] = calibration.simulations;

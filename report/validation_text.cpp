@@ -39,7 +39,7 @@ std::string rows_text(const Validation& validation, std::size_t limit) {
   for (const ComparedRow* row : rows) {
     const Measurement& measured = row->measured;
     const std::string error = signed_percent(row->error());
-    table.add({measured.id, std::string(schedule_names[index_of(measured.schedule)]), measured.workload.kernel_name(),
+    table.add({measured.id, std::string(schedule_names[index_of(measured.schedule)]), measured.kernel_name(),
                fmt::format("{:.2f}", measured.time_us), fmt::format("{:.2f}", row->simulated.time_us),
                row->has_absolute_error() ? error : "(" + error + ")", row->simulated.bottleneck, pipes_text(*row)});
   }
@@ -58,6 +58,7 @@ std::string errors_text(const Validation& validation) {
     for (const ErrorSummary& errors : schedule.by_source) add("  source ", errors);
     for (const ErrorSummary& errors : schedule.by_chip) add("  chip ", errors);
     for (const ErrorSummary& errors : schedule.by_pipe) add("  pipe ", errors);
+    if (schedule.busy_pipes.rows > 0) add("  ", schedule.busy_pipes);
   }
   if (validation.schedules.size() > 1) add("", validation.overall);
   return table.empty() ? "" : "Error (a negative bias means that the model is too fast)\n" + table.text(2) + "\n";
@@ -82,13 +83,22 @@ std::string note_on(const FittedKey& key) {
   return key.after == key.min ? "at its lower bound" : "at its upper bound";
 }
 
-void add_change(TextTable& table, const std::string& label, const BeforeAndAfter& part) {
+void add_change(TextTable& table, const std::string& label, const ErrorSummary& before, const ErrorSummary& after) {
   const auto change = [](double before, double after) { return percent_text(before) + " -> " + percent_text(after); };
-  const ErrorSummary& before = part.before.overall;
-  const ErrorSummary& after = part.after.overall;
   if (after.rows == 0) return;
   table.add({label, std::to_string(after.rows), change(before.mean, after.mean), change(before.median, after.median),
              change(before.max, after.max), after.worst_id});
+}
+
+void add_sources(TextTable& table, const BeforeAndAfter& part) {
+  for (const ScheduleErrors& schedule : part.after.schedules) {
+    const auto before = std::ranges::find(part.before.schedules, schedule.all.name,
+                                          [](const ScheduleErrors& each) { return each.all.name; });
+    for (const ErrorSummary& after : schedule.by_source) {
+      add_change(table, fmt::format("  {} of {}", schedule.all.name, after.name),
+                 *std::ranges::find(before->by_source, after.name, &ErrorSummary::name), after);
+    }
+  }
 }
 
 void add_rankings(TextTable& table, const std::string& label, const BeforeAndAfter& part) {
@@ -120,8 +130,9 @@ std::string calibration_text(const Calibration& calibration) {
               note_on(key)});
   }
   TextTable errors({"rows", ">count", ">mean error", ">median", ">max", "worst"});
-  add_change(errors, "fitted", calibration.fitted);
-  add_change(errors, "held out", calibration.held_out);
+  add_change(errors, "fitted", calibration.fitted.before.overall, calibration.fitted.after.overall);
+  add_change(errors, "held out", calibration.held_out.before.overall, calibration.held_out.after.overall);
+  if (calibration.holds_out_sources) add_sources(errors, calibration.held_out);
   TextTable groups({"group", "rows", ">count", ">correlation"});
   add_rankings(groups, "fitted", calibration.fitted);
   add_rankings(groups, "held out", calibration.held_out);

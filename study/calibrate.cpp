@@ -14,6 +14,7 @@
 #include "sim/config/keys.h"
 #include "study/digest.h"
 #include "study/fit.h"
+#include "study/row_loader.h"
 
 namespace npusim {
 namespace {
@@ -83,7 +84,7 @@ std::vector<bool> choose_held_out(const std::vector<Measurement>& rows, double s
   std::vector<std::tuple<std::string, Schedule, std::uint64_t, std::size_t>> order;
   order.reserve(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    order.emplace_back(rows[i].workload.kernel_name(), rows[i].schedule, random(), i);
+    order.emplace_back(rows[i].kernel_name(), rows[i].schedule, random(), i);
   }
   std::ranges::sort(order);
   std::vector<bool> held(rows.size());
@@ -143,136 +144,190 @@ WeightedResiduals residuals_of(const std::vector<ComparedRow>& rows, const std::
   return residuals;
 }
 
-class Calibrator {
+using Rows = std::vector<ComparedRow>;
+
+// Simulates rows with the keys at given values. Fits that leave out different sources share many results.
+class Bench {
  public:
-  Calibrator(const std::vector<Measurement>& rows, const CalibrationRequest& request, const Parallelism& parallelism)
-      : request_(request), parallelism_(parallelism), pipes_(pipe_indices(request.pipes)), loader_(request.changes) {
-    std::set<const Machine*> machines;
-    const std::vector<bool> held = choose_held_out(rows, request.holdout, request.seed);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      machines.insert(&loader_.machine(rows[i].workload));
-      loader_.prepare(rows[i].workload);
-      (held[i] ? held_out_ : fitted_).push_back({rows[i]});
-    }
-    if (request.keys.empty()) throw InputError("--fit: name at least one config key");
-    for (const std::string& text : request.keys) {
-      NamedVariable named = variable_of(text, machines);
-      if (std::ranges::count(names_, named.key) > 0)
-        throw InputError(fmt::format("--fit: '{}' is given twice", named.key));
-      names_.push_back(named.key);
-      problem_.variables.push_back(named.variable);
-      start_.push_back(named.variable.start);
-    }
-    result_.overrides = request.changes.overrides;
-  }
+  Bench(RowLoader& loader, std::vector<std::string> keys, const Parallelism& parallelism)
+      : loader_(loader), keys_(std::move(keys)), parallelism_(parallelism) {}
 
-  Calibration run() {
-    held_out_ = simulate_all(held_out_, start_);
-    result_.held_out.before = assess(held_out_);
-    fitted_ = simulate_all(fitted_, start_);
-    if (fitted_.empty()) throw InputError("no row is left to fit:\n" + joined(result_.left_out, "\n"));
-    ignores_.assign(names_.size(), std::vector<bool>(fitted_.size()));
-    result_.fitted.before = assess(fitted_);
-    latest_ = fitted_;
-
-    problem_.weights = residuals_of(fitted_, pipes_).weights;
-    problem_.max_rounds = request_.max_rounds;
-    problem_.evaluate = [this](const std::vector<FitPoint>& points, bool probing) { return evaluate(points, probing); };
-    problem_.improved = [this](const FitPoint& point, double loss) {
-      fitted_ = latest_;
-      request_.improved(assignments(point), loss);
-    };
-    const FitResult best = fit(problem_);
-
-    result_.fitted.after = assess(fitted_);
-    result_.held_out.after = assess(simulate(held_out_, {best.point}, false).front());
-    result_.rounds = best.rounds;
-    result_.converged = best.converged;
-    for (std::size_t k = 0; k < names_.size(); ++k) {
-      const FitVariable& variable = problem_.variables[k];
-      result_.keys.push_back({names_[k], start_[k], best.point[k], variable.min, variable.max, best.has_effect[k]});
-    }
-    return result_;
-  }
-
- private:
-  using Rows = std::vector<ComparedRow>;
+  std::int64_t simulations() const { return simulations_; }
 
   std::vector<std::string> assignments(const FitPoint& point) const {
     std::vector<std::string> texts;
-    for (std::size_t k = 0; k < point.size(); ++k) texts.push_back(fmt::format("{}={}", names_[k], point[k]));
+    for (std::size_t k = 0; k < point.size(); ++k) texts.push_back(fmt::format("{}={}", keys_[k], point[k]));
     return texts;
   }
 
-  // With `sparse`, point k is a probe of key k, and the rows that ignore that key keep their results.
-  std::vector<Rows> simulate(const Rows& rows, const std::vector<FitPoint>& points, bool sparse) {
+  // A row that is `skipped` at a point keeps its result.
+  std::vector<Rows> simulate(const Rows& rows, const std::vector<FitPoint>& points,
+                             const std::vector<std::vector<bool>>& skipped = {}) {
+    std::vector<Rows> results(points.size(), rows);
     std::vector<std::pair<std::size_t, std::size_t>> jobs;
     for (std::size_t point = 0; point < points.size(); ++point) {
       for (std::size_t row = 0; row < rows.size(); ++row) {
-        if (!sparse || !ignores_[point][row]) jobs.emplace_back(point, row);
+        if (const auto known = known_.find({rows[row].measured.id, points[point]}); known != known_.end()) {
+          results[point][row].simulated = known->second;
+        } else if (skipped.empty() || !skipped[point][row]) {
+          jobs.emplace_back(point, row);
+        }
       }
     }
-    std::vector<Rows> results(points.size(), rows);
-    const std::int64_t total = result_.simulations + std::ssize(jobs);
+    const std::int64_t total = simulations_ + std::ssize(jobs);
     summarize_runs(
         jobs.size(), parallelism_.workers,
         [&](std::size_t job) {
           loader_.add_overrides(assignments(points[jobs[job].first]));  // in the worker's copy
-          return loader_.simulate(rows[jobs[job].second].measured.workload);
+          return loader_.simulate(rows[jobs[job].second].measured);
         },
         [&](std::size_t job, RunSummary summary) {
-          results[jobs[job].first][jobs[job].second].simulated = std::move(summary);
-          parallelism_.progress(++result_.simulations, total);
+          const auto [point, row] = jobs[job];
+          results[point][row].simulated = known_[{rows[row].measured.id, points[point]}] = std::move(summary);
+          parallelism_.progress(++simulations_, total);
         });
     return results;
   }
 
-  Rows simulate_all(const Rows& rows, const FitPoint& point) {
-    Rows results = simulate(rows, {point}, false).front();
-    for (const auto& [measured, simulated] : results) {
-      if (!simulated.ran())
-        result_.left_out.push_back(fmt::format("{}: {}", measured.workload.place, simulated.failure));
-    }
-    std::erase_if(results, [](const ComparedRow& row) { return !row.simulated.ran(); });
-    return results;
-  }
+ private:
+  RowLoader& loader_;
+  std::vector<std::string> keys_;
+  const Parallelism& parallelism_;
+  std::map<std::pair<std::string, FitPoint>, RunSummary> known_;  // by the row's id
+  std::int64_t simulations_ = 0;
+};
 
-  std::vector<std::optional<Residuals>> evaluate(const std::vector<FitPoint>& points, bool probing) {
-    if (!probing && probes_ == 0) return {residuals_of(fitted_, pipes_).values};  // the start
-    const bool sparse = probing && probes_++ % full_probe_interval != 0;
-    const std::vector<Rows> results = simulate(fitted_, points, sparse);
-    latest_ = results.front();
+// `rows` come simulated at the variables' start, and leave simulated at the result.
+FitResult fit_rows(Rows& rows, FitProblem problem, const std::vector<std::size_t>& pipes, Bench& bench) {
+  std::vector<std::vector<bool>> ignores(problem.variables.size(), std::vector<bool>(rows.size()));  // by key, then row
+  Rows latest = rows;
+  int probes = 0;
+  problem.weights = residuals_of(rows, pipes).weights;
+  problem.evaluate = [&](const std::vector<FitPoint>& points, bool probing) {
+    const bool is_sparse = probing && probes++ % full_probe_interval != 0;
+    const std::vector<Rows> results = is_sparse ? bench.simulate(rows, points, ignores) : bench.simulate(rows, points);
+    latest = results.front();
     std::vector<std::optional<Residuals>> residuals(points.size());
     for (std::size_t k = 0; k < points.size(); ++k) {
       if (!std::ranges::all_of(results[k], &RunSummary::ran, &ComparedRow::simulated)) continue;
-      residuals[k] = residuals_of(results[k], pipes_).values;
-      for (std::size_t row = 0; probing && row < fitted_.size(); ++row) {
-        ignores_[k][row] = results[k][row].simulated == fitted_[row].simulated;
+      residuals[k] = residuals_of(results[k], pipes).values;
+      for (std::size_t row = 0; probing && row < rows.size(); ++row) {
+        ignores[k][row] = results[k][row].simulated == rows[row].simulated;
       }
     }
     return residuals;
-  }
+  };
+  problem.improved = [&, tell = problem.improved](const FitPoint& point, double loss) {
+    rows = latest;
+    tell(point, loss);
+  };
+  return fit(problem);
+}
 
-  const CalibrationRequest& request_;
-  const Parallelism& parallelism_;
-  std::vector<std::size_t> pipes_;
-  WorkloadLoader loader_;
-  std::vector<std::string> names_;
-  FitPoint start_;
-  FitProblem problem_;
-  Rows fitted_;  // at the best point so far
-  Rows latest_;
-  Rows held_out_;
-  std::vector<std::vector<bool>> ignores_;  // by key, then fitted row
-  int probes_ = 0;
-  Calibration result_;
-};
+std::vector<bool> held_out_of(const std::vector<Measurement>& rows, const CalibrationRequest& request) {
+  if (request.leaves_out_each_source) return std::vector<bool>(rows.size());
+  if (request.left_out_sources.empty()) return choose_held_out(rows, request.holdout, request.seed);
+  check_sources(rows, "--leave-out", request.left_out_sources);
+  std::vector<bool> held;
+  held.reserve(rows.size());
+  for (const Measurement& row : rows) held.push_back(matches_any(request.left_out_sources, row.source));
+  return held;
+}
+
+std::set<std::string> sources_of(const std::vector<Measurement>& rows) {
+  std::set<std::string> sources;
+  for (const Measurement& row : rows) {
+    if (row.source.empty()) throw InputError(row.workload.place + ": --leave-out-each needs a 'source' in every row");
+    sources.insert(row.source);
+  }
+  if (sources.size() < 2) throw InputError("--leave-out-each needs rows of two sources or more");
+  return sources;
+}
+
+std::vector<NamedVariable> variables_of(const std::vector<std::string>& texts,
+                                        const std::set<const Machine*>& machines) {
+  if (texts.empty()) throw InputError("--fit: name at least one config key");
+  std::vector<NamedVariable> variables;
+  for (const std::string& text : texts) {
+    NamedVariable named = variable_of(text, machines);
+    if (std::ranges::count(variables, named.key, &NamedVariable::key) > 0)
+      throw InputError(fmt::format("--fit: '{}' is given twice", named.key));
+    variables.push_back(std::move(named));
+  }
+  return variables;
+}
+
+// Those that run. The others are named in `left_out`.
+Rows runnable(Rows rows, std::vector<std::string>& left_out) {
+  for (const auto& [measured, simulated] : rows) {
+    if (!simulated.ran()) left_out.push_back(fmt::format("{}: {}", measured.workload.place, simulated.failure));
+  }
+  std::erase_if(rows, [](const ComparedRow& row) { return !row.simulated.ran(); });
+  return rows;
+}
+
+// Every row, simulated with the values that were fitted without its source.
+Rows leave_out_in_turn(const Rows& rows, const std::set<std::string>& sources, const FitProblem& problem,
+                       const std::vector<std::size_t>& pipes, Bench& bench, Calibration& result) {
+  Rows unseen;
+  for (const std::string& source : sources) {
+    Rows own;
+    Rows others;
+    for (const ComparedRow& row : rows) (row.measured.source == source ? own : others).push_back(row);
+    if (own.empty() || others.empty()) continue;
+    const FitPoint& point = result.values_without[source] = fit_rows(others, problem, pipes, bench).point;
+    std::ranges::move(bench.simulate(own, {point}).front(), std::back_inserter(unseen));
+  }
+  return unseen;
+}
 
 }  // namespace
 
 Calibration calibrate(const std::vector<Measurement>& rows, const CalibrationRequest& request,
                       const Parallelism& parallelism) {
-  return Calibrator(rows, request, parallelism).run();
+  const std::vector<std::size_t> pipes = pipe_indices(request.pipes);
+  const std::vector<bool> held = held_out_of(rows, request);
+  const auto sources = request.leaves_out_each_source ? sources_of(rows) : std::set<std::string>();
+  RowLoader loader(request.changes);
+  std::set<const Machine*> machines;
+  Rows fitted;
+  Rows held_out;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    machines.insert(&loader.machine(rows[i]));
+    loader.prepare(rows[i]);
+    (held[i] ? held_out : fitted).push_back({rows[i]});
+  }
+  FitProblem problem{.max_rounds = request.max_rounds};
+  std::vector<std::string> keys;
+  FitPoint start;
+  for (const auto& [key, variable] : variables_of(request.keys, machines)) {
+    keys.push_back(key);
+    problem.variables.push_back(variable);
+    start.push_back(variable.start);
+  }
+
+  Calibration result{.overrides = request.changes.overrides,
+                     .holds_out_sources = !sources.empty() || !request.left_out_sources.empty()};
+  Bench bench(loader, keys, parallelism);
+  held_out = runnable(bench.simulate(held_out, {start}).front(), result.left_out);
+  fitted = runnable(bench.simulate(fitted, {start}).front(), result.left_out);
+  if (fitted.empty()) throw InputError("no row is left to fit:\n" + joined(result.left_out, "\n"));
+  result.fitted.before = assess(fitted);
+  result.held_out.before = assess(sources.empty() ? held_out : fitted);
+  const Rows unseen = leave_out_in_turn(fitted, sources, problem, pipes, bench, result);
+
+  problem.improved = [&](const FitPoint& point, double loss) { request.improved(bench.assignments(point), loss); };
+  const FitResult best = fit_rows(fitted, problem, pipes, bench);
+  result.fitted.after = assess(fitted);
+  result.held_out.after = assess(sources.empty() ? bench.simulate(held_out, {best.point}).front() : unseen);
+  result.rounds = best.rounds;
+  result.converged = best.converged;
+  result.simulations = bench.simulations();
+  for (std::size_t k = 0; k < keys.size(); ++k) {
+    const FitVariable& variable = problem.variables[k];
+    result.keys.push_back({keys[k], start[k], best.point[k], variable.min, variable.max, best.has_effect[k]});
+  }
+  return result;
 }
 
 std::vector<CalibratedConfig> calibrated_configs(const std::vector<Measurement>& rows, const ConfigChanges& changes,

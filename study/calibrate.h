@@ -9,7 +9,10 @@ struct CalibrationRequest {
   ConfigChanges changes;
   double holdout = 0.25;  // the share of rows that the fit does not see
   std::int64_t seed = 0;
-  std::vector<std::string> pipes;  // of measured_pipe_names: their busy times are fitted too
+  // Either takes the place of `holdout`.
+  std::vector<std::string> left_out_sources;  // shell patterns
+  bool leaves_out_each_source = false;        // fit all rows, and again without each source in turn
+  std::vector<std::string> pipes;             // of measured_pipe_names: their busy times are fitted too
   std::int64_t max_rounds = 8;
   // Told the values, as --set takes them, at the start and each time that they improve.
   std::function<void(const std::vector<std::string>& values, double loss)> improved = [](const auto&, double) {};
@@ -33,7 +36,9 @@ struct Calibration {
   std::vector<std::string> overrides;  // the request's, which the fit took as given
   std::vector<FittedKey> keys;
   BeforeAndAfter fitted;
-  BeforeAndAfter held_out;
+  BeforeAndAfter held_out;  // with each source left out in turn, all rows, each by the fit that did not see it
+  bool holds_out_sources = false;
+  std::map<std::string, std::vector<double>> values_without;  // the keys' values, by the source that was left out
   int rounds = 0;
   bool converged = false;
   std::int64_t simulations = 0;

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "base/csv.h"
 #include "base/error.h"
@@ -17,16 +20,18 @@ namespace {
 constexpr double shortest_time_us = 1e-3;
 constexpr double longest_time_us = 1e10;
 constexpr double newest_version = 1;
+constexpr double last_launch = 1e9;
 
 class TableReader {
  public:
   explicit TableReader(const std::filesystem::path& path)
-      : table_(CsvTable::load(path, {time_names_, {"kernel", "case"}})), folder_(path.parent_path()) {
+      : table_(CsvTable::load(path, {time_names_, {"kernel", "case", "program"}})), folder_(path.parent_path()) {
     for (const char* name : {"version", "id", "source", "schedule", "group", "config", "l2", "kernel", "case", "dtype",
                              "params", "tiling"}) {
       columns_[name] = table_.column({name});
     }
     for (const char* name : {"schedule", "group", "config", "dtype", "params", "tiling"}) refuse_near_miss(name, path);
+    find_source_columns(path);
     time_ = table_.column(time_names_);
     for (const std::string_view pipe : measured_pipe_names)
       pipes_.push_back(table_.column({fmt::format("{}_us", pipe)}));
@@ -63,12 +68,28 @@ class TableReader {
   }
 
  private:
+  // In a table of built-in kernels these names are the author's own, for notes.
+  void find_source_columns(const std::filesystem::path& path) {
+    bool has_cases = false;
+    bool has_programs = false;
+    for (std::size_t row = 0; row < table_.row_count(); ++row) {
+      if (text(row, "kernel").empty()) (text(row, "case").empty() ? has_programs : has_cases) = true;
+    }
+    has_programs = has_programs && table_.column({"program"});
+    for (const std::string_view name : {"program", "args", "launch", "folder", "defines"}) {
+      const bool is_read = has_programs || (has_cases && name == "defines");
+      columns_[name] = is_read ? table_.column({std::string(name)}) : std::nullopt;
+      if (is_read) refuse_near_miss(std::string(name), path);
+    }
+  }
+
   // A misspelt column would have every row simulated with the defaults.
   void refuse_near_miss(const std::string& column, const std::filesystem::path& path) const {
     if (columns_.at(column)) return;
     for (const std::string& heading : table_.header()) {
       const std::string word = lower_case(trimmed(heading));
-      if (!suggestion(word, {column}).starts_with("did you mean") && !(column == "params" && word == "parameters"))
+      if (!suggestion(word, {column}).starts_with("did you mean") && !(column == "params" && word == "parameters") &&
+          !(column == "args" && word == "arguments"))
         continue;
       throw InputError(fmt::format("{}: the header has {} but no '{}'; rename it, or add an empty '{}' column",
                                    path.string(), in_quotes(heading), column, column));
@@ -106,16 +127,63 @@ class TableReader {
                   "the row would run with defaults in place of columns that are not read: " + joined(ways_out, ", "));
   }
 
-  void read_workload(std::size_t row, Workload& workload) const {
+  // A word with spaces stands in double quotes.
+  std::vector<std::string> words(std::size_t row, const char* column) const {
+    std::istringstream stream(text(row, column));
+    std::vector<std::string> found;
+    for (std::string word; stream >> std::quoted(word);) found.push_back(word);
+    return found;
+  }
+
+  std::vector<std::string> defines(std::size_t row) const {
+    std::vector<std::string> defines = words(row, "defines");
+    for (std::string& define : defines) {
+      if (define.starts_with("-D")) define.erase(0, 2);
+      if (define.empty() || define.starts_with('-'))
+        table_.fail(row, fmt::format("'defines' has {}; expected NAME=VALUE", in_quotes(define)));
+    }
+    return defines;
+  }
+
+  void refuse_filled(std::size_t row, std::initializer_list<const char*> columns, std::string_view kind) const {
+    for (const char* column : columns) {
+      if (!text(row, column).empty()) table_.fail(row, fmt::format("{} takes no '{}'; leave it empty", kind, column));
+    }
+  }
+
+  ProgramLaunch read_program(std::size_t row) const {
+    refuse_filled(row, {"dtype", "params", "tiling"}, "a program");
+    const double number = table_.real(row, columns_.at("launch"), 0, last_launch).value_or(0);
+    if (number != std::floor(number)) table_.fail(row, fmt::format("'launch' is {}; expected a whole number", number));
+    const auto beside_table = [&](const char* column) {
+      return absolute(folder_ / text(row, column, ".")).lexically_normal();
+    };
+    return {beside_table("program"), defines(row), words(row, "args"), beside_table("folder"),
+            static_cast<std::int64_t>(number)};
+  }
+
+  void read_workload(std::size_t row, Measurement& result) const {
+    Workload& workload = result.workload;
     const std::string place = table_.place(row);
     workload = {.place = place,
                 .config = locate_config(text(row, "config", default_config), folder_),
                 .kernel = lower_case(text(row, "kernel"))};
-    if (workload.kernel.empty() == text(row, "case").empty()) table_.fail(row, "give either a 'kernel' or a 'case'");
+    if (std::ranges::count_if(std::array{"kernel", "case", "program"},
+                              [&](const char* column) { return !text(row, column).empty(); }) != 1)
+      table_.fail(row, "give either a 'kernel' or a 'case' or a 'program'");
+    const bool is_program = !text(row, "program").empty();
+    workload.l2 = l2_state_at(text(row, "l2", is_program ? "warm" : "cold"), place);
+    if (is_program) {
+      result.program = read_program(row);
+      return;
+    }
+    refuse_filled(row, {"args", "launch", "folder"}, "a kernel or a case");
     if (workload.kernel.empty()) workload.case_file = folder_ / text(row, "case");
+    if (!workload.kernel.empty()) refuse_filled(row, {"defines"}, "a built-in kernel");
     workload.params = parse_assignments(text(row, "params"), place);
     workload.tiling = parse_assignments(text(row, "tiling"), place);
-    workload.l2 = l2_state_at(text(row, "l2", "cold"), place);
+    // A case's defines are tiling keys.
+    std::ranges::move(parse_assignments(joined(defines(row), ","), place), std::back_inserter(workload.tiling));
     if (!text(row, "dtype").empty()) workload.dtype = dtype_at(text(row, "dtype"), place);
   }
 
@@ -130,7 +198,7 @@ class TableReader {
   }
 
   void read_row(std::size_t row, Measurement& result) const {
-    read_workload(row, result.workload);
+    read_workload(row, result);
     result.schedule = schedule(row, result.workload);
     if (result.schedule == Schedule::Rank && result.group.empty()) {
       table_.fail(row, "a 'rank' row needs a 'group' to be ranked in");
@@ -179,11 +247,16 @@ std::string Measurement::chip() const { return lower_case(std::filesystem::path(
 
 MeasurementTable load_measurements(const std::filesystem::path& path) { return TableReader(path).read(); }
 
+void check_sources(const std::vector<Measurement>& rows, std::string_view option,
+                   const std::vector<std::string>& patterns) {
+  check_patterns(rows, {option, patterns, &Measurement::source});
+}
+
 std::vector<Measurement> select_measurements(std::vector<Measurement> rows, const MeasurementFilter& filter) {
   const auto schedule_of = [](const Measurement& row) { return std::string(schedule_names[index_of(row.schedule)]); };
   const std::vector<Criterion> criteria = {
       {"--id", filter.ids, &Measurement::id},
-      {"--kernel", filter.kernels, [](const Measurement& row) { return row.workload.kernel_name(); }},
+      {"--kernel", filter.kernels, &Measurement::kernel_name},
       {"--schedule", filter.schedules, schedule_of},
       {"--source", filter.sources, &Measurement::source},
       {"--group", filter.groups, &Measurement::group},

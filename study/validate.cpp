@@ -4,11 +4,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "study/row_loader.h"
+
 namespace npusim {
 namespace {
 
 // A pipe that is hardly used has a large relative error that means nothing.
 constexpr double least_pipe_share = 0.01;
+constexpr double busy_pipe_share = 0.2;
 
 struct Sample {
   std::string id;
@@ -45,20 +48,27 @@ ScheduleErrors errors_of(const std::vector<ComparedRow>& rows, Schedule schedule
   SamplesByName sources;
   SamplesByName chips;
   SamplesByName pipes;
+  std::vector<Sample> busy_pipes;
   for (const ComparedRow& row : rows) {
     const Measurement& measured = row.measured;
     if (!row.simulated.ran() || measured.schedule != schedule) continue;
     const Sample& sample = all.emplace_back(Sample{measured.id, row.error()});
-    kernels[measured.workload.kernel_name()].push_back(sample);
+    kernels[measured.kernel_name()].push_back(sample);
     sources[measured.source].push_back(sample);
     chips[measured.chip()].push_back(sample);
     for (std::size_t pipe = 0; pipe < measured_pipe_names.size(); ++pipe) {
       const auto error = row.pipe_error(pipe);
-      if (error) pipes[std::string(measured_pipe_names[pipe])].push_back({measured.id, *error});
+      if (!error) continue;
+      pipes[std::string(measured_pipe_names[pipe])].push_back({measured.id, *error});
+      if (measured.pipe_us[pipe] > busy_pipe_share * measured.time_us) busy_pipes.push_back({measured.id, *error});
     }
   }
-  return {error_summary(std::string(schedule_names[index_of(schedule)]), all), summaries_of(kernels),
-          summaries_of(sources), summaries_of(chips), summaries_of(pipes)};
+  return {error_summary(std::string(schedule_names[index_of(schedule)]), all),
+          summaries_of(kernels),
+          summaries_of(sources),
+          summaries_of(chips),
+          summaries_of(pipes),
+          error_summary("pipes busy for over a fifth", busy_pipes)};
 }
 
 GroupRanking ranking_of(const std::string& name, const std::vector<const ComparedRow*>& rows) {
@@ -105,6 +115,8 @@ double ComparedRow::simulated_pipe_us(std::size_t pipe) const {
       {"aic_fixpipe", "aic_fixpipe"},
       {"aiv_vector", "aiv_vector"},
       {"aic_scalar", "aiv_scalar"},
+      {"aic_scalar", "aic_scalar"},
+      {"aiv_scalar", "aiv_scalar"},
   }};
   const double on_cube = simulated.busy(names[pipe][0]);
   const double cycles = on_cube > 0 ? on_cube : simulated.busy(names[pipe][1]);
@@ -119,11 +131,11 @@ std::optional<double> ComparedRow::pipe_error(std::size_t pipe) const {
 
 std::vector<ComparedRow> simulate_rows(std::vector<Measurement> rows, const ConfigChanges& changes,
                                        const Parallelism& parallelism) {
-  WorkloadLoader loader(changes);
+  RowLoader loader(changes);
   std::vector<ComparedRow> compared;
   compared.reserve(rows.size());
   for (Measurement& row : rows) {
-    loader.prepare(row.workload);
+    loader.prepare(row);
     compared.push_back({std::move(row)});
   }
   // The longest first, so that no worker is left alone with one at the end.
@@ -135,7 +147,7 @@ std::vector<ComparedRow> simulate_rows(std::vector<Measurement> rows, const Conf
   parallelism.progress(done, std::ssize(order));
   summarize_runs(
       order.size(), parallelism.workers,
-      [&](std::size_t job) { return loader.simulate(compared[order[job]].measured.workload); },
+      [&](std::size_t job) { return loader.simulate(compared[order[job]].measured); },
       [&](std::size_t job, RunSummary summary) {
         compared[order[job]].simulated = std::move(summary);
         parallelism.progress(++done, std::ssize(order));

@@ -45,6 +45,7 @@ struct ScheduleErrors {
   std::vector<ErrorSummary> by_source;
   std::vector<ErrorSummary> by_chip;
   std::vector<ErrorSummary> by_pipe;  // of the pipe's busy time
+  ErrorSummary busy_pipes;            // of all that were busy for over a fifth of their launch
 };
 
 struct Validation {

@@ -3,13 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/common/ub_layout.h"
 #include "sim/isa/launch.h"
 
 namespace npusim {
+namespace {
+
+constexpr Bytes sector_bytes = gm_line_bytes / 4;
+
+// On average over the rows.
+double units_touched(Bytes row_bytes, Bytes alignment, Bytes unit) {
+  const Bytes step = std::gcd(alignment, unit);
+  return static_cast<double>(round_up(row_bytes, step) + unit - step) / static_cast<double>(unit);
+}
+
+}  // namespace
 
 KeySpec blocks_key() {
   return integer_key("blocks", "blocks in the launch; more than the cores run in waves", 1, max_blocks);
@@ -75,6 +88,18 @@ Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraf
   // Transfers that bypass L2 run beside those that hit it, so only the sum of the two peaks is a safe limit.
   const double peak_bytes_per_cycle = (machine.l2_gb_per_s + machine.hbm_gb_per_s) * 1e3 / machine.clock_mhz;
   return static_cast<Cycles>(std::max(cycles, most_bytes / peak_bytes_per_cycle));
+}
+
+// Each request takes a line's turn, and asks for half a line, or for a sector if the rows are not aligned to that.
+double nd2nz_row_bytes(Bytes row_bytes, Bytes alignment) {
+  const bool is_aligned = std::gcd(row_bytes, alignment) % (gm_line_bytes / 2) == 0;
+  return units_touched(row_bytes, alignment, is_aligned ? gm_line_bytes / 2 : sector_bytes) * gm_line_bytes;
+}
+
+// Part of a sector has to be read, changed and written, which costs several lines.
+double stored_row_bytes(Bytes row_bytes, Bytes alignment) {
+  const bool is_aligned = std::gcd(row_bytes, alignment) % sector_bytes == 0;
+  return units_touched(row_bytes, alignment, sector_bytes) * sector_bytes + (is_aligned ? 0 : 4 * gm_line_bytes);
 }
 
 TilingAxis integer_axis(std::string key, std::vector<std::int64_t> values) {

@@ -46,6 +46,18 @@ struct CompulsoryTraffic {
 // No launch moves this traffic sooner, whatever L2 holds at its start.
 Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraffic>& traffic);
 
+// Default tilings come from sizes, peak rates and the rules of thumb below, so a fit of the config never moves them.
+
+// A block is worth starting if it takes this much traffic off the others.
+inline constexpr Bytes block_worth_bytes = 4 * kibibyte;
+// Splitting a sum over cores is worth its barrier and second pass if it takes this much off each.
+inline constexpr Bytes merge_worth_bytes = 192 * kibibyte;
+
+// The bytes of whole lines that hold a port as long as one row of a matrix does, when it is loaded as NZ or stored.
+// `alignment` divides the address of every row.
+double nd2nz_row_bytes(Bytes row_bytes, Bytes alignment);
+double stored_row_bytes(Bytes row_bytes, Bytes alignment);
+
 // An axis of the distinct `values`, in rising order.
 TilingAxis integer_axis(std::string key, std::vector<std::int64_t> values);
 // `low`, twice that and so on, then `high` itself.

@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "kernels/common/combine.h"
 #include "kernels/tensor_values.h"
-#include "sim/config/timing.h"
 
 namespace npusim {
 
@@ -69,12 +68,9 @@ AroundAxis around_axis(const Shape& shape, std::size_t axis) {
 }
 
 std::int64_t cores_worth_using(const Machine& machine, Bytes traffic) {
-  // On n cores the last block ends after about n dispatches and 1/n of the work, which is least when the two are equal.
+  // On n cores the last block ends after n starts and 1/n of the work, which is least when the two are equal.
   // A core that waits for HBM moves about half of what its port can.
-  const double work_cycles = static_cast<double>(traffic) / (machine.path(Path::GmToUb).bytes_per_cycle / 2);
-  const double dispatch_cycles =
-      std::max<double>(1, machine.timing->launch.block_dispatch_ns * machine.clock_mhz / 1e3);
-  return std::clamp<std::int64_t>(std::llround(std::sqrt(work_cycles / dispatch_cycles)), 1, machine.vector_cores);
+  return std::clamp<std::int64_t>(std::llround(std::sqrt(2.0 * traffic / block_worth_bytes)), 1, machine.vector_cores);
 }
 
 void require_fit(const Machine& machine, const UbLayout& layout, std::string_view advice) {

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/cumsum/device.h"
-#include "kernels/cumsum/estimate.h"
 #include "kernels/cumsum/reference.h"
 #include "kernels/cumsum/tiling.h"
 #include "kernels/tensor_values.h"
@@ -118,8 +117,7 @@ class CumsumKernel final : public Kernel {
             .reference = [s](const TensorBytes& inputs) { return std::vector{reference(s, inputs.at("x"))}; },
             .flops = static_cast<double>(s.elements()),
             .details = {facts_of(s)},
-            .least_cycles = least_cycles(s, problem.machine),
-            .estimated_cycles = estimated_cycles(s, problem.machine)};
+            .least_cycles = least_cycles(s, problem.machine)};
   }
 
   TilingSpace tiling_space(const Problem& problem) const override {

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "base/error.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/cumsum/device.h"
-#include "kernels/cumsum/estimate.h"
 
 namespace npusim::cumsum {
 namespace {
@@ -78,7 +79,35 @@ bool fits(const Schedule& s, const Machine& machine) {
   });
 }
 
-// Tries the sizes that were not given, and keeps the schedule with the least estimate.
+// The busiest core's time at its port's rate and a repeat a cycle. It leaves out L2 and HBM, which limit all alike.
+double roofline_cycles(Schedule s, const Machine& machine) {
+  // What an instruction and a tile are worth at the least, in repeats.
+  constexpr std::int64_t instruction_repeats = 25;
+  constexpr std::int64_t tile_repeats = 600;
+  if (s.tasks() == 0) return 0;
+  s.reverse = false;
+  const Tile tile = TileWalk(s, 0).tile();
+  const double port = machine.path(Path::GmToUb).bytes_per_cycle;
+  const bool joins_rows = s.transposes() || s.row_pitch() == s.n;
+  const std::int64_t burst = tile.columns * (joins_rows ? tile.rows : 1);
+  const Bytes alignment = bytes_of(s.type, std::gcd(burst, joins_rows ? s.r * s.n : s.n));
+  const double move = tile.lines * (joins_rows ? 1 : tile.rows) *
+                      std::max<double>(gm_line_bytes, stored_row_bytes(bytes_of(s.type, burst), alignment)) / port;
+
+  const std::int64_t strips = ceil_div(s.row_pitch(), elements_in(repeat_bytes, s.sum_type()));
+  const std::int64_t rounds = s.uses_cube ? 0 : std::bit_width<std::uint64_t>(tile.rows - 1);
+  const std::int64_t passes = (s.transposes() ? 4 : 0) + (s.widens() ? 3 : 0) + (s.folds() ? 2 : 0);
+  const double work = tile_repeats + (passes * tile.rows + 4) * strips +
+                      rounds * std::max(tile.rows * strips, std::min(2 * strips, tile.rows / 2) * instruction_repeats);
+
+  const std::int64_t cores = std::min({s.workers(), machine.vector_cores, s.tasks()});
+  const std::int64_t tiles = ceil_div(s.tasks(), cores) * s.tiles_in(s.rows_of(0).size());
+  // Shares are read once more, for their totals.
+  const double totals = s.shares() > 1 ? tiles * std::max(move, work / 2) + merge_worth_bytes / port : 0;
+  return tiles * std::max(move, work) + 2 * move + totals + cores * block_worth_bytes / port;
+}
+
+// Tries the sizes that were not given, and keeps the schedule with the lowest roofline.
 class Chooser {
  public:
   Chooser(const Scan& scan, const Settings& given, const Machine& machine) : given_(given), machine_(machine) {
@@ -155,7 +184,7 @@ class Chooser {
       s.blocks = given_.integer_or("blocks", fewest_blocks(ceil_div(s.tasks(), per_block), cores));
       if (!smallest_) smallest_ = s;
       if (!fits(s, machine_)) return;
-      const double cycles = estimated_cycles(s, machine_);
+      const double cycles = roofline_cycles(s, machine_);
       if (cycles >= least_) continue;
       least_ = cycles;
       best_ = s;

@@ -69,7 +69,6 @@ class AttentionKernel final : public Kernel {
     plan.flops = useful_flops(batch);
     plan.details = {{"schedule", facts_of(arrangement)}};
     plan.least_cycles = least_cycles(arrangement, problem.machine);
-    plan.estimated_cycles = estimated_cycles(arrangement, problem.machine);
     return plan;
   }
 

@@ -195,7 +195,7 @@ Arrangement arrange(const Batch& batch, const Settings& given, const std::option
   // The usual choices come first, and another has to promise a clear gain.
   constexpr double clear_gain = 0.9;
   const auto consider = [&](Arrangement other) {
-    if (!best || estimated_cycles(other, machine) < clear_gain * estimated_cycles(*best, machine))
+    if (!best || roofline_cycles(other, machine) < clear_gain * roofline_cycles(*best, machine))
       best = std::move(other);
   };
   for (BlockSize size = fitting_size(batch, given, machine);; size.rows /= 2) {

@@ -29,7 +29,7 @@ TilingSpace tiling_space(const Batch& batch, const Machine& machine);
 
 // No simulation takes fewer cycles.
 Cycles least_cycles(const Arrangement& arrangement, const Machine& machine);
-// A guess that only orders tilings.
-double estimated_cycles(const Arrangement& arrangement, const Machine& machine);
+// The busiest core's roofline, which orders tilings.
+double roofline_cycles(const Arrangement& arrangement, const Machine& machine);
 
 }  // namespace npusim::fa

@@ -5,8 +5,8 @@
 #include "ascendc/device_entry.h"
 #include "base/error.h"
 #include "kernels/matmul/device.h"
-#include "kernels/matmul/estimate.h"
 #include "kernels/matmul/tiling.h"
+#include "kernels/matmul/work.h"
 
 namespace npusim::matmul {
 namespace {
@@ -76,7 +76,6 @@ class MatmulKernel final : public Kernel {
     plan.reference = [gemm](const TensorBytes& inputs) { return reference(gemm, inputs); };
     plan.flops = 2.0 * s.batch * s.m * s.n * s.k;
     plan.least_cycles = least_cycles(s, problem.machine);
-    plan.estimated_cycles = estimated_cycles(s, problem.machine);
 
     Settings facts;
     facts.set("tasks", s.tasks());

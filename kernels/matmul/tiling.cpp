@@ -7,7 +7,8 @@
 
 #include "base/error.h"
 #include "kernels/common/planning.h"
-#include "kernels/matmul/estimate.h"
+#include "kernels/common/ub_layout.h"
+#include "kernels/matmul/work.h"
 
 namespace npusim::matmul {
 namespace {
@@ -106,7 +107,16 @@ Values splits_for(std::int64_t tiles, std::int64_t cores) {
   return splits;
 }
 
-// Tries the sizes that were not given, and keeps the schedule with the least estimate.
+// Each band sweeps the whole of the smaller operand. If L2 cannot keep that, the bands are as wide as it can keep.
+Swizzle bands_for(const Schedule& s, const Machine& machine) {
+  const bool by_columns = s.m <= s.n;
+  const double line = static_cast<double>(ceil_div(s.k, std::max<std::int64_t>(1, s.shares()))) * s.element_bytes();
+  if (line * std::min(s.m, s.n) <= machine.l2_bytes / 2.0) return {3, by_columns};
+  const double lanes = machine.l2_bytes / 3.0 / (line * (by_columns ? s.task_n : s.task_m));
+  return {static_cast<std::int64_t>(std::clamp(lanes, 4.0, 32.0)), by_columns};
+}
+
+// Tries the sizes that were not given, and keeps the schedule with the lowest roofline.
 class Chooser {
  public:
   Chooser(const Gemm& gemm, const Settings& given, const Machine& machine) : given_(given), machine_(machine) {
@@ -125,7 +135,7 @@ class Chooser {
       for (const std::int64_t n : widths) try_tile(m, n);
     }
     if (!best_) require_fits(smallest_.value(), machine_);
-    if (!swizzle_) try_wider_bands();
+    if (!swizzle_) best_->swizzle = bands_for(*best_, machine_);
     return best_.value();
   }
 
@@ -143,28 +153,39 @@ class Chooser {
     s.l1_n = n;
     s.task_m = task_m_.value_or(m);
     s.task_n = task_n_.value_or(n);
-    s.swizzle = swizzle_.value_or(Swizzle{3, s.m <= s.n});
+    s.swizzle = swizzle_.value_or(Swizzle{});
     const std::int64_t cores = std::min(blocks_.value_or(max_blocks), machine_.cube_cores);
     // Someone who names a tile means the plain schedule with it, unless they name the split too.
     const bool keeps_k_whole = given_.has("l1_m") && given_.has("l1_n");
     const Values splits =
         choices("split_k", keeps_k_whole ? Values{1} : splits_for(s.batch * s.task_rows() * s.task_columns(), cores));
-    for (const std::int64_t depth : depths_) {
-      s.l1_k = std::max(depth, l0_k_.value_or(0));
-      s.l1_kb = l1_kb_.value_or(s.l1_k);
-      s.l0_k = l0_k_.value_or(deepest_part());
-      if (!smallest_) smallest_ = s;
-      if (!fits(s, machine_)) return;
-      for (const std::int64_t split : splits) {
-        s.split_k = split;
-        s.blocks = blocks_.value_or(std::clamp<std::int64_t>(s.k == 0 ? cores : s.tasks(), 1, cores));
-        if (splits.size() == 1 || split == 1 || s.shares() == split) consider(s);
-      }
+    for (const std::int64_t split : splits) {
+      s.split_k = split;
+      if (!deepen_slices()) return;
+      s.blocks = blocks_.value_or(std::clamp<std::int64_t>(s.k == 0 ? cores : s.tasks(), 1, cores));
+      if (splits.size() == 1 || split == 1 || s.shares() == split) consider(s);
     }
   }
 
-  std::int64_t deepest_part() const {
-    const Schedule& s = next_;
+  // Slices grow until their rows are whole lines and they are long enough to hide a load's latency, or until L1 or
+  // the split stops them. False if none fits.
+  bool deepen_slices() {
+    constexpr Bytes ample_slice_bytes = 96 * kibibyte;
+    std::optional<Schedule> deepest;
+    for (Schedule s = next_; const std::int64_t depth : depths_) {
+      s.l1_k = std::max(depth, l0_k_.value_or(0));
+      s.l1_kb = l1_kb_.value_or(s.l1_k);
+      s.l0_k = l0_k_.value_or(deepest_part(s));
+      if (!smallest_) smallest_ = s;
+      if (!fits(s, machine_) || (deepest && s.shares() < deepest->shares())) break;
+      deepest = s;
+      if (s.l1_k * s.element_bytes() >= gm_line_bytes && s.l1_a_bytes() + s.l1_b_bytes() >= ample_slice_bytes) break;
+    }
+    next_ = deepest.value_or(next_);
+    return deepest.has_value();
+  }
+
+  std::int64_t deepest_part(const Schedule& s) const {
     const std::int64_t limit =
         std::min(machine_.l0a_bytes / s.padded_m(), machine_.l0b_bytes / s.padded_n()) / (2 * s.element_bytes());
     return even_piece(std::min(s.l1_k, s.l1_kb), std::min(limit, max_mmad_side), s.k_grain());
@@ -173,31 +194,10 @@ class Chooser {
   void consider(const Schedule& s) {
     // A near tie goes to the later, larger tile, which asks less of L2 and is quicker to simulate.
     constexpr double near_tie = 1.003;
-    // A slice so deep that K has fewer parts would undo a split that was asked for.
-    if (best_ && given_.has("split_k") && s.shares() != best_->shares()) {
-      if (s.shares() < best_->shares()) return;
-      least_ = std::numeric_limits<double>::infinity();
-    }
-    const double cycles = estimated_cycles(s, machine_);
+    const double cycles = roofline_cycles(s, machine_);
     if (cycles > least_ * near_tie) return;
     least_ = std::min(least_, cycles);
     best_ = s;
-  }
-
-  // Wide bands keep an operand that is too large for L2 from being fetched again and again.
-  void try_wider_bands() {
-    constexpr double clear_gain = 0.995;
-    Schedule s = best_.value();
-    least_ = estimated_cycles(s, machine_);
-    for (const std::int64_t width : {3, 4, 6, 8, 12, 16, 24, 32}) {
-      for (const bool by_columns : {false, true}) {
-        s.swizzle = {width, by_columns};
-        const double cycles = estimated_cycles(s, machine_);
-        if (cycles > least_ * clear_gain) continue;
-        least_ = cycles;
-        best_ = s;
-      }
-    }
   }
 
   const Settings& given_;

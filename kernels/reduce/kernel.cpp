@@ -116,7 +116,6 @@ void plan_passes(Plan& plan, const Spec& spec, const Machine& machine) {
   const Choice choice = choose_tiling(spec, plan.tiling, machine);
   const Pass& first = choice.pass;
   require_few_tiles(first.tiles.a.tiles * first.tiles.r.tiles, "tile_a or tile_r");
-  plan.estimated_cycles = choice.estimated_cycles;
   plan.launches = {launch_of("reduce", first, choice.blocks)};
   plan.details.push_back(padding_facts(first));
   Settings& facts = plan.details.front().facts;

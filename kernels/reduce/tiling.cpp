@@ -6,7 +6,6 @@
 #include "kernels/common/vector_planning.h"
 #include "kernels/common/work_split.h"
 #include "kernels/reduce/steps.h"
-#include "sim/config/timing.h"
 
 namespace npusim::reduce {
 namespace {
@@ -59,28 +58,26 @@ Pass pass_that_fits(const Spec& spec, const Tiles& tiles, std::int64_t group_r, 
   return pass;
 }
 
-// Leaves out L2 and HBM, which limit all choices alike.
-double estimate_cycles(const Pass& pass, std::int64_t blocks, const Machine& machine) {
-  constexpr double chain_cycles = 150;  // the latencies of a tile's dependent instructions
-  const Timing& timing = *machine.timing;
+// The busiest core's time at peak rates. It leaves out L2 and HBM, which limit all choices alike.
+double roofline_cycles(const Pass& pass, std::int64_t blocks, const Machine& machine) {
+  constexpr double least_repeats = 150;  // that a tile's chain of dependent instructions is worth
+  constexpr double scalar_repeats = 12;  // that an element is worth on the scalar unit
+  const double port = machine.path(Path::GmToUb).bytes_per_cycle;
   const TileView tile = pass.tiles.view(0, 0);
   const auto elements = static_cast<double>(tile.elements());
   // Bursts that are whole blocks join up.
   const Bytes burst = bytes_of(pass.input_type, tile.box.burst);
   const bool is_short = burst % block_bytes != 0 && burst < gm_line_bytes;
   const double load =
-      (is_short ? elements / tile.burst_pitch * burst_cost_bytes(burst) : elements * bytes_of(pass.input_type)) /
-      machine.path(Path::GmToUb).bytes_per_cycle;
+      (is_short ? elements / tile.burst_pitch * burst_cost_bytes(burst) : elements * bytes_of(pass.input_type)) / port;
   const double steps = 2.0 + (pass.widens() ? std::ssize(pass.widen.steps()) : 0);
   const double compute = vector_unit_has(pass.combine, pass.work_type) || !pass.uses_scalar_unit
-                             ? chain_cycles + steps * elements * bytes_of(pass.work_type) / repeat_bytes
-                             : elements * timing.scalar.ub_read_cycles;
+                             ? least_repeats + steps * elements * bytes_of(pass.work_type) / repeat_bytes
+                             : elements * scalar_repeats;
   const std::int64_t tiles =
       ceil_div(blocks, machine.vector_cores) * ceil_div(pass.tasks(), blocks) * pass.r_tiles_per_task();
-  const double round_trip = timing.memory.l2_write_latency_cycles + timing.memory.l2_read_latency_cycles;
-  const double merge = pass.group_r > 1 ? timing.sync.cross_core_cycles + round_trip + 2 * chain_cycles : 0;
-  const double dispatch = blocks * timing.launch.block_dispatch_ns * machine.clock_mhz / 1e3;
-  return dispatch + tiles * std::max(load, compute) + std::min(load, compute) + merge;
+  const Bytes fixed = blocks * block_worth_bytes + (pass.group_r > 1 ? merge_worth_bytes : 0);
+  return fixed / port + tiles * std::max(load, compute) + std::min(load, compute);
 }
 
 Choice choice_for(const Spec& spec, const Pattern& pattern, const Budget& budget, const GivenSteps& given,
@@ -105,11 +102,14 @@ Choice choose_tiling(const Spec& spec, Settings& tiling, const Machine& machine)
   const GivenSteps given{given_value(tiling, "tile_a"), given_value(tiling, "tile_r"), given_value(tiling, "group_r")};
   Budget budget = budget_of(spec, pattern, machine);
   std::optional<Choice> best;
+  double least_cycles = 0;
   const auto consider = [&](const GivenSteps& steps) {
     Choice choice = choice_for(spec, pattern, budget, steps, machine);
     choice.blocks = blocks.value_or(choice.blocks);
-    choice.estimated_cycles = estimate_cycles(choice.pass, choice.blocks, machine);
-    if (!best || choice.estimated_cycles < best->estimated_cycles) best = std::move(choice);
+    const double cycles = roofline_cycles(choice.pass, choice.blocks, machine);
+    if (best && cycles >= least_cycles) return;
+    least_cycles = cycles;
+    best = std::move(choice);
   };
   // The template fills every core, but a small problem ends sooner on a few, or without a merge.
   for (const std::int64_t cores : blocks ? std::vector{*blocks} : doublings(1, machine.vector_cores)) {

@@ -11,7 +11,6 @@ namespace npusim::reduce {
 struct Choice {
   Pass pass;
   std::int64_t blocks = 1;
-  double estimated_cycles = 0;
 };
 
 // Completes `tiling`. Throws TilingError. The input is not empty.

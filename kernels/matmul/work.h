@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be said of a schedule's time without simulating it.
+// How much a schedule multiplies and moves, and how long that takes at the chip's peak rates.
 
 #include "kernels/matmul/schedule.h"
 
@@ -12,7 +12,7 @@ double mmad_count(const Schedule& schedule);
 // No simulation takes fewer cycles.
 Cycles least_cycles(const Schedule& schedule, const Machine& machine);
 
-// A guess for a cold L2, good enough to order tilings.
-double estimated_cycles(const Schedule& schedule, const Machine& machine);
+// The busiest core's roofline: the longest of its multiplies, its loads from GM and its loads into L0.
+double roofline_cycles(const Schedule& schedule, const Machine& machine);
 
 }  // namespace npusim::matmul

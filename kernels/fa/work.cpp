@@ -1,0 +1,74 @@
+// How much a tiling computes and moves, and how long that takes at the chip's peak rates.
+
+#include <algorithm>
+
+#include "kernels/common/planning.h"
+#include "kernels/fa/tiling.h"
+
+namespace npusim::fa {
+namespace {
+
+// The bytes on each path, without padding, the results and the merge.
+struct Moved {
+  Bytes kv = 0;
+  Bytes to_l1 = 0;
+  Bytes from_l0c = 0;  // and into UB
+  Bytes from_ub = 0;
+
+  Moved(const Program& p, const Work& work)
+      : kv(2 * work.keys * (p.head_dim + p.head_dim_v)),
+        to_l1(kv + 2 * (work.q_rows * p.head_dim + work.scores)),
+        from_l0c(4 * (work.scores + work.rows * p.head_dim_v)),
+        from_ub(2 * work.scores) {}
+};
+
+double cube_cycles(const Program& p, const Work& work, const Machine& machine) {
+  const std::int64_t fractals = ceil_div(p.head_dim, fractal_rows) + ceil_div(p.head_dim_v, fractal_rows);
+  return static_cast<double>(work.padded_scores) / (fractal_rows * fractal_rows) * fractals *
+         machine.cube_cycles_per_step[index_of(CubeInput::Fp16)];
+}
+
+// On one of the two vector cores, at a repeat a cycle: scale, maximum, subtract, exponential, cast and sum.
+double vector_cycles(const Work& work) {
+  constexpr double passes = 6;
+  return passes * static_cast<double>(work.scores) / (float_lanes * vectors_per_cube);
+}
+
+}  // namespace
+
+Cycles least_cycles(const Arrangement& arrangement, const Machine& machine) {
+  const Program& p = arrangement.program;
+  const Work& busiest = arrangement.balance.busiest;
+  const std::int64_t cores = std::min(p.blocks, machine.cube_cores);
+  double cycles = 0;
+  // The busiest core's work holds it up, and so does each core's share of all the work.
+  for (const auto& [work, sharers] : {std::pair{busiest, std::int64_t{1}}, std::pair{arrangement.work, cores}}) {
+    const Moved moved(p, work);
+    const Cycles moving = least_cycles_for(machine, {{Path::GmToL1, moved.to_l1, sharers},
+                                                     {Path::L0cToGm, moved.from_l0c, sharers},
+                                                     {Path::GmToUb, moved.from_l0c, sharers * vectors_per_cube}});
+    cycles = std::max(
+        {cycles, static_cast<double>(moving), cube_cycles(p, work, machine) / sharers, vector_cycles(work) / sharers});
+  }
+  return static_cast<Cycles>(cycles);
+}
+
+double roofline_cycles(const Arrangement& arrangement, const Machine& machine) {
+  const Program& p = arrangement.program;
+  const Work& work = arrangement.balance.busiest;
+  const auto at_peak = [&](Path path, double bytes) { return bytes / machine.path(path).bytes_per_cycle; };
+  const auto row_bytes = [](std::int64_t size) { return nd2nz_row_bytes(2 * size, 2 * size); };
+  const double loads =
+      at_peak(Path::GmToL1, work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
+                                work.q_rows * row_bytes(p.head_dim) + work.scores * row_bytes(p.tile) / p.tile);
+  const double stores = at_peak(Path::L0cToGm, Moved(p, work).from_l0c);
+  const double vector = 2 * vector_cycles(work);
+  const double roof = std::max({loads, stores, cube_cycles(p, work, machine), vector});
+  // The first step passes through every unit in turn.
+  const double fill = (loads + stores + vector) / std::max<std::int64_t>(1, work.blocks);
+  const double waves = std::max(1.0, static_cast<double>(arrangement.balance.busy_cores) / machine.cube_cores);
+  return waves * (roof + fill) +
+         at_peak(Path::GmToUb, (p.slots > 0 ? merge_worth_bytes : 0) + p.blocks * block_worth_bytes);
+}
+
+}  // namespace npusim::fa

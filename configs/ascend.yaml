@@ -67,6 +67,7 @@ queue_depth:
 sync:
   flag_cycles: 1            # [assumed] from a set until its wait sees it
   cross_core_cycles: 400    # [assumed] the same between cores
+  vector_barrier_cycles: 4  # [measured] the vector pipe idles this long after a barrier has drained it
 
 memory:
   ub:
@@ -85,7 +86,7 @@ memory:
     sector_bytes: 128             # [measured] the unit in which hits and misses are counted
     bandwidth_gb_per_s: 8000      # [documented] peak
     efficiency: 0.8               # [fitted] the share of the peak that all cores together sustain
-    write_cost: 0.9               # [fitted] a written byte takes this many read bytes' time
+    line_turn_cycles: 56          # [fitted] cores that ask for one line are served this far apart
     request_overhead_bytes: 200   # [fitted] each request also takes the time of this many bytes
     core_groups: 2                # [fitted] runs of neighbouring cores, each with an equal part of that rate
     read_latency_cycles: 218      # [measured]
@@ -93,19 +94,19 @@ memory:
   hbm:
     size_bytes: 68719476736       # [documented]
     bandwidth_gb_per_s: 1800      # [documented] peak; boards with another memory supplier have 1340
-    efficiency: 0.75              # [fitted] the share of the peak that reads sustain
+    efficiency: 0.82              # [fitted] the share of the peak that reads sustain
     write_cost: 1.45              # [fitted] a written byte takes this many read bytes' time
     latency_cycles: 495           # [fitted] of a read that misses L2
     partial_line_waste: 0.21      # [fitted] reading part of a line also takes this share of the time for the rest
     partial_sector_bytes: 200     # [fitted] more for a piece that covers only part of a sector
-    same_line_bytes: 130          # [fitted] more for a bypassing access to a line that has just been asked for
   # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
   saturation_sharpness: 2.5       # [fitted]
 
 dma:
+  min_cycles: 20               # [measured] the shortest that a transfer to or from GM holds its pipe
   outstanding_requests: 90     # [fitted] of one engine; a request is at most one line
+  outstanding_bytes: 38912     # [measured] one core streams 78 B a cycle from HBM
   nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces
-  fixpipe_request_bytes: 128   # [fitted] and so does the fixpipe
   partial_read_cycles: 3       # [fitted] more for each piece that covers only part of a sector
   partial_write_cycles: 32     # [fitted]
   atomic_cost: 2               # [assumed] an atomic store takes this many plain stores' L2 time
@@ -119,7 +120,7 @@ paths:
   gm_to_l0b: {bytes_per_cycle: 128, issue_cycles: 4, latency_cycles: 0}     # [measured]
   ub_to_gm: {bytes_per_cycle: 108, issue_cycles: 4, latency_cycles: 40}     # [documented], and the latency [measured]
   l1_to_gm: {bytes_per_cycle: 116, issue_cycles: 4, latency_cycles: 0}      # [documented]
-  l0c_to_gm: {bytes_per_cycle: 118, issue_cycles: 9, latency_cycles: 0}     # [measured]
+  l0c_to_gm: {bytes_per_cycle: 81, issue_cycles: 9, latency_cycles: 0}      # [measured] in kernels; the peak is 118
   l0c_to_l1: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 20}    # [documented]
   l1_to_l0a: {bytes_per_cycle: 256, issue_cycles: 2, latency_cycles: 26}    # [measured]
   l1_to_l0b: {bytes_per_cycle: 128, issue_cycles: 2, latency_cycles: 26}    # [measured]
@@ -142,13 +143,13 @@ cube:
 vector:
   min_cycles: 3    # [measured] the shortest that an instruction holds the pipe
   # Rates are [documented], or [measured] where the two differ. Latencies are from the vendor's cost model
-  # [documented], except those of mul_add_dst, transpose, gather_blocks and merge_sort [assumed], and sort [measured].
+  # [documented], except that of sort [measured], and those marked.
   ops:
     add: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 22}      # Add, Sub, Adds
     mul: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 23}      # also Axpy, FusedMulAdd, LeakyRelu
     max: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}      # also Min, Abs, Relu
     logic: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 17}    # And, Or, Not, shifts
-    mul_add_dst: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 23}
+    mul_add_dst: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 23}    # [assumed] its latency
     div: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 4, latency_cycles: 29}
     exp: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 2, latency_cycles: 28}      # also Ln
     sqrt: {repeat_cycles_16bit: 4, repeat_cycles_32bit: 2, latency_cycles: 29}
@@ -164,7 +165,7 @@ vector:
     pair_sum: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 37}
     gather: {repeat_cycles_16bit: 24, repeat_cycles_32bit: 12, latency_cycles: 16}
     gather_mask: {repeat_cycles_16bit: 2, repeat_cycles_32bit: 2, latency_cycles: 14}
-    transpose: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}     # for each 256 B
-    gather_blocks: {repeat_cycles_16bit: 3, repeat_cycles_32bit: 3, latency_cycles: 16}    # Gatherb
+    transpose: {repeat_cycles_16bit: 1, repeat_cycles_32bit: 1, latency_cycles: 20}      # [assumed] its latency; a repeat is 256 B
+    gather_blocks: {repeat_cycles_16bit: 3, repeat_cycles_32bit: 3, latency_cycles: 16}  # [assumed] its latency; Gatherb
     sort: {repeat_cycles_16bit: 16, repeat_cycles_32bit: 16, latency_cycles: 21}           # Sort32
-    merge_sort: {repeat_cycles_16bit: 16, repeat_cycles_32bit: 16, latency_cycles: 21}     # for each 32 pairs
+    merge_sort: {repeat_cycles_16bit: 16, repeat_cycles_32bit: 16, latency_cycles: 21}   # [assumed] its latency; a repeat is 32 pairs

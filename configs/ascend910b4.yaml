@@ -1,4 +1,4 @@
-# Every value here is documented by the vendor, except L2's bandwidth.
+# Every value here is documented by the vendor, except the two bandwidths.
 version: 1
 extends: ascend.yaml
 name: Ascend 910B4
@@ -8,4 +8,5 @@ chip: {clock_mhz: 1650, cube_cores: 20, vector_cores: 40}
 memory:
   # The documented peak is 4000 or 6300, by memory supplier, but the one board measured sustains over 6000.
   l2: {size_bytes: 100663296, bandwidth_gb_per_s: 7780}
-  hbm: {size_bytes: 34359738368, bandwidth_gb_per_s: 800}    # boards with another memory supplier have 1250
+  # The documented peak is 800 or 1250. At the efficiency of the other parts, this gives the 780 that one board streams.
+  hbm: {size_bytes: 34359738368, bandwidth_gb_per_s: 950}

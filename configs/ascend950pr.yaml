@@ -13,6 +13,7 @@ launch:
   block_dispatch_ns: 14.5    # [measured]
 
 sync:
+  vector_barrier_cycles: 0    # [documented] vector functions run one at a time, so they need no barrier
   pair_cycles: 50    # [assumed] from a set in cross-core mode 4 until its wait sees it
 
 memory:
@@ -33,6 +34,7 @@ memory:
     partial_line_waste: 0       # [assumed]
 
 dma:
+  min_cycles: 39            # [measured]
   partial_read_cycles: 0    # [assumed]
   nd_latency_cycles: 260    # [documented] more for an N-dimensional copy, in the vendor's cost model
   nd_efficiency: 0.65       # [documented] the share of the path's rate that one reaches, there

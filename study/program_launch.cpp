@@ -54,7 +54,7 @@ fs::path executable_of(const ProgramLaunch& launch, const Machine& machine) {
     if (!launch.defines.empty()) throw InputError("'defines' needs a source; give -D to `npusim cc` instead");
     return launch.program;
   }
-  compiler::Words words = {"-O2", launch.program};
+  compiler::Words words = {"-O2", fmt::format("--npu-arch={}", machine.architecture().name), launch.program};
   for (const std::string& define : launch.defines) words.push_back("-D" + define);
   return fs::absolute(compiler::cached_program(compiler::parse_arguments(words)));
 }

@@ -22,8 +22,10 @@ namespace fs = std::filesystem;
 constexpr std::int64_t newest_version = 1;
 constexpr int max_extends = 16;
 constexpr std::int64_t max_sectors_per_line = 4;
-// Version 1 of the format has these. They stand for nothing in the hardware, so a file may name them to no effect.
-constexpr std::array<std::string_view, 2> retired_keys = {"launch.mixed_start_ns", "launch.cold_mixed_start_ns"};
+// Version 1 of the format has these. No two sources of measurements needed them, so they may be set to no effect.
+constexpr std::array<std::string_view, 5> retired_keys = {"launch.mixed_start_ns", "launch.cold_mixed_start_ns",
+                                                          "memory.l2.write_cost", "memory.hbm.same_line_bytes",
+                                                          "dma.fixpipe_request_bytes"};
 
 const std::map<std::string, std::string_view>& shipped() {
   static const std::map<std::string, std::string_view> texts = {
@@ -31,6 +33,8 @@ const std::map<std::string, std::string_view>& shipped() {
   };
   return texts;
 }
+
+bool is_retired(const std::string& key) { return std::ranges::find(retired_keys, key) != retired_keys.end(); }
 
 bool is_integer(const ConfigKey& key) { return std::holds_alternative<std::int64_t*>(key.field); }
 
@@ -68,10 +72,10 @@ class Loader {
     const bool means_shipped = text != shipped().end() && (is_itself || fs::is_directory(path, unreadable));
     if (folder && fs::exists(path, unreadable) && !means_shipped) {
       reading_ = path;
-      apply_file(YamlNode::load(path), path.parent_path(), depth);
+      apply_file(read_yaml_text(path), path.string(), path.parent_path(), depth);
       if (!named_) machine_.name = path.stem();
     } else if (text != shipped().end()) {
-      apply_file(YamlNode::parse(text->second, text->first), std::nullopt, depth);
+      apply_file(text->second, text->first, std::nullopt, depth);
     } else {
       const std::string message = fmt::format("config {} is neither a file nor a shipped config; {}", in_quotes(name),
                                               suggestion(name, shipped_configs()));
@@ -83,7 +87,8 @@ class Loader {
   void override_with(const std::string& assignment) {
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) throw InputError(fmt::format("--set: {} is not key=value", in_quotes(assignment)));
-    set(lower_case(trimmed(assignment.substr(0, equals))), assignment.substr(equals + 1), "--set");
+    const std::string key = lower_case(trimmed(assignment.substr(0, equals)));
+    if (!is_retired(key)) set(key, assignment.substr(equals + 1), "--set");
   }
 
   Machine finish() {
@@ -103,7 +108,8 @@ class Loader {
   }
 
  private:
-  void apply_file(const YamlNode& root, const std::optional<fs::path>& folder, int depth) {
+  void apply_file(std::string_view text, const std::string& name, const std::optional<fs::path>& folder, int depth) {
+    const YamlNode root = YamlNode::parse(text, name);
     if (root.is_null()) root.fail("the config is empty; start with 'extends: ascend.yaml'");
     root.format_version(newest_version);
     // Without `extends` the default fills the gaps, so that a config stays whole when a later release adds keys.
@@ -113,8 +119,9 @@ class Loader {
       read(default_config, std::nullopt, &root, 0);
     }
     set_before_file_ = assignments_;
+    lines_ = split(text, '\n');
     named_ = root.find("name") != nullptr;
-    if (const YamlNode* name = root.find("architecture")) choose_architecture(*name, folder.has_value());
+    if (const YamlNode* chosen = root.find("architecture")) choose_architecture(*chosen, folder.has_value());
     for (const YamlNode& entry : root.entries()) {
       const std::string key = lower_case(entry.key());
       if (key == "name") {
@@ -150,12 +157,14 @@ class Loader {
     const auto is_inside = [&](const ConfigKey& known) { return known.name.starts_with(key + "."); };
     if (std::ranges::any_of(keys_, is_inside)) {
       for (const YamlNode& entry : node.entries()) apply_entry(entry, key + "." + lower_case(entry.key()));
-    } else if (std::ranges::find(retired_keys, key) == retired_keys.end()) {
+    } else if (!is_retired(key)) {
       find_key(key, node.place());
       // Once nested and once with dots, which YAML takes for two keys.
       if (const auto& [order, place] = origins_[key]; order > set_before_file_)
         node.fail(fmt::format("'{}' is given twice; the first is at {}", key, place));
       set(key, node.text(), node.place());
+      if (node.line() <= std::ssize(lines_) && lines_[node.line() - 1].find("# [assumed]") != std::string::npos)
+        timing_->assumed_keys.push_back(key);
     }
   }
 
@@ -198,6 +207,7 @@ class Loader {
     }
     std::visit([&]<class T>(T* field) { *field = static_cast<T>(*value); }, key.field);
     origins_[name] = {++assignments_, place};
+    std::erase(timing_->assumed_keys, name);
   }
 
   // Blames whichever of the two keys was set last.
@@ -215,6 +225,7 @@ class Loader {
   int set_before_file_ = 0;
   int set_before_architecture_ = 0;
   fs::path reading_;
+  std::vector<std::string> lines_;  // of the file being applied
   bool named_ = false;
 };
 

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/config/function_timing.h"
 #include "sim/config/machine.h"
@@ -50,6 +52,7 @@ struct QueueDepths {
 
 struct SyncTiming {
   Cycles flag_cycles = 0;
+  Cycles vector_barrier_cycles = 0;
   Cycles cross_core_cycles = 0;
   Cycles pair_cycles = 0;
 };
@@ -60,9 +63,10 @@ struct UbBanks {
 };
 
 struct DmaTiming {
+  Cycles min_cycles = 0;
   std::int64_t outstanding_requests = 0;
+  Bytes outstanding_bytes = 0;
   Bytes nd2nz_request_bytes = 0;
-  Bytes fixpipe_request_bytes = 0;
   double partial_read_cycles = 0;
   double partial_write_cycles = 0;
   double atomic_cost = 0;
@@ -74,14 +78,13 @@ struct MemoryTiming {
   Bytes sector_bytes = 0;
   Cycles l2_read_latency_cycles = 0;
   Cycles l2_write_latency_cycles = 0;
-  double l2_write_cost = 0;
+  Cycles line_turn_cycles = 0;
   Cycles hbm_latency_cycles = 0;
   double hbm_write_cost = 0;
   double partial_line_waste = 0;
   double partial_sector_bytes = 0;
   double l2_request_overhead_bytes = 0;
   std::int64_t l2_core_groups = 0;
-  double same_line_bytes = 0;
   double saturation_sharpness = 0;
 };
 
@@ -150,6 +153,7 @@ struct Timing {
   Load3dTiming load3d;
   VectorTiming vector;
   FunctionTiming function;
+  std::vector<std::string> assumed_keys;  // those whose line in the config is marked so
 };
 
 // L2's rate is stated for reads of whole lines. This is how many such bytes take it as long as these requests do.

@@ -25,21 +25,26 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
   demand.requests = outcome.fast_requests + outcome.slow_requests;
   demand.latency = path.latency_cycles + (outcome.slow_requests > 0 ? memory.hbm_latency_cycles : l2_latency);
 
-  // An engine has only so many requests outstanding, and each stays so for its latency.
+  // An engine has only so many requests and bytes outstanding, and each stays so for its latency.
+  const auto outstanding_cycles = [&](std::int64_t fast, std::int64_t slow, std::int64_t limit) {
+    return static_cast<double>(fast * l2_latency + slow * memory.hbm_latency_cycles) / static_cast<double>(limit);
+  };
   const double request_cycles =
-      static_cast<double>(outcome.fast_requests * l2_latency + outcome.slow_requests * memory.hbm_latency_cycles) /
-      static_cast<double>(dma.outstanding_requests);
+      outstanding_cycles(outcome.fast_requests, outcome.slow_requests, dma.outstanding_requests);
+  const double buffer_cycles =
+      outstanding_cycles(outcome.sector_bytes - outcome.slow_bytes, outcome.slow_bytes, dma.outstanding_bytes);
   const double partial_cycles = static_cast<double>(outcome.partial_pieces) *
                                 (request.writes ? dma.partial_write_cycles : dma.partial_read_cycles);
-  const auto issue_cycles = static_cast<double>(path.issue_cycles);
-  demand.own_cycles =
-      issue_cycles + std::max(static_cast<double>(port_bytes) / path.bytes_per_cycle, request_cycles + partial_cycles);
+  const auto held = [&](Bytes moved, double engine_cycles) {
+    return std::max<double>(dma.min_cycles, path.issue_cycles + std::max(moved / path.bytes_per_cycle, engine_cycles));
+  };
+  demand.own_cycles = held(port_bytes, std::max(request_cycles, buffer_cycles) + partial_cycles);
   const double request_fill = static_cast<double>(bytes) / static_cast<double>(demand.requests * request.request_bytes);
   demand.ideal_cycles =
-      issue_cycles + std::max(static_cast<double>(bytes) / path.bytes_per_cycle, request_cycles * request_fill);
+      held(bytes, std::max(request_cycles * request_fill, buffer_cycles * bytes / outcome.sector_bytes));
 
   demand.l2_bytes = l2_claim(static_cast<double>(outcome.sector_bytes), static_cast<double>(demand.requests), machine);
-  if (request.writes) demand.l2_bytes *= memory.l2_write_cost * (request.reads ? dma.atomic_cost : 1);
+  if (request.writes && request.reads) demand.l2_bytes *= dma.atomic_cost;
   demand.hbm_bytes = static_cast<double>(outcome.hbm_read_bytes) +
                      static_cast<double>(outcome.hbm_write_bytes) * memory.hbm_write_cost + outcome.hbm_idle_bytes;
   if (demand.hbm_bytes > 0) {
@@ -63,8 +68,9 @@ GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& 
   const auto sharpness = static_cast<float>(machine.timing->memory.saturation_sharpness);
   const auto shared = static_cast<double>(shared_cycles);
   const auto [lesser, greater] = std::minmax(demand.own_cycles, shared);
-  const double cycles =
-      greater * std::pow(1 + std::pow(static_cast<float>(lesser / greater), sharpness), 1 / sharpness);
+  const double cycles = std::max<double>(
+      demand.turn_cycles,
+      greater * std::pow(1 + std::pow(static_cast<float>(lesser / greater), sharpness), 1 / sharpness));
 
   const double waited = cycles - demand.own_cycles;
   GmTiming timing{

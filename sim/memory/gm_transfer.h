@@ -19,7 +19,8 @@ struct GmDemand {
   double ideal_cycles = 0;  // the same, had its bytes come in long aligned bursts
   double l2_bytes = 0;      // its claims on the shared limits, as bytes read
   double hbm_bytes = 0;
-  double hbm_waste = 0;  // the share of hbm_bytes spent on bytes that it did not ask for
+  double hbm_waste = 0;    // the share of hbm_bytes spent on bytes that it did not ask for
+  Cycles turn_cycles = 0;  // until other cores have had their turns on its first line
   Cycles latency = 0;
   std::int64_t requests = 0;
   Traffic traffic;

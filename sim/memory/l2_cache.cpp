@@ -126,6 +126,7 @@ class L2Cache::Pass {
       if (request_.reads) outcome_.hbm_idle_bytes += static_cast<double>(counts.misses) * memory_.partial_sector_bytes;
     }
     outcome_.sector_bytes += pieces * sector_bytes;
+    outcome_.slow_bytes += std::max(counts.slow, counts.misses) * sector_bytes;
     outcome_.miss_bytes += counts.misses * (high - low);
     outcome_.hit_bytes += (pieces - counts.misses) * (high - low);
   }
@@ -174,7 +175,6 @@ class L2Cache::Pass {
     if ((tag & mask) == mask && !request_.writes) return;
     if (request_.reads) outcome_.hbm_read_bytes += bytes_of(mask);
     if (request_.writes) outcome_.hbm_write_bytes += bytes_of(mask);
-    if (fetches_.include(tag)) outcome_.hbm_idle_bytes += memory_.same_line_bytes;
     visit_hbm(tag, bytes_of(mask));
     counts.add_miss();
   }

@@ -27,6 +27,7 @@ struct L2Outcome {
   std::int64_t slow_requests = 0;   // waited for HBM, on their own fetch or another's
   std::int64_t partial_pieces = 0;  // began or ended inside a sector
   Bytes sector_bytes = 0;
+  Bytes slow_bytes = 0;  // of those sectors: the ones that waited for HBM, or for a line to be written into
   Bytes hit_bytes = 0;
   Bytes miss_bytes = 0;
   Bytes hbm_read_bytes = 0;

@@ -11,6 +11,7 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Machine& m
       socket("socket"),
       machine_(machine),
       l2_(l2),
+      turns_(machine.timing->memory.line_turn_cycles),
       limits_(machine.timing->memory.l2_core_groups,
               SharedBandwidth(machine.l2_bytes_per_cycle() / machine.timing->memory.l2_core_groups)) {
   limits_.emplace_back(machine.hbm_bytes_per_cycle());
@@ -64,6 +65,7 @@ void MemorySystem::begin(std::uint32_t port, Cycles now) {
   transfer.request.time = now;
   transfer.request.overlapped_time = overlaps_previous ? state.start : -1;
   state.demand = demand_of(transfer, l2_.access(transfer.request), machine_);
+  state.demand.turn_cycles = turns_.join(transfer.request.pattern.begin() / machine_.l2_line_bytes, transfer.core, now);
   state.start = now;
   state.unserved_limits = 1;
   limits_[l2_group_of(transfer.core, machine_)].add(now, state.demand.l2_bytes, port);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/memory/gm_transfer.h"
+#include "sim/memory/line_turns.h"
 #include "sim/memory/shared_bandwidth.h"
 
 namespace npusim {
@@ -62,6 +63,7 @@ class MemorySystem : public sc_core::sc_module {
 
   const Machine& machine_;
   L2Cache& l2_;
+  LineTurns turns_;
   std::vector<SharedBandwidth> limits_;  // L2's for each group of cores, and last HBM's
   std::vector<Port> ports_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;

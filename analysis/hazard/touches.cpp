@@ -92,9 +92,9 @@ class Lister {
       return add_exact_from(op.code == Gatherb ? 2 : 1);
     }
     if (op.code == Compare || op.code == CompareScalar) {
-      add_packed(0, op, op.dst.offset, 8, 1, isa::lanes_per_repeat(op) / 8);
+      add_packed(0, isa::as_written(op), op.dst.offset, 8, 1, isa::lanes_per_repeat(op) / 8);
     } else if (isa::is_reduction(op.code)) {
-      add_results(op);
+      add_results(isa::as_written(op));
     } else if (op.code == CastDequant) {
       add_moved(0, op);
     } else if (op.code != CompareToMask) {

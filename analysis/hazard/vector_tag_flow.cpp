@@ -99,6 +99,7 @@ class VectorFlow {
   void write_bits(const Repeat& repeat, const LaneTags& lanes) const {
     Tag* bits = op_.code == CompareToMask ? memory_.comparison_mask.data()
                                           : tags_ + op_.dst.offset + repeat.index() * isa::lanes_per_repeat(op_) / 8;
+    if (isa::writes_whole_repeats(op_)) std::fill_n(bits, isa::lanes_per_repeat(op_) / 8, defined);
     for (std::int64_t first = 0; first < repeat.span(); first += 8) {
       Tag lowest = unwritten;
       for (std::int64_t lane = first; lane < first + 8; ++lane) {
@@ -137,6 +138,8 @@ class VectorFlow {
     const effects::ResultLayout results = effects::result_layout(op_);
     const bool is_sum = op_.code == WholeSum || op_.code == BlockSum || op_.code == PairSum;
     Tag* to = tags_ + op_.dst.offset + repeat.index() * results.repeat_pitch;
+    if (isa::writes_whole_repeats(op_))
+      std::fill_n(to, isa::lanes_per_repeat(op_) / results.lanes * results.bytes, defined);
     for (std::int64_t first = 0; first < repeat.span(); first += results.lanes, to += results.bytes) {
       Tag highest = defined;
       Tag lowest = unwritten;

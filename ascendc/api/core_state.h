@@ -79,7 +79,7 @@ struct CoreState {
   std::uint8_t* system_workspace = nullptr;
   L1Courier* l1_courier = nullptr;
   CubeRegisters cube;
-  std::uint64_t control = std::uint64_t{1} << 60;  // Ascend 950's CTRL
+  std::uint64_t control = std::uint64_t{1} << 60 | std::uint64_t{1} << 48;  // CTRL: the runtime keeps infinities
   std::uint32_t taken_mutexes = 0;
   Recording function;
   PipeState pipe;

@@ -11,7 +11,8 @@ struct ArithmeticExpression {
   using IsTensorExpression = void;
 
   void assign_to(const AscendC::LocalTensor<T>& dst) const {
-    const bool counts_halves = sizeof(T) == 4 && (code == isa::VectorCode::And || code == isa::VectorCode::Or);
+    const bool counts_halves =
+        sizeof(T) == 4 && (code == isa::VectorCode::And || code == isa::VectorCode::Or) && !has_vector_functions();
     binary(SourceLine::here(), code, dst, left, right, Lanes::first(dst.GetSize() * (counts_halves ? 2 : 1)), {});
   }
 

@@ -37,7 +37,12 @@ void unary(Line line, isa::VectorCode code, const AscendC::LocalTensor<T>& dst, 
 #define NPUSIM_LINE line
 #endif
 
+// Ascend 950 always goes by the count.
+#if __NPU_ARCH__ == 3510
+#define NPUSIM_COUNT npusim::api::Lanes::first(count)
+#else
 #define NPUSIM_COUNT npusim::api::Lanes::first(count, isSetMask)
+#endif
 #define NPUSIM_REPEATS npusim::api::Lanes::repeated(mask, repeats, isSetMask)
 
 namespace AscendC {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/saturation.h"
 #include "sim/isa/vector_lanes.h"
 
 namespace npusim::api {
@@ -60,18 +61,24 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   op.code = call.code;
   op.dst_type = call.dst.type;
   op.src_type = call.src0.type;
-  // By count, And and Or take 32-bit integers too, but still count lanes of 16 bits.
-  const bool is_bitwise = call.code == isa::VectorCode::And || call.code == isa::VectorCode::Or;
+  op.in_registers = core.core.architecture->has_vector_functions;
+  // By count, Atlas A2's And and Or take 32-bit integers too, but still count lanes of 16 bits.
+  const bool is_bitwise = !op.in_registers && (call.code == isa::VectorCode::And || call.code == isa::VectorCode::Or);
   if (is_bitwise && lanes.kind == Lanes::Kind::Count && (op.src_type == DType::Int32 || op.src_type == DType::Uint32)) {
     op.dst_type = op.src_type = DType::Uint16;
   }
   op.mode = call.mode;
-  op.saturation = core.modes.saturation;
+  op.saturation = op.in_registers && op.code == isa::VectorCode::Cast ? saturation_of_casts() : core.modes.saturation;
   op.repeats = Field(lanes.repeats);
   op.bits = static_cast<uint32_t>(call.bits.address.offset);
-  op.scalar = static_cast<uint32_t>(dequantises ? dequant_scale(line) : call.scalar);
+  op.scalar = dequantises ? dequant_scale(line) : call.scalar;
   if (!choose_lanes(core, lanes, op, line)) return;
   Strides strides = call.strides;
+  // A repeat of single bytes is half as long.
+  if (op.in_registers && lanes.kind == Lanes::Kind::Count &&
+      isa::lanes_per_repeat(op) * std::max(bits_of(op.dst_type), bits_of(op.src_type)) < repeat_bytes * 8) {
+    strides.dst.repeat = strides.src0.repeat = strides.src1.repeat = blocks_per_repeat / 2;
+  }
   // A single repeat never steps, so kernels leave anything in these.
   if (op.repeats <= 1 && !op.mask.is_counter) {
     for (Stride* stride : {&strides.dst, &strides.src0, &strides.src1}) {
@@ -84,6 +91,8 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   op.src1 = placed(call.src1, strides.src1);
   core.issue(instruction);
 }
+
+bool has_vector_functions() { return state().core.architecture->has_vector_functions; }
 
 Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line) {
   CoreState& core = state();
@@ -99,7 +108,7 @@ Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line) {
 
 uint64_t dequant_scale(Line line) {
   CoreState& core = state();
-  if (!core.modes.dequant_scale) {
+  if (!core.modes.dequant_scale && !has_vector_functions()) {
     core.report(FaultKind::Uninitialized, line,
                 "this conversion multiplies by the scale of SetDeqScale, which was not called");
   }

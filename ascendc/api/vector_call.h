@@ -136,11 +136,13 @@ struct VectorCall {
 };
 
 NPUSIM_USES("vector") void vector(const VectorCall& call, const Lanes& lanes, Line line);
-// The end of UB, where the toolchain's own calls keep their working values.
+// Whether the running core is Ascend 950's.
+bool has_vector_functions();
+// The end of Atlas A2's UB, where the toolchain's own calls keep their working values.
 inline constexpr Bytes reserved_ub_bytes = 8 * kibibyte;
 // Its start, for a call that is about to write `bytes` there. Warns if the kernel's buffers have taken them.
 Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line);
-// What SetDeqScale left. Reports if it was never called.
+// What SetDeqScale left. On Atlas A2, reports if it was never called.
 uint64_t dequant_scale(Line line);
 void set_mask_mode(bool is_counter, Line line);
 void set_mask_words(uint64_t high, uint64_t low, Line line);

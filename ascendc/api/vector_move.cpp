@@ -24,7 +24,7 @@ void gather(const Operand& dst, const Operand& src, const Operand& offsets, uint
   CoreState& core = state();
   if (core.skips(CoreKind::Vector)) return;
   const int64_t most = (UINT8_MAX + 1) * repeat_bytes / bytes_of(dst.type) - 1;
-  if (lanes.kind == Lanes::Kind::Count &&
+  if (lanes.kind == Lanes::Kind::Count && !has_vector_functions() &&
       !core.fits("Gather keeps the whole repeats of its count in 8 bits, so split it: the count",
                  static_cast<int64_t>(lanes.mask.low), most, line)) {
     return;
@@ -71,7 +71,8 @@ void gather_mask(VectorCall call, bool is_counter, uint32_t mask, const AscendC:
   CoreState& core = state();
   if (core.skips(CoreKind::Vector)) return;
   const bool has_tensor = call.mode == 0;
-  const DType listed = bits_of(call.src0.type) == 16 ? DType::Uint16 : DType::Uint32;
+  const Bytes width = bytes_of(call.src0.type);
+  const DType listed = width == 1 ? DType::Uint8 : (width == 2 ? DType::Uint16 : DType::Uint32);
   if (has_tensor && call.src1.type != listed) {
     core.warn(FaultKind::Range, line, "GatherMask: for {} the reference asks for a pattern of {}, not {}",
               name_of(call.src0.type), name_of(listed), name_of(call.src1.type));

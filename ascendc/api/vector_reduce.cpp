@@ -37,8 +37,10 @@ int64_t reduce_repeats(isa::VectorCode code, const Operand& dst, const Operand& 
 void sum_by_tree(const Reduction& reduction, const Lanes& lanes, Line line) {
   constexpr ReduceOrder order = ReduceOrder::ORDER_ONLY_VALUE;
   const int64_t per_repeat = repeat_bytes / bytes_of(reduction.src.type);
-  int64_t sums = reduce_repeats(reduction.code, lanes.repeats == 1 ? reduction.dst : reduction.work, reduction.src,
-                                lanes, reduction.src_repeat_stride, order, line);
+  const bool is_short =
+      lanes.kind == Lanes::Kind::Masked ? lanes.repeats == 1 : std::cmp_less_equal(lanes.mask.low, per_repeat);
+  int64_t sums = reduce_repeats(reduction.code, is_short ? reduction.dst : reduction.work, reduction.src, lanes,
+                                reduction.src_repeat_stride, order, line);
   while (sums > 1) {
     barrier(Pipe::Vector, line);
     sums = reduce_repeats(reduction.code, sums <= per_repeat ? reduction.dst : reduction.work, reduction.work,
@@ -112,7 +114,7 @@ void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line) {
   const bool is_sum = reduction.code == isa::VectorCode::WholeSum;
   if (lanes.repeats == 0 || (lanes.kind != Lanes::Kind::Register && lanes.mask.words == nullptr && lanes.mask.low == 0))
     return;
-  if (is_sum && !is_masked) return sum_by_accumulator(reduction, lanes, line);
+  if (is_sum && !is_masked && !has_vector_functions()) return sum_by_accumulator(reduction, lanes, line);
   if (is_sum) {
     sum_by_tree(reduction, lanes, line);
   } else {

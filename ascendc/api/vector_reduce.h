@@ -6,6 +6,8 @@
 
 namespace AscendC {
 
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+
 // In the order of isa::ReduceOrder.
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 

@@ -16,6 +16,7 @@ void compare(const Operand& dst, const Operand& src0, const Operand* src1, uint6
   if (src1 != nullptr) call.src1 = *src1;
   CoreState& core = state();
   if (core.skips(CoreKind::Vector)) return;
+  if (has_vector_functions()) return vector(call, lanes, line);
   if (lanes.kind == Lanes::Kind::Count) {
     const int64_t per_repeat = repeat_bytes / bytes_of(src0.type);
     const auto count = static_cast<int64_t>(lanes.mask.low);
@@ -55,6 +56,15 @@ void select(const Operand& dst, const Operand& bits, const Operand& src0, const 
     core.warn(FaultKind::Range, line,
               "Select: a scalar goes with VSEL_TENSOR_SCALAR_MODE, and a second tensor with the other modes");
   }
+  VectorCall call{.code = src1 != nullptr ? isa::VectorCode::Select : isa::VectorCode::SelectScalar,
+                  .dst = dst,
+                  .src0 = src0,
+                  .bits = bits,
+                  .scalar = scalar,
+                  .mode = src1 != nullptr && mode == AscendC::SELMODE::VSEL_CMPMASK_SPR,
+                  .strides = strides};
+  if (src1 != nullptr) call.src1 = *src1;
+  if (has_vector_functions()) return vector(call, lanes, line);
   // The scalar, or the address of the bits, goes through the reserved UB to the comparison mask. The time of that last
   // step is part of Select's latency.
   if (src1 == nullptr || mode != AscendC::SELMODE::VSEL_CMPMASK_SPR) {
@@ -71,14 +81,6 @@ void select(const Operand& dst, const Operand& bits, const Operand& src0, const 
     core.mask = kept;
   }
   barrier(Pipe::Vector, line);
-  VectorCall call{.code = src1 != nullptr ? isa::VectorCode::Select : isa::VectorCode::SelectScalar,
-                  .dst = dst,
-                  .src0 = src0,
-                  .bits = bits,
-                  .scalar = scalar,
-                  .mode = src1 != nullptr && mode == AscendC::SELMODE::VSEL_CMPMASK_SPR,
-                  .strides = strides};
-  if (src1 != nullptr) call.src1 = *src1;
   vector(call, lanes, line);
   if (lanes.kind == Lanes::Kind::Count) barrier(Pipe::Vector, line);
 }

@@ -103,8 +103,6 @@ void GetReduceRepeatMaxMinSpr(T& value, T& index, NPUSIM_CALLER) {
   GetReduceMaxMinCount(value, index, line);
 }
 
-enum class ReduceType : uint8_t { SUM, MAX, MIN };
-
 template <ReduceType type, class T, class U = T, bool isSetMask = true>
 void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Mask mask, int64_t repeats,
                   uint32_t dstRepStride, uint32_t srcBlkStride, uint32_t srcRepStride,

@@ -14,6 +14,10 @@ class TypeSet {
     for (const DType type : types) bits_ |= 1U << index_of(type);
   }
   constexpr bool contains(DType type) const { return (bits_ >> index_of(type) & 1U) != 0; }
+  constexpr TypeSet operator|(TypeSet other) const {
+    other.bits_ |= bits_;
+    return other;
+  }
   std::string text() const;
 
  private:

@@ -24,11 +24,11 @@ struct Breaches {
   // For an instruction that only moves bits, whose page names some types of a width and not others.
   void expect_listed(DType type, TypeSet listed) {
     if (listed.contains(type)) return;
-    add(Warning, FaultKind::Range,
-        "the reference does not list {} for Atlas A2, only {}; reinterpret it as one of those", name_of(type),
-        listed.text());
+    add(Warning, FaultKind::Range, "the reference does not list {} for {}, only {}; reinterpret it as one of those",
+        name_of(type), architecture.chip, listed.text());
   }
 
+  const Architecture& architecture;
   std::vector<Diagnostic> found;
 };
 
@@ -37,7 +37,7 @@ void check(const Op& /*op*/, Breaches& /*breaches*/) {}
 
 void check(const VectorOp& op, Breaches& breaches) {
   const VectorRow& row = row_of(op.code);
-  if (row.unlisted.contains(op.src_type)) breaches.expect_listed(op.src_type, row.types);
+  if (row.unlisted.contains(op.src_type)) breaches.expect_listed(op.src_type, row.types_on(breaches.architecture));
   if (op.dst.block_stride == 0 && !is_comparison(op.code)) {
     const bool spans_blocks =
         takes_no_mask(op.code) || bytes_of(op.dst_type, lane_span(lanes_in_repeat(op, 0))) > block_bytes;
@@ -46,7 +46,7 @@ void check(const VectorOp& op, Breaches& breaches) {
                    "the destination's block stride is 0, so the result is undefined");
     }
   }
-  if (op.code == VectorCode::Reciprocal || op.code == VectorCode::Rsqrt) {
+  if ((op.code == VectorCode::Reciprocal || op.code == VectorCode::Rsqrt) && !op.in_registers) {
     breaches.add(Warning, FaultKind::Mismatch,
                  "npusim gives the exact result, but the chip an estimate that may be off by more than 1e-3; use {} "
                  "where that matters",
@@ -55,6 +55,7 @@ void check(const VectorOp& op, Breaches& breaches) {
 }
 
 void check(const TransposeBlocks& op, Breaches& breaches) {
+  if (op.type == Bf16 && breaches.architecture.generation != Generation::A2) return;
   breaches.expect_listed(op.type, {Int8, Uint8, Int16, Uint16, Fp16, Int32, Uint32, Fp32});
 }
 
@@ -112,9 +113,9 @@ void check(const Fixpipe& op, Breaches& breaches) {
 }  // namespace
 
 std::vector<Diagnostic> check_use(const Operation& operation, const Footprint& footprint,
-                                  const Architecture& /*architecture*/) {
+                                  const Architecture& architecture) {
   if (footprint.empty()) return {};
-  Breaches breaches;
+  Breaches breaches{architecture};
   std::visit([&](const auto& op) { check(op, breaches); }, operation);
   if (std::optional<Diagnostic> overlap = check_overlap(operation, footprint))
     breaches.found.push_back(std::move(*overlap));

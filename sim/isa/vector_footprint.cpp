@@ -98,7 +98,7 @@ void add_vector_accesses(const VectorOp& op, Footprint& footprint) {
   if (extents.empty()) return;
   const auto read = [&](const Pattern& pattern) { footprint.add({pattern, true, false}); };
   const std::int64_t lanes = lanes_per_repeat(op);
-  footprint.add({extents.destination(), reads_dst(op.code), true});
+  footprint.add({Extents(as_written(op)).destination(), reads_dst(op.code), true});
   if (reads_src0(op.code)) read(extents.first_source());
   if (reads_src1(op.code)) read(extents.strided(op.src1, op.src_type));
   if (selects_from_ub(op)) {

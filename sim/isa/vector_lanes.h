@@ -38,7 +38,8 @@ constexpr bool is_scratch_write(const VectorOp& op) { return op.code == VectorCo
 
 // Element widths are powers of two, and shifts keep divisions off the simulator's hottest path.
 constexpr int lane_shift(const VectorOp& op) {
-  const auto widest = static_cast<std::uint64_t>(std::max(bits_of(op.dst_type), bits_of(op.src_type)));
+  std::uint64_t widest = std::max(bits_of(is_reduction(op.code) ? op.src_type : op.dst_type), bits_of(op.src_type));
+  if (widest < 16 && !takes_no_mask(op.code) && op.code != VectorCode::GatherMask) widest = 16;
   return std::countr_zero(static_cast<std::uint64_t>(repeat_bytes * 8)) - std::countr_zero(widest);
 }
 
@@ -66,6 +67,17 @@ constexpr std::int64_t active_lanes(const VectorOp& op) {
   if (op.mask.is_counter) return static_cast<std::int64_t>(op.mask.low);
   const VectorMask lanes = lanes_in_repeat(op, 0);
   return op.repeats * std::int64_t{std::popcount(lanes.low) + std::popcount(lanes.high)};
+}
+
+constexpr bool writes_whole_repeats(const VectorOp& op) {
+  return op.in_registers && (is_comparison(op.code) || (op.code >= VectorCode::BlockSum && is_reduction(op.code)));
+}
+
+// The instruction with the mask that says which of its results are written.
+constexpr VectorOp as_written(VectorOp op) {
+  if (!writes_whole_repeats(op)) return op;
+  op.mask = op.mask.is_counter ? VectorMask::counter(repeats_of(op) << lane_shift(op)) : VectorMask{};
+  return op;
 }
 
 // One past the highest lane of a bit mask.

@@ -8,14 +8,15 @@
 
 namespace npusim::isa {
 
-// A repeat has 256 B / (the wider of the two types) lanes. Unless its line says otherwise, an operand keeps the lane
-// that starts b bytes into repeat r at offset + 32 * (r * repeat_stride + b / 32 * block_stride) + b % 32.
+// A repeat has 256 B / (the wider of the two types) lanes, but no more than a mask's 128. Unless its line says
+// otherwise, an operand keeps the lane that starts b bytes into repeat r at
+// offset + 32 * (r * repeat_stride + b / 32 * block_stride) + b % 32.
 enum class VectorCode : std::uint8_t {
   // dst = src0 op src1
   Add,
   Sub,
   Mul,
-  Div,
+  Div,  // for this and Exp to Rsqrt, mode 1 is Ascend 950's longer form, which keeps subnormal numbers
   Max,
   Min,
   And,
@@ -98,11 +99,12 @@ struct Saturation {
   bool floats = false;    // 16-bit floating results: an infinity becomes the largest number, and a NaN 0
   bool integers = false;  // integer arithmetic; else it wraps
   bool casts = true;      // Cast to an integer type; else it keeps the low bits
+  bool keeps_fp8_nan = false;
 
   bool operator==(const Saturation&) const = default;
 };
 
-enum class Rounding : std::uint8_t { None, NearestEven, Floor, Ceil, NearestAway, Truncate, Odd };
+enum class Rounding : std::uint8_t { None, NearestEven, Floor, Ceil, NearestAway, Truncate, Odd, Hybrid };
 enum class Comparison : std::uint8_t { Less, Greater, Equal, LessEqual, GreaterEqual, NotEqual };
 enum class ReduceOrder : std::uint8_t { ValueIndex, IndexValue, OnlyValue, OnlyIndex };
 
@@ -138,8 +140,11 @@ struct VectorOp {
   VectorOperand src0;
   VectorOperand src1;
   std::uint32_t bits = 0;    // bytes into UB
-  std::uint32_t scalar = 0;  // the bits of a src_type value
+  std::uint64_t scalar = 0;  // the bits of a src_type value
   bool sets_mask = true;     // the call writes the mask register itself, which costs scalar time
+  // It stands for Ascend 950's register instructions, and has their results: multiply-adds round once, subnormal
+  // numbers are lost where they lose them, and comparisons and partial reductions write whole repeats.
+  bool in_registers = false;
   Saturation saturation;
   VectorMask mask;
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <functional>
 
 #include "sim/units/numbers/arithmetic.h"
+#include "sim/units/numbers/subnormals.h"
 #include "sim/units/unit_effects.h"
 #include "sim/units/vector/repeat.h"
 
@@ -27,35 +29,61 @@ struct Operands {
   }
 };
 
+// Integers wrap, so they are added and multiplied without their signs.
+template <class Number>
+using Wrapping = std::conditional_t<std::is_integral_v<Number>, std::uint64_t, Number>;
+
+template <class Number>
+Number greater_of(Number a, Number b) {
+  if constexpr (std::is_integral_v<Number>)
+    return std::max(a, b);
+  else
+    return larger(a, b);
+}
+template <class Number>
+Number lesser_of(Number a, Number b) {
+  if constexpr (std::is_integral_v<Number>)
+    return std::min(a, b);
+  else
+    return smaller(a, b);
+}
+
 // Returns false for a code that floats and integers do not share.
 template <class Number>
 bool compute_shared(isa::VectorCode code, Operands<Number>& lanes) {
   if (code == Add || code == Adds || code == AddRelu || code == AddReluCast) {
-    lanes.map(std::plus<>());
+    lanes.map(std::plus<Wrapping<Number>>());
   } else if (code == Sub || code == SubRelu || code == SubReluCast) {
-    lanes.map(std::minus<>());
+    lanes.map(std::minus<Wrapping<Number>>());
   } else if (code == Mul || code == Muls || code == MulCast) {
-    lanes.map(std::multiplies<>());
+    lanes.map(std::multiplies<Wrapping<Number>>());
   } else if (code == Max || code == Maxs || code == Relu) {
-    lanes.map([](Number a, Number b) { return larger(a, b); });
+    lanes.map([](Number a, Number b) { return greater_of(a, b); });
   } else if (code == Min || code == Mins) {
-    lanes.map([](Number a, Number b) { return smaller(a, b); });
+    lanes.map([](Number a, Number b) { return lesser_of(a, b); });
   } else {
     return false;
   }
   return true;
 }
 
-// The product is rounded to the result's type before it is added.
+// On Atlas A2 the product is rounded to the result's type before it is added.
 void multiply_add(const isa::VectorOp& op, Operands<float>& lanes, const Lanes<float>& factor,
                   const Lanes<float>& term) {
-  for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] *= factor[i];
-  if (saturates_floats(op)) saturate_floats(op.dst_type, lanes.a.data(), lanes.count);
-  round_floats(op.dst_type, lanes.a.data(), lanes.count);
-  for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] += term[i];
+  if (op.in_registers && op.dst_type == DType::Fp32) {
+    for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] = std::fma(lanes.a[i], factor[i], term[i]);
+  } else if (op.in_registers) {
+    for (std::int64_t i = 0; i < lanes.count; ++i)
+      lanes.a[i] = round_to_type(double{lanes.a[i]} * factor[i] + term[i], op.dst_type, isa::Rounding::NearestEven);
+  } else {
+    for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] *= factor[i];
+    if (saturates_floats(op)) saturate_floats(op.dst_type, lanes.a.data(), lanes.count);
+    round_floats(op.dst_type, lanes.a.data(), lanes.count);
+    for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] += term[i];
+  }
 }
 
-void compute(const isa::VectorOp& op, Operands<float>& lanes) {
+void compute_exactly(const isa::VectorOp& op, Operands<float>& lanes) {
   if (compute_shared(op.code, lanes)) return;
   switch (op.code) {
     case Div:
@@ -83,30 +111,77 @@ void compute(const isa::VectorOp& op, Operands<float>& lanes) {
   }
 }
 
-void compute(const isa::VectorOp& op, Operands<std::int64_t>& lanes) {
+void compute(const isa::VectorOp& op, Operands<float>& lanes) {
+  const bool flushes = op.in_registers && op.mode == 0 && (op.code == Div || op.code >= Exp);
+  if (!flushes) return compute_exactly(op, lanes);
+  flush_subnormals(op.src_type, lanes.a.data(), lanes.count);
+  flush_subnormals(op.src_type, lanes.b.data(), lanes.count);
+  compute_exactly(op, lanes);
+  flush_subnormals(op.src_type, lanes.a.data(), lanes.count);
+}
+
+// Division by zero sets every bit.
+template <std::integral Number>
+Number quotient(Number a, Number b) {
+  if (b == 0) return ~Number{0};
+  return std::is_signed_v<Number> && b == static_cast<Number>(-1) ? 0 - Wrapping<Number>(a) : a / b;
+}
+
+template <std::integral Number>
+void shift_lanes(const isa::VectorOp& op, Operands<Number>& lanes) {
+  const Number sign = range_of(op.src_type).lowest;  // the sign bit and those above it; 0 if unsigned
+  const bool clears = static_cast<std::uint64_t>(lanes.b[0]) > 63;
+  const int shift = clears ? 63 : static_cast<int>(lanes.b[0]);
+  if (op.code == ShiftLeft) {
+    if (op.in_registers && lanes.b[0] >= static_cast<Number>(bits_of(op.src_type)))
+      return lanes.map([](Number, Number) { return 0; });
+    return lanes.map([=](Number a, Number) { return (a & sign) | (a << shift & ~sign); });
+  }
+  const Number rounds = op.mode == 1 && sign != 0 && shift > 0 ? 1 : 0;
+  lanes.map([=](Number a, Number) { return (a >> shift >> int{clears}) + (a >> std::max(shift - 1, 0) & rounds); });
+}
+
+template <std::integral Number>
+void compute(const isa::VectorOp& op, Operands<Number>& lanes) {
   if (compute_shared(op.code, lanes)) return;
-  const std::int64_t sign = range_of(op.src_type).lowest;  // the sign bit and those above it; 0 if unsigned
-  const auto shift = static_cast<int>(std::min<std::uint64_t>(lanes.b[0], 62));
-  const std::int64_t half = op.mode == 1 && sign != 0 ? (std::int64_t{1} << shift) >> 1 : 0;
+  const auto multiply_add = [&](const Lanes<Number>& factor, const Lanes<Number>& term) {
+    for (std::int64_t i = 0; i < lanes.count; ++i) lanes.a[i] = Wrapping<Number>(lanes.a[i]) * factor[i] + term[i];
+  };
   switch (op.code) {
     case And:
       return lanes.map(std::bit_and<>());
     case Or:
       return lanes.map(std::bit_or<>());
     case Not:
-      return lanes.map([](std::int64_t a, std::int64_t) { return ~a; });
-    case ShiftLeft:
-      return lanes.map([shift, sign](std::int64_t a, std::int64_t) { return (a & sign) | (a << shift & ~sign); });
+      return lanes.map([](Number a, Number) { return ~a; });
+    case Abs:
+      return lanes.map([](Number a, Number) { return a > 0 ? a : 0 - Wrapping<Number>(a); });
+    case Div:
+      return lanes.map(quotient<Number>);
+    case Reciprocal:
+      return lanes.map([](Number a, Number) { return quotient<Number>(1, a); });
+    case MulAddDst:
+    case Axpy:
+      return multiply_add(lanes.b, lanes.held);
+    case FusedMulAdd:
+    case MulAddRelu:
+      return multiply_add(lanes.held, lanes.b);
     default:
-      return lanes.map([shift, half](std::int64_t a, std::int64_t) { return (a + half) >> shift; });
+      return shift_lanes(op, lanes);
   }
 }
 
-void finish(const isa::VectorOp& op, const Repeat& repeat, Operands<std::int64_t>& lanes) {
+template <std::integral Number>
+void finish(const isa::VectorOp& op, const Repeat& repeat, Operands<Number>& lanes) {
+  if (is_floating(op.dst_type)) {
+    Lanes<float> floats;
+    std::copy_n(lanes.a.begin(), lanes.count, floats.begin());
+    return repeat.write(op.dst, op.dst_type, floats.data());
+  }
   const bool is_bitwise = op.code == And || op.code == Or || (op.code >= ShiftLeft && op.code <= Not);
   if (op.dst_type != op.src_type || (op.saturation.integers && !is_bitwise)) {
     const IntegerRange range = range_of(op.dst_type);
-    lanes.map([range](std::int64_t a, std::int64_t) { return std::clamp(a, range.lowest, range.highest); });
+    lanes.map([range](Number a, Number) { return std::clamp<Number>(a, range.lowest, range.highest); });
   }
   repeat.write(op.dst, op.dst_type, lanes.a.data());
 }
@@ -137,17 +212,18 @@ void apply_lanes(const isa::VectorOp& op, Byte* ub) {
     if (isa::reads_dst(op.code)) repeat.read(op.dst, op.dst_type, lanes.held.data());
     compute(op, lanes);
     if ((op.code >= AddRelu && op.code <= SubReluCast) || op.code == MulAddRelu) {
-      lanes.map([](Number a, Number) { return larger(a, Number{0}); });
+      lanes.map([](Number a, Number) { return greater_of(a, Number{0}); });
     }
     finish(op, repeat, lanes);
   });
 }
 
-// A NaN is not even unequal to anything.
+// On Atlas A2 a NaN is not even unequal to anything.
 template <class Number>
-bool holds(isa::Comparison comparison, Number a, Number b) {
-  const std::array<bool, 6> outcomes = {(a < b), (a > b), a == b, a <= b, a >= b, a < b || a > b};
-  return outcomes[std::min(index_of(comparison), outcomes.size() - 1)];
+bool holds(const isa::VectorOp& op, Number a, Number b) {
+  const std::array<bool, 6> outcomes = {(a < b), (a > b), a == b,
+                                        a <= b,  a >= b,  op.in_registers ? a != b : a < b || a > b};
+  return outcomes[std::min<std::size_t>(op.mode, outcomes.size() - 1)];
 }
 
 template <class Number>
@@ -162,8 +238,9 @@ void compare_lanes(const isa::VectorOp& op, CoreMemory& memory) {
     repeat.read(op.src0, op.src_type, a.data());
     if (op.code != CompareScalar) repeat.read(op.src1, op.src_type, b.data());
     Byte* bits = results + repeat.index() * isa::lanes_per_repeat(op) / 8;
+    if (isa::writes_whole_repeats(op)) std::fill_n(bits, isa::lanes_per_repeat(op) / 8, 0);
     for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
-      if (repeat.is_active(lane)) store_bit(bits, lane, holds(static_cast<isa::Comparison>(op.mode), a[lane], b[lane]));
+      if (repeat.is_active(lane)) store_bit(bits, lane, holds(op, a[lane], b[lane]));
     }
   });
 }
@@ -171,11 +248,16 @@ void compare_lanes(const isa::VectorOp& op, CoreMemory& memory) {
 }  // namespace
 
 void apply_arithmetic(const isa::VectorOp& op, Byte* ub) {
-  (is_floating(op.src_type) ? apply_lanes<float> : apply_lanes<std::int64_t>)(op, ub);
+  if (op.code == Not && is_floating(op.src_type)) {
+    isa::VectorOp on_bits = op;
+    on_bits.src_type = on_bits.dst_type = op.src_type == DType::Fp32 ? DType::Uint32 : DType::Uint16;
+    return apply_lanes<std::int64_t>(on_bits, ub);
+  }
+  with_number_type(op.src_type, [&]<class Number>(Number) { apply_lanes<Number>(op, ub); });
 }
 
 void apply_compare(const isa::VectorOp& op, CoreMemory& memory) {
-  (is_floating(op.src_type) ? compare_lanes<float> : compare_lanes<std::int64_t>)(op, memory);
+  with_number_type(op.src_type, [&]<class Number>(Number) { compare_lanes<Number>(op, memory); });
 }
 
 }  // namespace npusim::effects

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "sim/units/numbers/arithmetic.h"
 #include "sim/units/unit_effects.h"
@@ -9,6 +10,8 @@ namespace {
 
 using isa::Rounding;
 
+constexpr bool holds_floats(DType type) { return is_floating(type) || is_narrow_float(type); }
+
 // Beyond 53 bits the lost ones are folded into the last that is kept, so that rounding to fp32 still sees them.
 double to_double(std::int64_t value) {
   constexpr std::int64_t exact = std::int64_t{1} << 53;
@@ -18,7 +21,7 @@ double to_double(std::int64_t value) {
 }
 
 void read_doubles(const isa::VectorOp& op, const Repeat& repeat, Lanes<double>& values) {
-  if (is_floating(op.src_type)) {
+  if (holds_floats(op.src_type)) {
     Lanes<float> floats;
     repeat.read(op.src0, op.src_type, floats.data());
     std::copy_n(floats.begin(), repeat.span(), values.begin());
@@ -42,6 +45,18 @@ void cast_to_integers(const isa::VectorOp& op, const Repeat& repeat, Rounding ro
   repeat.write(op.dst, op.dst_type, results.data());
 }
 
+void cast_to_narrow_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding rounding) {
+  const bool keeps_nan = op.saturation.keeps_fp8_nan && op.dst_type != DType::HiFloat8;
+  Lanes<float> values;
+  repeat.read(op.src0, op.src_type, values.data());
+  for (float& value : std::span(values.data(), repeat.span())) {
+    if (saturates_floats(op) && !(keeps_nan && std::isnan(value))) saturate_floats(op.dst_type, &value, 1);
+    value =
+        rounding == Rounding::Hybrid ? round_hybrid(value, op.src_type) : round_to_type(value, op.dst_type, rounding);
+  }
+  repeat.write(op.dst, op.dst_type, values.data());
+}
+
 void cast_to_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding rounding) {
   const bool is_scaled = op.src_type == DType::Int32 && op.dst_type == DType::Fp16;
   const bool is_to_whole = op.src_type == op.dst_type;
@@ -55,7 +70,6 @@ void cast_to_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding roun
     const double scale = is_scaled ? scalar_of<float>(op, DType::Fp16) : 1;
     for (std::int64_t i = 0; i < repeat.span(); ++i) {
       results[i] = is_to_whole ? static_cast<float>(round_to_whole(values[i], rounding) + 0.0)  // never -0
-
                                : round_to_type(values[i] * scale, op.dst_type, is_scaled ? Rounding::None : rounding);
     }
   }
@@ -66,7 +80,9 @@ void cast_to_floats(const isa::VectorOp& op, const Repeat& repeat, Rounding roun
 }  // namespace
 
 void apply_cast(const isa::VectorOp& op, Byte* ub) {
-  const auto cast = is_floating(op.dst_type) ? cast_to_floats : cast_to_integers;
+  const auto cast = is_floating(op.dst_type)       ? cast_to_floats
+                    : is_narrow_float(op.dst_type) ? cast_to_narrow_floats
+                                                   : cast_to_integers;
   Repeats(op, ub).for_each([&](const Repeat& repeat) { cast(op, repeat, static_cast<Rounding>(op.mode)); });
 }
 

@@ -10,12 +10,14 @@
 namespace npusim::effects {
 namespace {
 
-// Elements here have 16 or 32 bits.
+// The usual widths are spelt out, so that they need no call.
 void copy_element(Byte* to, const Byte* from, Bytes element) {
   if (element == 2) {
     store(to, 0, load<std::uint16_t>(from));
-  } else {
+  } else if (element == 4) {
     store(to, 0, load<std::uint32_t>(from));
+  } else {
+    std::memmove(to, from, element);
   }
 }
 
@@ -91,13 +93,12 @@ std::optional<Diagnostic> apply_select(const isa::VectorOp& op, CoreMemory& memo
 void apply_brcb(const isa::VectorOp& op, Byte* ub) {
   const Bytes element = bytes_of(op.src_type);
   for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
-    RepeatBytes given;
-    std::memcpy(given.data(), ub + op.src0.offset + repeat * blocks_per_repeat * element, block_bytes);
+    std::array<Byte, blocks_per_repeat * sizeof(std::uint64_t)> given;
+    std::memcpy(given.data(), ub + op.src0.offset + repeat * blocks_per_repeat * element, given.size());
     for (std::int64_t block = 0; block < blocks_per_repeat; ++block) {
-      const std::uint64_t bits =
-          element == 2 ? load<std::uint16_t>(given.data(), block) * 0x10001U : load<std::uint32_t>(given.data(), block);
+      const std::uint64_t bits = repeated_bits(load<std::uint64_t>(&given[block * element]), element * 8);
       Byte* to = ub + isa::operand_offset(op.dst, repeat, block * block_bytes);
-      for (std::int64_t word = 0; word < block_bytes / 8; ++word) store(to, word, bits << 32 | bits);
+      for (std::int64_t word = 0; word < block_bytes / 8; ++word) store(to, word, bits);
     }
   }
 }

@@ -14,6 +14,35 @@ using enum isa::VectorCode;
 
 constexpr float largest_fp16 = 65504;
 
+// A repeat's result, and the lane of an extreme.
+template <class FindLane>
+void store_whole(const isa::VectorOp& op, Byte* ub, const Repeat& repeat, const Byte* value, FindLane find_lane) {
+  using enum isa::ReduceOrder;
+  const auto order = op.code == WholeSum ? OnlyValue : static_cast<isa::ReduceOrder>(op.mode);
+  const Bytes element = bytes_of(op.dst_type);
+  Byte* to = ub + op.dst.offset + repeat.index() * op.dst.repeat_stride * isa::whole_result_bytes(op);
+  if (order != OnlyIndex) std::memcpy(to + (order == IndexValue ? element : 0), value, element);
+  if (order == OnlyValue) return;
+  const std::uint32_t lane = find_lane();
+  std::memcpy(to + (order == ValueIndex ? element : 0), &lane, order == OnlyIndex ? sizeof(lane) : element);
+}
+
+// Integers are exact in any order.
+void reduce_integers(const isa::VectorOp& op, Byte* ub, const Repeat& repeat) {
+  Lanes<std::int64_t> given;
+  repeat.read(op.src0, op.src_type, given.data());
+  std::int64_t sum = 0;
+  auto best = static_cast<std::uint32_t>(repeat.span() - 1);
+  for (auto lane = static_cast<std::uint32_t>(repeat.span()); lane-- > 0;) {
+    if (!repeat.is_active(lane)) continue;
+    sum += given[lane];
+    if (op.code == WholeMax ? given[lane] >= given[best] : given[lane] <= given[best]) best = lane;
+  }
+  std::array<Byte, sizeof(std::int64_t)> value{};
+  write_integers(op.dst_type, op.code == WholeSum ? &sum : &given[best], value.data(), 1);
+  store_whole(op, ub, repeat, value.data(), [best] { return best; });
+}
+
 class Reduction {
  public:
   Reduction(const isa::VectorOp& op, Byte* ub)
@@ -43,7 +72,9 @@ class Reduction {
     if (is_whole_) {
       total_ += *level;
       if (!is_sum_) note_extreme(repeat, *level);
-      store_whole(repeat, *level);
+      std::array<Byte, sizeof(float)> value{};
+      write_floats(op_.dst_type, level, value.data(), 1);
+      store_whole(op_, ub_, repeat, value.data(), [&] { return first_lane_with(repeat, *level); });
     } else {
       store_groups(repeat, level);
     }
@@ -86,22 +117,12 @@ class Reduction {
     return 0;
   }
 
-  void store_whole(const Repeat& repeat, float value) const {
-    using enum isa::ReduceOrder;
-    const auto order = is_sum_ ? OnlyValue : static_cast<isa::ReduceOrder>(op_.mode);
-    const Bytes element = bytes_of(op_.dst_type);
-    Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
-    if (order != OnlyIndex) write_floats(op_.dst_type, &value, to + (order == IndexValue ? element : 0), 1);
-    if (order == OnlyValue) return;
-    const std::uint32_t lane = first_lane_with(repeat, value);
-    std::memcpy(to + (order == ValueIndex ? element : 0), &lane, order == OnlyIndex ? sizeof(lane) : element);
-  }
-
-  // A group without an active lane leaves its result as it was.
+  // On Atlas A2, a group without an active lane leaves its result as it was.
   void store_groups(const Repeat& repeat, const float* results) const {
     const Bytes element = bytes_of(op_.dst_type);
     const std::int64_t groups = ceil_div(repeat.span(), results_.lanes);
     Byte* to = ub_ + op_.dst.offset + repeat.index() * results_.repeat_pitch;
+    if (isa::writes_whole_repeats(op_)) return write_floats(op_.dst_type, results, to, lanes_ / results_.lanes);
     if (!repeat.has_holes()) return write_floats(op_.dst_type, results, to, groups);
     for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
       const std::int64_t group = lane / results_.lanes;
@@ -127,6 +148,8 @@ class Reduction {
 
 void apply_reduction(const isa::VectorOp& op, CoreMemory& memory) {
   Byte* ub = memory.at(Space::Ub, 0);
+  if (!is_floating(op.src_type))
+    return Repeats(op, ub).for_each([&](const Repeat& repeat) { reduce_integers(op, ub, repeat); });
   Reduction reduction(op, ub);
   Repeats(op, ub).for_each([&](const Repeat& repeat) { reduction.reduce(repeat); });
   if (op.code == WholeSum) memory.result(isa::ResultRegister::Accumulator) = reduction.register_bits();

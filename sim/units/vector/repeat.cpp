@@ -16,7 +16,7 @@ void Repeat::read(const isa::VectorOperand& operand, DType type, std::int64_t* v
 
 void Repeat::write(const isa::VectorOperand& operand, DType type, const Byte* lanes) const {
   const Bytes bytes = bytes_of(type, span_);
-  if (type == DType::Int4) {
+  if (bits_of(type) == 4) {
     for (std::int64_t lane = 0; lane < span_; ++lane) {
       if (is_active(lane)) store_int4(at(operand, lane / 2), lane % 2, load_int4(lanes, lane));
     }
@@ -36,7 +36,7 @@ void Repeat::write(const isa::VectorOperand& operand, DType type, const Byte* la
 
 void Repeat::write(const isa::VectorOperand& operand, DType type, const float* values) const {
   if (operand.block_stride == 1 && !has_holes_) return write_floats(type, values, at(operand, 0), span_);
-  RepeatBytes lanes;
+  RepeatBytes lanes{};
   write_floats(type, values, lanes.data(), span_);
   write(operand, type, lanes.data());
 }

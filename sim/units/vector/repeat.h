@@ -41,11 +41,17 @@ class Repeat {
   }
   void read(const isa::VectorOperand& operand, DType type, float* values) const;
   void read(const isa::VectorOperand& operand, DType type, std::int64_t* values) const;
+  void read(const isa::VectorOperand& operand, DType type, std::uint64_t* values) const {
+    read(operand, type, reinterpret_cast<std::int64_t*>(values));
+  }
 
   // Stores the active lanes.
   void write(const isa::VectorOperand& operand, DType type, const Byte* lanes) const;
   void write(const isa::VectorOperand& operand, DType type, const float* values) const;
   void write(const isa::VectorOperand& operand, DType type, const std::int64_t* values) const;
+  void write(const isa::VectorOperand& operand, DType type, const std::uint64_t* values) const {
+    write(operand, type, reinterpret_cast<const std::int64_t*>(values));
+  }
 
   friend class Repeats;
 
@@ -110,13 +116,24 @@ std::int64_t for_each_kept_lane(const isa::VectorOp& op, const Byte* ub, Visit v
   return kept;
 }
 
-constexpr bool saturates_floats(const isa::VectorOp& op) { return op.saturation.floats && bits_of(op.dst_type) == 16; }
+// Ascend 950 saturates bf16 only as it converts.
+constexpr bool saturates_floats(const isa::VectorOp& op) {
+  if (op.dst_type == DType::Bf16 && op.in_registers && op.code != isa::VectorCode::Cast) return false;
+  return op.saturation.floats && bits_of(op.dst_type) <= 16;
+}
+
+// Calls visit with a value of the host's type that holds every number of `type`.
+template <class Visit>
+void with_number_type(DType type, Visit visit) {
+  if (is_floating(type)) return visit(0.0F);
+  type == DType::Uint64 ? visit(std::uint64_t{0}) : visit(std::int64_t{0});
+}
 
 // The instruction's scalar, as a float or an integer.
 template <class Number>
 Number scalar_of(const isa::VectorOp& op, DType type) {
   const auto bytes = std::bit_cast<std::array<Byte, sizeof(op.scalar)>>(op.scalar);
-  Number value = 0;
+  std::conditional_t<std::is_same_v<Number, float>, float, std::int64_t> value = 0;
   if constexpr (std::is_same_v<Number, float>) {
     read_floats(type, bytes.data(), &value, 1);
   } else {

@@ -26,6 +26,7 @@ constexpr StringLiteral register_prefix = "_ZN6npusim3api3reg";
 constexpr StringLiteral begin_prefix = "_ZN6npusim3api3reg14begin_function";
 constexpr StringLiteral end_prefix = "_ZN6npusim3api3reg12end_function";
 constexpr unsigned deepest_hardware_loop = 4;
+constexpr std::int64_t longest_unrolled_loop = 8;
 constexpr unsigned most_arguments = 64;
 
 Functions with_callers(Functions functions) {
@@ -53,28 +54,38 @@ bool varies_in(const Loop& loop, const Value* value, int depth = 8) {
   return any_of(instruction->operands(), [&](const Value* operand) { return varies_in(loop, operand, depth - 1); });
 }
 
-// A uint16_t that counts from 0 in steps of 1, or any counter between constants, which the compiler can write out.
-bool has_hardware_counter(const Loop& loop) {
+enum class CounterKind : std::uint8_t { Other, Hardware, Short };
+
+// The hardware counts a uint16_t from 0 in steps of 1. The compiler can make any counter between constants into one,
+// and writes a short loop out.
+CounterKind counter_of(const Loop& loop) {
   using namespace PatternMatch;
   const auto* exit = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
   const auto* test = exit != nullptr && exit->isConditional() ? dyn_cast<ICmpInst>(exit->getCondition()) : nullptr;
-  if (test == nullptr || varies_in(loop, test->getOperand(1))) return false;
-  return any_of(loop.getHeader()->phis(), [&](const PHINode& counter) {
-    if (!match(test->getOperand(0), m_ZExtOrSExtOrSelf(m_Specific(&counter)))) return false;
-    const Value* first = counter.getIncomingValueForBlock(loop.getLoopPreheader());
-    if (llvm::isa<Constant>(first) && llvm::isa<Constant>(test->getOperand(1))) return true;
+  if (test == nullptr || !loop.isLoopSimplifyForm() || varies_in(loop, test->getOperand(1))) return CounterKind::Other;
+  for (const PHINode& counter : loop.getHeader()->phis()) {
+    if (!match(test->getOperand(0), m_ZExtOrSExtOrSelf(m_Specific(&counter)))) continue;
+    const auto* first = dyn_cast<ConstantInt>(counter.getIncomingValueForBlock(loop.getLoopPreheader()));
+    if (first == nullptr) break;
+    if (const auto* end = dyn_cast<ConstantInt>(test->getOperand(1))) {
+      return std::abs(end->getSExtValue() - first->getSExtValue()) <= longest_unrolled_loop ? CounterKind::Short
+                                                                                            : CounterKind::Hardware;
+    }
     const Value* next = counter.getIncomingValueForBlock(loop.getLoopLatch());
-    return counter.getType()->isIntegerTy(16) && match(first, m_Zero()) &&
-           match(next, m_TruncOrSelf(m_Add(m_ZExtOrSelf(m_Specific(&counter)), m_One())));
-  });
+    if (counter.getType()->isIntegerTy(16) && first->isZero() &&
+        match(next, m_TruncOrSelf(m_Add(m_ZExtOrSelf(m_Specific(&counter)), m_One()))))
+      return CounterKind::Hardware;
+  }
+  return CounterKind::Other;
 }
 
 // A branch that goes the same way in every pass can be taken out of the loop.
 bool has_branch(const Loop& loop, const LoopInfo& loops) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) {
     const Instruction* branch = block->getTerminator();
-    return !loops.isLoopHeader(block) && branch->getNumSuccessors() > 1 && !llvm::isa<InvokeInst>(branch) &&
-           varies_in(loop, branch->getOperand(0));
+    const Loop* own = loops.getLoopFor(block);
+    return !loops.isLoopHeader(block) && (own == &loop || counter_of(*own) != CounterKind::Short) &&
+           branch->getNumSuccessors() > 1 && !llvm::isa<InvokeInst>(branch) && varies_in(loop, branch->getOperand(0));
   });
 }
 
@@ -97,11 +108,12 @@ void mark_loops(Function& function, const Functions& recorders, const Functions&
   tidy.run(function, analyses);
   const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
   for (Loop* loop : loops.getLoopsInPreorder()) {
-    if (!is_inside(loop) || !loop->isLoopSimplifyForm()) continue;
+    if (!is_inside(loop) || !loop->isLoopSimplifyForm() || counter_of(*loop) == CounterKind::Short) continue;
     unsigned depth = 0;
     for (const Loop* inner : loop->getLoopsInPreorder())
       depth = std::max(depth, inner->getLoopDepth() - loop->getLoopDepth() + 1);
-    const bool is_hardware = depth <= deepest_hardware_loop && has_hardware_counter(*loop) && !has_branch(*loop, loops);
+    const bool is_hardware =
+        depth <= deepest_hardware_loop && counter_of(*loop) == CounterKind::Hardware && !has_branch(*loop, loops);
     note_edge(*loop->getLoopPreheader(), LoopEdge::NewLoop);
     note_edge(*loop->getLoopLatch(), is_hardware ? LoopEdge::NextPass : LoopEdge::NextSoftwarePass);
   }

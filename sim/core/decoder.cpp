@@ -58,8 +58,10 @@ void fill(Decoded& decoded, const isa::Instruction& instruction, const isa::Foot
   decoded.issue_cycles = issue_cycles_of(operation, decoded.kind, machine.timing->scalar);
   const auto* function = std::get_if<isa::VectorFunction>(&operation);
   decoded.program = function != nullptr ? function->program->shared_from_this() : nullptr;
-  if (const std::optional<Cost> cost = decoded.kind == Kind::Compute ? function_costs.of(operation) : std::nullopt) {
-    decoded.cost = *cost;
+  decoded.spills = false;
+  if (const FunctionSchedule* run = decoded.kind == Kind::Compute ? function_costs.of(operation) : nullptr) {
+    decoded.cost = {.occupancy = run->cycles, .bank_conflicts = run->bank_conflicts};
+    decoded.spills = run->most_live_registers > vector_registers;
     decoded.issue_cycles = machine.timing->function.call_cycles;
   } else if (decoded.kind == Kind::Compute) {
     decoded.cost = compute_cost(operation, machine);

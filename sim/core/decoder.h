@@ -29,6 +29,7 @@ struct alignas(64) Decoded {
   Pipe pipe = Pipe::Scalar;
   Kind kind = Kind::Nothing;
   isa::UnitFlag unit_flag = isa::UnitFlag::Off;
+  bool spills = false;  // a vector function that needs more registers than there are
   Cycles issue_cycles = 0;
   isa::Instruction instruction;
   Cost cost;  // a transfer to GM has one only under the unit flag: the port's time, the least that it can take

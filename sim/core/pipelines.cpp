@@ -215,8 +215,10 @@ void Pipelines::finish_transfer(PipeUnit& unit, const GmTiming& timing) {
 }
 
 void Pipelines::complete(PipeUnit& unit, const Decoded& work, const Executed& event) {
-  if (data_.is_active()) data_.execute(work.instruction, event.footprint);
+  // What steers a vector function may be overwritten by it, so observers see UB as the function finds it.
+  if (data_.is_active() && !work.program) data_.execute(work.instruction, event.footprint);
   for (Observer* observer : state_.options.observers) observer->executed(event);
+  if (data_.is_active() && work.program) data_.execute(work.instruction, event.footprint);
   if (work.unit_flag == isa::UnitFlag::Last) {
     // L0C is free once the fixpipe has read it, but full only when the Mmad's results have landed.
     const bool fills = work.pipe == Pipe::Cube;

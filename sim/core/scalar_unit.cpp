@@ -189,8 +189,7 @@ std::uint64_t ScalarUnit::check_and_issue(const isa::Instruction& instruction) {
   } else if (const auto* mutex = std::get_if<isa::Mutex>(&operation)) {
     use_mutex(instruction, *mutex);
   } else if (std::holds_alternative<isa::VectorFunction>(operation)) {
-    // Its addresses were judged as it was recorded.
-    dispatch(decoder_.decode(instruction, isa::footprint_of(operation)));
+    call_function(instruction);
   } else if (const auto* cross_wait = std::get_if<isa::CrossCoreWait>(&operation)) {
     return wait_cross_core(instruction, *cross_wait);
   } else if (const auto* registers = std::get_if<isa::SetRegisters>(&operation)) {
@@ -316,6 +315,22 @@ void ScalarUnit::barrier(const isa::Instruction& instruction, const isa::Barrier
   Moment start = next_moment();
   pipes_.await_completion(start);
   take_step(instruction, start, timing_.sync_issue_cycles);
+}
+
+// Its addresses were judged as it was recorded.
+void ScalarUnit::call_function(const isa::Instruction& instruction) {
+  Decoded& decoded = decoder_.decode(instruction, isa::footprint_of(instruction.operation));
+  if (decoded.spills) {
+    state_.report(
+        {FaultKind::Unmodelled,
+         fmt::format(
+             "this vector function keeps more than {} registers alive at once, so its compiler spills some to UB, "
+             "which takes no time here; split the function or its loop",
+             vector_registers),
+         {Location::of(instruction.source)},
+         Severity::Warning});
+  }
+  dispatch(decoded);
 }
 
 void ScalarUnit::use_mutex(const isa::Instruction& instruction, const isa::Mutex& op) {

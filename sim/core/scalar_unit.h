@@ -53,6 +53,7 @@ class ScalarUnit {
   void set_flag(const isa::Instruction& instruction, const isa::SetFlag& op);
   void wait_flag(const isa::Instruction& instruction, const isa::WaitFlag& op);
   void barrier(const isa::Instruction& instruction, const isa::Barrier& op);
+  void call_function(const isa::Instruction& instruction);
   void use_mutex(const isa::Instruction& instruction, const isa::Mutex& op);
   void set_cross_core(const isa::Instruction& instruction, const isa::CrossCoreSet& op);
   int first_bell(const isa::Instruction& instruction, int id);

@@ -59,7 +59,8 @@ std::string Timeline::messages() const {
   return text;
 }
 
-TestChip::TestChip(const std::vector<std::string>& overrides) : device(load_machine(default_config, overrides)) {}
+TestChip::TestChip(const std::vector<std::string>& overrides, const std::string& config)
+    : device(load_machine(config, overrides)) {}
 
 TensorId TestChip::tensor(Bytes bytes, Storage storage) {
   return tensors_.emplace_back(device.memory().allocate("t" + std::to_string(tensors_.size()), bytes, storage));

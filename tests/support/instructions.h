@@ -71,7 +71,7 @@ class TestChip {
  public:
   using Code = std::function<void()>;
 
-  explicit TestChip(const std::vector<std::string>& overrides = {});
+  explicit TestChip(const std::vector<std::string>& overrides = {}, const std::string& config = "ascend.yaml");
 
   TensorId tensor(Bytes bytes, Storage storage = Storage::None);
   TensorId cached_tensor(Bytes bytes);

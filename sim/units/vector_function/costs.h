@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <unordered_map>
 
-#include "sim/units/cost.h"
+#include "sim/isa/instruction.h"
+#include "sim/units/vector_function/schedule.h"
 
 namespace npusim {
 
@@ -12,12 +12,12 @@ class FunctionCosts {
  public:
   explicit FunctionCosts(const Machine& machine) : machine_(machine) {}
 
-  // For a vector function, and for a call of the memory API on a chip where that is one.
-  std::optional<Cost> of(const isa::Operation& operation);
+  // For a vector function, and for a call of the memory API on a chip where that is one; else null.
+  const FunctionSchedule* of(const isa::Operation& operation);
 
  private:
   const Machine& machine_;
-  std::unordered_map<std::uint64_t, Cost> by_shape_;
+  std::unordered_map<std::uint64_t, FunctionSchedule> by_shape_;
 };
 
 }  // namespace npusim

@@ -42,19 +42,22 @@ Cycles bank_passes(const RegisterOp& op, const UbBanks& banks) {
 // Cycles, by the source line that they are down to.
 class Blame {
  public:
-  void add(SourceLine line, Cycles cycles) {
+  void add(const RegisterOp& op, Cycles cycles) {
     total_ += cycles;
-    auto known = std::ranges::find(lines_, line, &std::pair<SourceLine, Cycles>::first);
-    if (known == lines_.end()) known = lines_.insert(known, {line, 0});
-    known->second += cycles;
+    auto known = std::ranges::find_if(lines_, [&](const Share& share) { return share.op->source == op.source; });
+    if (known == lines_.end()) known = lines_.insert(known, {&op, 0});
+    known->cycles += cycles;
   }
   Cycles total() const { return total_; }
-  SourceLine worst() const {
-    return lines_.empty() ? SourceLine() : std::ranges::max(lines_, {}, &std::pair<SourceLine, Cycles>::second).first;
-  }
+  const RegisterOp* worst() const { return std::ranges::max(lines_, {}, &Share::cycles).op; }
 
  private:
-  std::vector<std::pair<SourceLine, Cycles>> lines_;
+  struct Share {
+    const RegisterOp* op;
+    Cycles cycles;
+  };
+
+  std::vector<Share> lines_;
   Cycles total_ = 0;
 };
 
@@ -76,6 +79,10 @@ class Scheduler {
 
   FunctionSchedule run() {
     for (int i = 0; i < std::ssize(ops_); ++i) {
+      if (ops_[i].steps == 0) {
+        rename(i);
+        continue;
+      }
       dispatch(i);
       if (ops_[i].timing == RegisterClass::Barrier) {
         raise_barrier(i);
@@ -136,6 +143,15 @@ class Scheduler {
     has_looped_ = true;
   }
 
+  void rename(int index) {
+    Limit usable;
+    for (const isa::Value value : ops_[index].sources) {
+      if (value != 0) usable.not_before(values_[value].usable);
+    }
+    for (const isa::Value value : ops_[index].results) values_[value].usable = usable;
+    for (const isa::Value value : ops_[index].sources) read(value, index, usable);
+  }
+
   void take(Earliest& places) {
     dispatched_.not_before(places.top());
     places.pop();
@@ -184,14 +200,14 @@ class Scheduler {
     end_.not_before(done);
     if (reaches_ub(op.timing)) accesses_done_[stores ? 1 : 0].not_before(done);
     for (const isa::Value value : op.results) values_[value].usable = {last + use, index};
-    for (const isa::Value value : op.sources) read(value, started);
-    for (const isa::Value value : op.results) read(value, started);
+    for (const isa::Value value : op.sources) read(value, index, started);
+    for (const isa::Value value : op.results) read(value, index, started);
   }
 
-  void read(isa::Value value, const Limit& started) {
+  void read(isa::Value value, int index, const Limit& started) {
     ValueState& state = values_[value];
     state.last_read.not_before(started);
-    if (state.last_reader != started.after || !std::exchange(state.holds_register, false)) return;
+    if (state.last_reader != index || !std::exchange(state.holds_register, false)) return;
     --live_;
     freed_.push({state.last_read.time + timing_.free_cycles, state.last_read.after});
   }
@@ -220,8 +236,8 @@ class Scheduler {
         for (Cycles i = 0; i < interval; ++i)
           held_[time + i] |= (i < port_cycles ? ports : 0) | (is_slow ? slow_unit << side : 0);
         const FunctionBound bound = port == ub_port ? FunctionBound::Ub : FunctionBound::Port;
-        blames_[index_of(bound)].add(op.source, port_cycles * (takes_both ? 2 : 1));
-        if (is_slow) blames_[index_of(FunctionBound::SlowUnit)].add(op.source, interval);
+        blames_[index_of(bound)].add(op, port_cycles * (takes_both ? 2 : 1));
+        if (is_slow) blames_[index_of(FunctionBound::SlowUnit)].add(op, interval);
         if (rate.ports == 1) single_port_cycles_[port == ub_port ? 1 + only : 0] += port_cycles;
         return time;
       }
@@ -237,13 +253,14 @@ class Scheduler {
     cycles[index_of(FunctionBound::Ub)] =
         std::max({cycles[index_of(FunctionBound::Ub)], single_port_cycles_[1], single_port_cycles_[2]});
     const auto* worst = std::ranges::max_element(cycles);
+    result_.port_cycles = *worst;
     if (static_cast<double>(*worst) < bounding_share * static_cast<double>(end_.time)) {
       for (int index = end_.after; index >= 0 && steps_[index].ready.after >= 0; index = steps_[index].ready.after) {
         const Limit& ready = steps_[index].ready;
         const int blamed = ready.reason == FunctionBound::Barrier ? ready.barrier
                            : ready.reason == FunctionBound::Chain ? ready.after
                                                                   : index;
-        blames_[index_of(ready.reason)].add(ops_[blamed].source, ready.time - steps_[ready.after].start);
+        blames_[index_of(ready.reason)].add(ops_[blamed], ready.time - steps_[ready.after].start);
       }
       // Chains are exposed by whatever keeps passes from overlapping.
       FunctionBound bound = FunctionBound::Chain;
@@ -256,9 +273,9 @@ class Scheduler {
     }
     const Cycles overhead = timing_.head_cycles + timing_.drain_cycles;
     result_.bound_cycles = std::max(*worst, overhead);
-    if (*worst < overhead) return;
+    if (*worst <= overhead) return;
     result_.bound = static_cast<FunctionBound>(worst - cycles.begin());
-    result_.line = blames_[index_of(result_.bound)].worst();
+    result_.culprit = static_cast<int>(blames_[index_of(result_.bound)].worst() - ops_.data());
   }
 
   const std::vector<RegisterOp>& ops_;

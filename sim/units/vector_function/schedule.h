@@ -7,6 +7,8 @@
 
 namespace npusim {
 
+inline constexpr std::int64_t vector_registers = 32;  // that code can name
+
 enum class FunctionBound : std::uint8_t {
   Port,          // the two ports that compute
   SlowUnit,      // Exp, Ln, Div and Sqrt
@@ -20,9 +22,10 @@ enum class FunctionBound : std::uint8_t {
 struct FunctionSchedule {
   Cycles cycles = 0;
   Cycles bank_conflicts = 0;
+  Cycles port_cycles = 0;  // of the busiest resource
   FunctionBound bound = FunctionBound::Overhead;
   Cycles bound_cycles = 0;  // that are down to it
-  SourceLine line;          // that adds the most to those
+  int culprit = -1;         // an instruction of the source line that adds the most to those
   std::int64_t most_live_registers = 0;
 };
 

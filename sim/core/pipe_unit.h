@@ -63,7 +63,9 @@ class PipeUnit : public sc_core::sc_module {
     return {free_at_, {Cause::InOrder, step(holder_)}};
   }
 
-  void await_completion(Moment& moment, Cause cause) const { moment.not_before(drained_at_, cause, step(drainer_)); }
+  void await_completion(Moment& moment, Cause cause, Cycles then = 0) const {
+    moment.not_before(drained_at_ + then, cause, step(drainer_));
+  }
 
   void start(Cycles time) {
     front().start = time;

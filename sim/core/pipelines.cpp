@@ -38,7 +38,8 @@ Pipelines::Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchSta
       moved_(std::move(moved)),
       unit_flags_(state.machine.l0c_bytes),
       mutexes_(state.machine.architecture().mutexes),
-      flag_cycles_(state.machine.timing->sync.flag_cycles) {
+      flag_cycles_(state.machine.timing->sync.flag_cycles),
+      barrier_cycles_(state.machine.timing->sync.vector_barrier_cycles) {
   for (const Pipe pipe : {Pipe::Mte1, Pipe::Mte2, Pipe::Mte3, Pipe::Vector, Pipe::Cube, Pipe::Fixpipe}) {
     if (!isa::has_pipe(core.kind, pipe)) continue;
     const std::string label(name_of(pipe));
@@ -81,7 +82,8 @@ bool Pipelines::step(PipeUnit& unit) {
   if (kind == Kind::CrossCoreWait) return step_cross_core_wait(unit, next);
   Moment start = unit.reached();
   if (kind != Kind::Wait) {
-    if (kind != Kind::Nothing) unit.await_completion(start, Cause::Drain);
+    const bool is_vector_barrier = kind == Kind::Barrier && unit.pipe() == Pipe::Vector;
+    if (kind != Kind::Nothing) unit.await_completion(start, Cause::Drain, is_vector_barrier ? barrier_cycles_ : 0);
     step_sync(unit, next, {}, start);
     return true;
   }
@@ -167,7 +169,7 @@ bool Pipelines::step_work(PipeUnit& unit, const QueuedInstruction& next) {
 
   Moment start = unit.reached();
   const Cycles reached = start.time;
-  if (next.follows_barrier) unit.await_completion(start, Cause::AutoSync);
+  if (next.follows_barrier) unit.await_completion(start, Cause::AutoSync, barrier_cycles_);
   unit.signals.clear();
   if (has_unit_flag)
     unit_flags_.follow(l0c_of(footprint, work.pipe), work.pipe, work.cost.occupancy, start, unit.signals);

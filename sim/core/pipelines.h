@@ -60,6 +60,7 @@ class Pipelines : public sc_core::sc_module {
   bool is_advancing_ = false;
   unsigned awaiting_others_ = 0;  // pipes that stand at a cross-core wait
   Cycles flag_cycles_;
+  Cycles barrier_cycles_;
   unsigned awake_ = 0;  // pipes that may be able to move
   std::array<Flag, pipe_count * pipe_count * isa::event_ids> flags_;
 };

@@ -45,14 +45,16 @@ class Planner {
   // A few tiles for each block, so that its loads, arithmetic and stores overlap, unless that would make them small.
   std::int64_t default_tile_a(std::int64_t tile_r, std::int64_t blocks) const {
     constexpr std::int64_t tiles_per_block = 4;
-    constexpr std::int64_t least_elements = 4096;
+    // Fewer do not hide a tile's scalar code. Ragged lines go one by one, which takes long enough already.
+    constexpr std::int64_t least_elements = 12288;
+    constexpr std::int64_t least_ragged_elements = 4096;
     const std::int64_t share = round_up(ceil_div(view_.outer * view_.inner, blocks), least_tile_a());
     // A short line costs as much as a burst does, however few its elements.
     constexpr std::int64_t least_line = 32;
     const std::int64_t line = std::min(tile_r, view_.length);
     const bool is_ragged = view_.inner == 1 && bytes_of(type_, line) % block_bytes != 0;
     const std::int64_t wanted = std::max(
-        {share / tiles_per_block, least_elements / (is_ragged ? std::max(line, least_line) : line), least_tile_a()});
+        {share / tiles_per_block, is_ragged ? least_ragged_elements / std::max(line, least_line) : least_elements / line, least_tile_a()});
     const std::int64_t most =
         largest_that_fits(std::min(share, wanted), [&](std::int64_t a) { return fits(a, tile_r); });
     return even_piece(share, most, most < view_.inner ? grain_within(most) : view_.inner);

@@ -2,6 +2,7 @@
 
 // What the built-in kernels' planners share.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -52,6 +53,9 @@ Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraf
 inline constexpr Bytes block_worth_bytes = 4 * kibibyte;
 // Splitting a sum over cores is worth its barrier and second pass if it takes this much off each.
 inline constexpr Bytes merge_worth_bytes = 192 * kibibyte;
+
+// The longer of two units' times. Of tilings with one roof, the one that asks less of the other unit has more slack.
+inline double roof_of(double first, double second) { return std::max(first, second) + std::min(first, second) / 10; }
 
 // The bytes of whole lines that hold a port as long as one row of a matrix does, when it is loaded as NZ or stored.
 // `alignment` divides the address of every row.

@@ -79,7 +79,7 @@ bool fits(const Schedule& s, const Machine& machine) {
   });
 }
 
-// The busiest core's time at its port's rate and a repeat a cycle. It leaves out L2 and HBM, which limit all alike.
+// The busiest core's time at its port's rate and a repeat a cycle, or HBM's at its peak.
 double roofline_cycles(Schedule s, const Machine& machine) {
   // What an instruction and a tile are worth at the least, in repeats.
   constexpr std::int64_t instruction_repeats = 25;
@@ -102,9 +102,17 @@ double roofline_cycles(Schedule s, const Machine& machine) {
 
   const std::int64_t cores = std::min({s.workers(), machine.vector_cores, s.tasks()});
   const std::int64_t tiles = ceil_div(s.tasks(), cores) * s.tiles_in(s.rows_of(0).size());
-  // Shares are read once more, for their totals.
-  const double totals = s.shares() > 1 ? tiles * std::max(move, work / 2) + merge_worth_bytes / port : 0;
-  return tiles * std::max(move, work) + 2 * move + totals + cores * block_worth_bytes / port;
+  const Bytes product_row = bytes_of(DType::Fp32, s.product_pitch());
+  const double products = s.uses_cube ? vectors_per_cube * tile.lines * stored_row_bytes(product_row, product_row) /
+                                            machine.path(Path::L0cToGm).bytes_per_cycle
+                                      : 0;
+  const double scan = tiles * std::max({move, work, products});
+  const double fetch = bytes_of(s.type, s.elements()) * machine.clock_mhz / machine.hbm_gb_per_s / 1e3;
+  const double ends = 2 * move + cores * block_worth_bytes / port;
+  if (s.shares() == 1) return ends + roof_of(scan, fetch);
+  // Shares are first read for their totals, and each then loads those of the ones before it.
+  const Bytes totals = bytes_of(s.sum_type(), s.shares() * s.carry_pitch());
+  return ends + roof_of(tiles * std::max(move, work / 2), fetch) + (merge_worth_bytes + totals) / port + scan;
 }
 
 // Tries the sizes that were not given, and keeps the schedule with the lowest roofline.

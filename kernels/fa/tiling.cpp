@@ -15,7 +15,9 @@ constexpr BlockSize usual_size{128, 512};
 constexpr std::int64_t usual_preload = 2;
 constexpr std::int64_t usual_chunk = 8192;
 constexpr std::int64_t usual_tile = 128;
-constexpr std::int64_t least_keys_to_split = 2048;
+constexpr std::int64_t least_elements_to_split = 2048 * 256;  // of one head's K and V
+
+constexpr std::int64_t few_steps = 8;
 
 constexpr std::int64_t least_chunk = 256;
 // One flag id for each and one for Q make the six that the vendor's docs leave to a kernel.
@@ -193,7 +195,7 @@ Arrangement arrange(const Batch& batch, const Settings& given, const std::option
   if (metadata) return following(batch, *metadata, given, machine);
   std::optional<Arrangement> best;
   // The usual choices come first, and another has to promise a clear gain.
-  constexpr double clear_gain = 0.9;
+  constexpr double clear_gain = 0.95;
   const auto consider = [&](Arrangement other) {
     if (!best || roofline_cycles(other, machine) < clear_gain * roofline_cycles(*best, machine))
       best = std::move(other);
@@ -203,8 +205,14 @@ Arrangement arrange(const Batch& batch, const Settings& given, const std::option
     const Program p = divide_memories(grid, given, machine);
     require_legal(p, machine);
     consider(scheduled(grid, p, given.integer_or("split_kv", index_of(Splitting::IfWorthwhile)), given, machine));
-    if (!given.has("split_kv") && p.skv >= least_keys_to_split) {
+    if (!given.has("split_kv") && p.skv * (p.head_dim + p.head_dim_v) >= least_elements_to_split) {
       consider(scheduled(grid, p, index_of(Splitting::Always), given, machine));
+      // With few steps for each core, shorter ones share out more evenly and fill the pipeline sooner.
+      const bool has_few_steps = grid.work().blocks < few_steps * machine.cube_cores && !given.has("block_kv");
+      for (BlockSize fine = size; has_few_steps && (fine.keys /= 2) >= usual_tile;) {
+        const Grid finer(batch, fine);
+        consider(scheduled(finer, divide_memories(finer, given, machine), index_of(Splitting::Always), given, machine));
+      }
     }
     const bool is_scarce = grid.work().row_blocks < given.integer_or("blocks", machine.cube_cores);
     if (given.has("block_q") || !is_scarce || size.rows <= fractal_rows) return std::move(*best);

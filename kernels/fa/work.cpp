@@ -62,10 +62,13 @@ double roofline_cycles(const Arrangement& arrangement, const Machine& machine) {
       at_peak(Path::GmToL1, work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
                                 work.q_rows * row_bytes(p.head_dim) + work.scores * row_bytes(p.tile) / p.tile);
   const double stores = at_peak(Path::L0cToGm, Moved(p, work).from_l0c);
-  const double vector = 2 * vector_cycles(work);
+  // Each pass also waits for the one before, and a step's scalar code and flags are worth this many repeats.
+  constexpr double step_repeats = 1000;
+  const double vector = 2 * vector_cycles(work) + step_repeats * work.blocks;
   const double roof = std::max({loads, stores, cube_cycles(p, work, machine), vector});
   // The first step passes through every unit in turn.
-  const double fill = (loads + stores + vector) / std::max<std::int64_t>(1, work.blocks);
+  const double fill =
+      (loads + stores + cube_cycles(p, work, machine) + vector) / std::max<std::int64_t>(1, work.blocks);
   const double waves = std::max(1.0, static_cast<double>(arrangement.balance.busy_cores) / machine.cube_cores);
   return waves * (roof + fill) +
          at_peak(Path::GmToUb, (p.slots > 0 ? merge_worth_bytes : 0) + p.blocks * block_worth_bytes);

@@ -110,10 +110,7 @@ double roofline_cycles(const Schedule& s, const Machine& machine) {
     const double feed = at_peak(Path::L1ToL0a, round_up(m, fractal_rows) * depth * s.element_bytes()) +
                         at_peak(Path::L1ToL0b, round_up(n, fractal_rows) * depth * s.element_bytes());
     const double multiply = std::max(feed, cube_cycles(s, machine, m, n, depth)) + store(m, n);
-    const double loads = load(m, n) * depth / slice;
-    // Of two tiles with one roof, the one that asks less of the other unit has more slack.
-    constexpr double slack = 0.1;
-    return std::max(multiply, loads) + slack * std::min(multiply, loads);
+    return roof_of(multiply, load(m, n) * depth / slice);
   };
   const double first = sum_over_first_task(s, tile);
   const double mean = sum_over_problem(s, tile) * s.shares() / s.tasks();
@@ -121,8 +118,10 @@ double roofline_cycles(const Schedule& s, const Machine& machine) {
   const std::int64_t m = std::min(s.m, s.l1_m);
   const std::int64_t n = std::min(s.n, s.l1_n);
   // The first slice's load overlaps nothing, and the shares of a split are read again after a barrier.
-  const double merged =
-      s.reduces() ? merge_worth_bytes + 1.0 * s.batch * s.m * s.n * s.shares() * out_bytes / s.blocks : 0;
+  const double merged = s.reduces()
+                            ? merge_worth_bytes + s.shares() * block_worth_bytes +
+                                  1.0 * s.batch * s.m * s.n * s.shares() * out_bytes / (vectors_per_cube * s.blocks)
+                            : 0;
   return first + (rounds - 1) * mean + std::min(load(m, n), cube_cycles(s, machine, m, n, slice)) + store(m, n) / 2 +
          at_peak(Path::GmToUb, merged + static_cast<double>(s.blocks * block_worth_bytes));
 }

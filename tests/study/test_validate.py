@@ -1,9 +1,11 @@
 """validate and calibrate, on tables whose errors are known because the times in them come from the simulator."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
+STREAM = Path(__file__).parent / "programs" / "stream.asc"
 KNOWN = {"kernel": "elementwise", "schedule": "known", "tiling": "buffers=2"}
 
 
@@ -107,6 +109,11 @@ def test_a_row_that_cannot_run_is_reported_and_the_rest_are_assessed(npusim, tab
     ("kernel,time_us,schedule\nload,5,rank\n", "needs a 'group'"),
     ("kernel,time_us,Param\nload,5,shape=8x8\n", "has 'Param' but no 'params'"),
     ("kernel,time_us,version\nload,5,2\n", "version"),
+    ("program,time_us\nabsent.asc,5\n", "absent.asc: no such program"),
+    ("program,time_us,launch\nt.csv,5,1.5\n", "expected a whole number"),
+    ("program,time_us,params\nt.csv,5,m=1\n", "a program takes no 'params'"),
+    ("program,time_us,defines\nt.csv,5,A=1\n", "'defines' needs a source"),
+    ("program,time_us,arguments\nt.csv,5,1\n", "has 'arguments' but no 'args'"),
 ])
 def test_a_bad_table_is_named(npusim, tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
@@ -175,6 +182,9 @@ def test_a_fit_for_several_chips_writes_a_config_for_each(npusim, table, tmp_pat
     (("--fit", "memory.hbm.efficiency=0.5:2"), "within 0.1:1"),
     (("--fit", "memory.ub.size_bytes"), "a size or a count"),
     (("--fit", "memory.hbm.bandwidth_gb_per_s"), "differs between the rows' chips"),
+    (("--fit", "launch.start_ns", "--leave-out", "papr"), "did you mean 'paper'"),
+    (("--fit", "launch.start_ns", "--leave-out", "*"), "no row is left"),
+    (("--fit", "launch.start_ns", "--leave-out-each", "--source", "lab"), "two sources or more"),
     (("--fit", "launch.start_ns", "--output", "table.csv"), "would replace"),
 ])
 def test_a_bad_fit_is_named_and_writes_nothing(npusim, table, tmp_path, args, message):
@@ -198,3 +208,54 @@ def test_a_key_is_fitted_within_narrow_bounds(npusim, tmp_path):
     npusim("calibrate", write_table(tmp_path / "t.csv", rows), "--holdout", 0, "--set", f"{key}=0.75", "--fit",
            f"{key}=0.75:0.77")
     assert npusim.json("validate", "t.csv", "--config", "calibrated.yaml")["overall"]["mean_error"] < 0.002
+
+
+def test_a_programs_row_is_timed_as_exec_would(npusim, tmp_path):
+    # The buffer is too large to keep its bytes unasked, and it steers the second launch, which steers the third.
+    rows = [{"program": STREAM, "defines": "TILE=8192", "args": "256 2", "launch": launch, "l2": l2, "time_us": 1}
+            for l2 in ("", "cold") for launch in range(3)]
+    result = npusim.json("validate", write_table(tmp_path / "t.csv", rows))
+    runs = [npusim.json("exec", STREAM, "--define", "TILE=8192", "--l2", l2, "--", 256, 2) for l2 in ("warm", "cold")]
+    cycles = [launch["cycles"] for run in runs for launch in run["launches"]]
+    assert [row["run"]["cycles"] for row in result["rows"]] == cycles and len(set(cycles[:3])) == 3
+    assert list(result["schedules"]["known"]["kernels"]) == ["stream"]
+
+
+def test_a_program_that_ends_before_its_launch_is_reported(npusim, tmp_path):
+    rows = [{"program": STREAM, "defines": "-DTILE=8192", "args": args, "launch": 3, "time_us": 1} for args in ("8 1", "")]
+    done = npusim("validate", write_table(tmp_path / "t.csv", rows), status=2)
+    assert "t.csv:2: 'launch' is 3, but the program ended with status 0 after 3 launches" in done.stderr
+    assert "status 3 after 0 launches" in done.stderr and "streaming" not in done.stdout
+
+
+def test_a_table_of_kernels_may_use_a_programs_column_names_for_notes(npusim, tmp_path):
+    row = {**KNOWN, "params": "shape=4096", "program": "bench 2", "launch": "Monday", "time_us": 1}
+    assert "not read: 'program', 'launch'" in npusim("validate", write_table(tmp_path / "t.csv", [row])).stderr
+
+
+@pytest.fixture
+def three_sources(npusim, tmp_path):
+    """Two sources agree on a constant, and the third does not."""
+    rows = []
+    for source, ns in (("a", 900), ("b", 900), ("odd", 2000)):
+        problems = [{**KNOWN, "source": source, "params": f"shape={n}"} for n in (4096, 65536)]
+        rows += measured(npusim, problems, "--set", f"launch.completion_ns={ns}")
+    return write_table(tmp_path / "table.csv", rows)
+
+
+def test_calibrate_leaves_out_a_whole_source(npusim, three_sources):
+    result = npusim.json("calibrate", three_sources, "--fit", "launch.completion_ns", "--leave-out", "odd")
+    assert result["held_out"]["ids"] == ["row5", "row6"]
+    assert result["keys"]["launch.completion_ns"]["after"] == pytest.approx(900, rel=0.02)
+
+
+def test_each_source_is_judged_by_a_fit_that_did_not_see_it(npusim, three_sources):
+    fit = ("calibrate", three_sources, "--fit", "launch.completion_ns")
+    result = npusim.json(*fit, "--leave-out-each")
+    assert len(result["fitted"]["ids"]) == len(result["held_out"]["ids"]) == 6
+    for source in ("a", "odd"):
+        alone = npusim.json(*fit, "--leave-out", source)
+        key = "launch.completion_ns"
+        assert result["keys"][key]["without"][source] == alone["keys"][key]["after"]
+        assert result["held_out"]["after"]["schedules"]["known"]["sources"][source] == alone["held_out"]["after"]["overall"]
+    assert "known of odd" in npusim(*fit, "--leave-out-each").stdout

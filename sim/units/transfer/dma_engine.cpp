@@ -16,6 +16,7 @@ Bytes local_bytes_of(const isa::Operation& operation, const isa::Pattern& local)
 
 Bytes request_bytes_of(const isa::Operation& operation, const Machine& machine) {
   if (std::holds_alternative<isa::Nd2NzCopy>(operation)) return machine.timing->dma.nd2nz_request_bytes;
+  if (std::holds_alternative<isa::Fixpipe>(operation)) return machine.timing->memory.sector_bytes;
   return machine.l2_line_bytes;
 }
 

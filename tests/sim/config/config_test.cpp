@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/yaml.h"
+#include "sim/config/timing.h"
 #include "tests/support/scratch.h"
 
 namespace npusim::testing {
@@ -31,16 +32,40 @@ TEST(Config, TheShippedChipsHaveTheirDocumentedCoresClocksAndCaches) {
     const Machine machine = load_machine(name);
     return std::tuple(machine.cube_cores, machine.vector_cores, machine.clock_mhz, machine.l2_bytes / mebibyte);
   };
-  EXPECT_EQ(shipped_configs().size(), 5);
+  EXPECT_EQ(shipped_configs().size(), 7);
   EXPECT_EQ(summary("ascend.yaml"), std::tuple(24, 48, 1850, 192));
   EXPECT_EQ(summary("ascend910b1.yaml"), std::tuple(24, 48, 1850, 192));
   EXPECT_EQ(summary("ascend910b2.yaml"), std::tuple(24, 48, 1800, 192));
   EXPECT_EQ(summary("Ascend910B3"), std::tuple(20, 40, 1800, 192));
   EXPECT_EQ(summary("ascend910b4.yaml"), std::tuple(20, 40, 1650, 96));
+  EXPECT_EQ(summary("ascend950pr"), std::tuple(32, 64, 1650, 128));
+  EXPECT_EQ(summary("ascend950dt"), std::tuple(32, 64, 1650, 128));
+}
+
+TEST(Config, AFileKeepsTheArchitectureThatItExtends) {
+  EXPECT_THAT(error_in("architecture: dav-3510"), HasSubstr("write 'extends: ascend950pr.yaml'"));
+  const ScratchFolder folder;
+  EXPECT_EQ(load_machine(folder.write("my.yaml", "extends: ascend950dt.yaml")).generation, Generation::A950);
+}
+
+TEST(Config, AKeyOfTheOtherArchitectureIsRefused) {
+  EXPECT_THAT(error_in("sync: {pair_cycles: 5}"), AllOf(HasSubstr("my.yaml:1"), HasSubstr("has no such part")));
+  EXPECT_THAT(error_in("extends: ascend950pr.yaml\npaths: {l1_to_gm: {issue_cycles: 5}}"),
+              HasSubstr("has no such part"));
+}
+
+TEST(Config, AValueIsAssumedUntilAnotherLineSetsIt) {
+  const auto is_assumed = [](const Machine& machine) {
+    return std::ranges::count(machine.timing->assumed_keys, "sync.cross_core_cycles") > 0;
+  };
+  const ScratchFolder folder;
+  EXPECT_TRUE(is_assumed(load_machine("ascend910b4")));
+  EXPECT_FALSE(is_assumed(load_machine(folder.write("my.yaml", "sync: {cross_core_cycles: 300}"))));
+  EXPECT_TRUE(is_assumed(load_machine(folder.write("my.yaml", "sync: {cross_core_cycles: 300}  # [assumed]"))));
 }
 
 TEST(Config, TheBaseConfigSetsEveryKey) {
-  // Besides its version and name.
+  // Besides its version, name and architecture.
   EXPECT_EQ(count_values(YamlNode::load("configs/ascend.yaml")) - 3, config_values(load_machine()).size());
 }
 
@@ -73,7 +98,10 @@ TEST(Config, KeysOfEarlierReleasesStillOpen) {
   const ScratchFolder folder;
   const auto path =
       folder.write("my.yaml", "launch: {mixed_start_ns: 500, cold_mixed_start_ns: 15000}\nchip: {clock_mhz: 900}");
-  EXPECT_EQ(load_machine(path).clock_mhz, 900);
+  EXPECT_EQ(load_machine(
+                path, {"memory.l2.write_cost=0.9", "memory.hbm.same_line_bytes=130", "dma.fixpipe_request_bytes=128"})
+                .clock_mhz,
+            900);
 }
 
 TEST(Config, AFileSavedOnWindowsReadsTheSame) {

@@ -39,7 +39,7 @@ TEST(Pipes, TheCompilersBarrierSeparatesDependentVectorInstructions) {
     return adds[1].start - adds[0].start;
   };
   // The first one writes up to 0x24000.
-  EXPECT_EQ(gap(0x23FE0), 86);
+  EXPECT_EQ(gap(0x23FE0), 86 + 4);  // the pipe idles after a barrier
   EXPECT_EQ(gap(0x24000), 64);
 }
 

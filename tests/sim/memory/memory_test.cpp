@@ -107,8 +107,8 @@ double streaming_rate(TestChip& chip, TensorId tensor, std::int64_t blocks, Byte
 
 TEST(GlobalMemory, AllCoresTogetherReadHbmAtItsMeasuredRate) {
   TestChip chip;
-  // Silicon read 302 MB in a launch of 215.8 us.
-  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1400, 70);
+  // Silicon read 302 MB in a launch of 215.8 us, and each further pass took 204 us.
+  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1440, 50);
 }
 
 TEST(GlobalMemory, AllCoresTogetherReadL2AtItsMeasuredRate) {
@@ -137,7 +137,54 @@ TEST(GlobalMemory, OneCoreReadsL2AtItsPortsRateAndHbmMoreSlowly) {
   constexpr double port_gb_per_s = 128 * 1.85;
   TestChip chip;
   EXPECT_NEAR(streaming_rate(chip, chip.cached_tensor(4 * mebibyte), 1, 4 * mebibyte), port_gb_per_s, 6);
-  EXPECT_LT(streaming_rate(chip, chip.tensor(4 * mebibyte), 1, 4 * mebibyte), 0.8 * port_gb_per_s);
+  EXPECT_NEAR(streaming_rate(chip, chip.tensor(4 * mebibyte), 1, 4 * mebibyte), 78 * 1.85, 5);
+}
+
+TEST(GlobalMemory, AStoreToLinesThatL2LacksRunsAtHbmsPace) {
+  TestChip chip;
+  const isa::BlockCopy store = copy(gm(chip.tensor(mebibyte)), in(Space::Ub), 64 * kibibyte);
+  const auto stores = chip.run_vector([&] {
+                            issue(store);
+                            issue(store);
+                          })
+                          .on(Pipe::Mte3, "DataCopy");
+  EXPECT_NEAR(stores[0].done - stores[0].start, 971, 30);
+  EXPECT_NEAR(stores[1].end - stores[1].start, 65536.0 / 108, 10);
+}
+
+TEST(GlobalMemory, ShortCopiesFollowEachOtherNoFasterThanTheEnginesFloor) {
+  TestChip chip;
+  const TensorId x = chip.cached_tensor(mebibyte);
+  const auto loads = chip.run_vector([&] {
+                           for (Bytes at = 0; at < 1024; at += 128) issue(copy(in(Space::Ub, at), gm(x, at), 128));
+                         })
+                         .on(Pipe::Mte2, "DataCopy");
+  EXPECT_NEAR((loads.back().start - loads.front().start) / 7.0, 20.6, 1);
+}
+
+TEST(GlobalMemory, CoresTakeTurnsOnOneLine) {
+  const auto cycles = [](Bytes apart) {
+    TestChip chip;
+    const TensorId x = chip.cached_tensor(mebibyte);
+    const auto read = [&] {
+      for (int i = 0; i < 13; ++i) {
+        issue(copy(in(Space::Ub), gm(x, isa::running_core->place.block * apart), block_bytes));
+        issue(isa::Barrier{Pipe::Mte2});
+      }
+    };
+    return chip.run_vector(read, 20).last_done();
+  };
+  // Silicon takes about 9 us at 1650 MHz for 256 such reads.
+  EXPECT_NEAR(cycles(0), 14850, 1200);
+  EXPECT_LT(cycles(line), 4500);
+}
+
+TEST(GlobalMemory, TheFixpipeWritesATileInItsMeasuredTime) {
+  TestChip chip;
+  const isa::Fixpipe tile{
+      .dst = gm(chip.cached_tensor(mebibyte)), .m = 128, .n = 128, .src_strip_pitch = 128, .dst_pitch = 128};
+  const Step step = chip.run_cube([&] { issue(tile); }).on(Pipe::Fixpipe, "Fixpipe").at(0);
+  EXPECT_NEAR(step.end - step.start, 817, 16);
 }
 
 TEST(GlobalMemory, AnIsolatedLoadFromL2FollowsTheMeasuredCurve) {

@@ -103,7 +103,7 @@ memory:
   saturation_sharpness: 2.5       # [fitted]
 
 dma:
-  min_cycles: 20               # [measured] the shortest that a transfer to or from GM holds its pipe
+  min_cycles: 21               # [measured] the shortest that a transfer to or from GM holds its pipe
   outstanding_requests: 90     # [fitted] of one engine; a request is at most one line
   outstanding_bytes: 38912     # [measured] one core streams 78 B a cycle from HBM
   nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces

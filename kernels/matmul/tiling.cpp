@@ -168,9 +168,10 @@ class Chooser {
   }
 
   // Slices grow until their rows are whole lines and they are long enough to hide a load's latency, or until L1 or
-  // the split stops them. False if none fits.
+  // the split stops them. Past half a line, a share must still have enough of them to overlap. False if none fits.
   bool deepen_slices() {
     constexpr Bytes ample_slice_bytes = 96 * kibibyte;
+    constexpr std::int64_t enough_slices = 6;
     std::optional<Schedule> deepest;
     for (Schedule s = next_; const std::int64_t depth : depths_) {
       s.l1_k = std::max(depth, l0_k_.value_or(0));
@@ -178,6 +179,8 @@ class Chooser {
       s.l0_k = l0_k_.value_or(deepest_part(s));
       if (!smallest_) smallest_ = s;
       if (!fits(s, machine_) || (deepest && s.shares() < deepest->shares())) break;
+      const bool are_few = s.k < enough_slices * s.l1_k * s.shares();
+      if (deepest && are_few && deepest->l1_k * s.element_bytes() >= gm_line_bytes / 2) break;
       deepest = s;
       if (s.l1_k * s.element_bytes() >= gm_line_bytes && s.l1_a_bytes() + s.l1_b_bytes() >= ample_slice_bytes) break;
     }

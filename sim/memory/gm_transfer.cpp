@@ -36,7 +36,7 @@ GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const M
   const double partial_cycles = static_cast<double>(outcome.partial_pieces) *
                                 (request.writes ? dma.partial_write_cycles : dma.partial_read_cycles);
   const auto held = [&](Bytes moved, double engine_cycles) {
-    return std::max<double>(dma.min_cycles, path.issue_cycles + std::max(moved / path.bytes_per_cycle, engine_cycles));
+    return path.issue_cycles + std::max(moved / path.bytes_per_cycle, engine_cycles);
   };
   demand.own_cycles = held(port_bytes, std::max(request_cycles, buffer_cycles) + partial_cycles);
   const double request_fill = static_cast<double>(bytes) / static_cast<double>(demand.requests * request.request_bytes);
@@ -73,8 +73,12 @@ GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& 
       greater * std::pow(1 + std::pow(static_cast<float>(lesser / greater), sharpness), 1 / sharpness));
 
   const double waited = cycles - demand.own_cycles;
-  GmTiming timing{
-      .occupancy = std::max<Cycles>(1, std::llround(cycles)), .latency = demand.latency, .traffic = demand.traffic};
+  // The engine's floor holds up the next transfer, but not this one's data.
+  const Cycles moving = std::max<Cycles>(1, std::llround(cycles));
+  const Cycles occupancy = std::max(moving, machine.timing->dma.min_cycles);
+  GmTiming timing{.occupancy = occupancy,
+                  .latency = std::max<Cycles>(0, moving + demand.latency - occupancy),
+                  .traffic = demand.traffic};
   timing.losses.contention = static_cast<Cycles>(waited * (1 - demand.hbm_waste));
   timing.losses.short_bursts = static_cast<Cycles>(demand.own_cycles - demand.ideal_cycles + waited * demand.hbm_waste);
   return timing;

@@ -104,7 +104,7 @@ class CaseKernel : public Kernel {
     }
     const Settings params = Settings::resolve(info_.params, overrides.params, "parameter");
     if (std::ranges::any_of(steps_, &Step::is_operator)) {
-      describe_operators(params);
+      describe_operators(params, overrides.generation);
     } else {
       const Machine any_chip{.generation = overrides.generation};
       describe_kernels(prepared({any_chip, DType::Fp16, params}, {}));
@@ -172,11 +172,11 @@ class CaseKernel : public Kernel {
   }
 
   // Without a chip there is no tiling, and so no kernel yet.
-  void describe_operators(const Settings& params) {
+  void describe_operators(const Settings& params, Generation generation) {
     for (const Step& step : steps_) {
       const YamlNode node = with_params(step.node, params);
       if (step.is_operator()) {
-        const Operator& code = operator_of(step, node, defines_of(step, node, {}));
+        const Operator& code = operator_of(step, node, defines_of(step, node, {}), generation);
         info_.summary += fmt::format("{} ({})", code.entry(), code.identity());
         if (root_.find("steps") == nullptr) info_.name = code.entry();
       } else {
@@ -203,8 +203,9 @@ class CaseKernel : public Kernel {
     return defines;
   }
 
-  const Operator& operator_of(const Step& step, const YamlNode& node, const Assignments& defines) const {
-    return operators_.try_emplace(std::pair(step.prefix, defines), node, folder_, defines).first->second;
+  const Operator& operator_of(const Step& step, const YamlNode& node, const Assignments& defines,
+                              Generation generation) const {
+    return operators_.try_emplace({step.prefix, defines, generation}, node, folder_, defines, generation).first->second;
   }
 
   void add_launch(const Step& step, const Problem& problem, const Assignments& compiled, SharedTensors& tensors,
@@ -212,8 +213,9 @@ class CaseKernel : public Kernel {
     const YamlNode node = with_params(step.node, problem.params);
     const Assignments defines = defines_of(step, node, compiled);
     tensors.begin_launch(step.prefix);
-    CaseFile file = step.is_operator() ? operator_of(step, node, defines).launch(node, problem, tensors)
-                                       : read_kernel_launch(node, tensors);
+    CaseFile file = step.is_operator()
+                        ? operator_of(step, node, defines, problem.machine.generation).launch(node, problem, tensors)
+                        : read_kernel_launch(node, tensors);
     file.has_padded_tensors = step.is_operator();
     file.step_name = step.prefix;
     file.generation = problem.machine.generation;
@@ -274,7 +276,7 @@ class CaseKernel : public Kernel {
   Assignments defines_;
   TilingSpace tune_;
   KernelInfo info_;
-  mutable std::map<std::pair<std::string, Assignments>, Operator> operators_;
+  mutable std::map<std::tuple<std::string, Assignments, Generation>, Operator> operators_;
   mutable KernelShelf shelf_;
   mutable std::map<std::string, Preparation> preparations_;
 };
@@ -287,12 +289,13 @@ std::shared_ptr<const npusim::Kernel> npusim::load_case(const std::filesystem::p
   return std::make_shared<cases::CaseKernel>(YamlNode::load(path), path, overrides);
 }
 
-std::shared_ptr<const npusim::Kernel> npusim::load_case(const YamlNode& root, const std::string& name) {
-  return std::make_shared<cases::CaseKernel>(root, name, CaseOverrides{});
+std::shared_ptr<const npusim::Kernel> npusim::load_case(const YamlNode& root, const std::string& name,
+                                                        Generation generation) {
+  return std::make_shared<cases::CaseKernel>(root, name, CaseOverrides{.generation = generation});
 }
 
-npusim::OperatorNames npusim::names_of_operator(const YamlNode& root) {
-  const cases::Operator loaded(root, std::filesystem::current_path(), {});
+npusim::OperatorNames npusim::names_of_operator(const YamlNode& root, Generation generation) {
+  const cases::Operator loaded(root, std::filesystem::current_path(), {}, generation);
   OperatorNames names;
   for (const auto& input : loaded.definition().inputs) names.inputs.push_back(input.name);
   for (const auto& output : loaded.definition().outputs) names.outputs.push_back(output.name);

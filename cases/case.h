@@ -23,7 +23,7 @@ struct CaseOverrides {
 std::shared_ptr<const Kernel> load_case(const std::filesystem::path& path, const CaseOverrides& overrides = {});
 
 // The same for a case that is in no file. Its paths start from the working folder.
-std::shared_ptr<const Kernel> load_case(const YamlNode& root, const std::string& name);
+std::shared_ptr<const Kernel> load_case(const YamlNode& root, const std::string& name, Generation generation);
 
 // In the order of the operator's definition.
 struct OperatorNames {
@@ -32,6 +32,6 @@ struct OperatorNames {
   std::vector<std::string> attributes;
 };
 // Of the `operator` of such a case. Throws InputError.
-OperatorNames names_of_operator(const YamlNode& root);
+OperatorNames names_of_operator(const YamlNode& root, Generation generation);
 
 }  // namespace npusim

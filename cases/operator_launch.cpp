@@ -12,6 +12,7 @@
 #include "cases/operator_types.h"
 #include "cases/vendor_types.h"
 #include "compiler/sdk.h"
+#include "compiler/tokens.h"
 #include "host/platform.h"
 #include "runtime/compiled_kernel.h"
 
@@ -312,6 +313,17 @@ class CallReader {
   std::optional<CallTensors> inferred_shapes_;
 };
 
+// Then the vendor's build gives the kernel none of the host's classes.
+bool defines_a_registered_struct(const std::string& kernel_sources, const operators::Tiling& tiling) {
+  const std::vector<std::string_view> tokens = compiler::tokenize(kernel_sources);
+  const auto is_defined = [&](const auto& registered) {
+    const std::array<std::string_view, 2> definition = {registered.second, "{"};
+    return !std::ranges::search(tokens, definition).empty();
+  };
+  return std::ranges::count(tokens, "REGISTER_TILING_DEFAULT") > 0 &&
+         std::ranges::any_of(tiling.registered, is_defined);
+}
+
 HostChoices choices_of(const Definition& definition, const operators::Tiling& tiling) {
   HostChoices choices{.operator_type = definition.type,
                       .workspace_bytes = static_cast<Bytes>(tiling.workspace_bytes),
@@ -326,7 +338,8 @@ HostChoices choices_of(const Definition& definition, const operators::Tiling& ti
 
 }  // namespace
 
-Operator::Operator(const YamlNode& launch, const fs::path& case_folder, const Assignments& defines) {
+Operator::Operator(const YamlNode& launch, const fs::path& case_folder, const Assignments& defines,
+                   Generation generation) {
   const fs::path path = existing_path(launch.at("operator"), case_folder, fs::file_type::directory);
   const std::vector<fs::path> includes = paths_in(launch.find("include"), case_folder, fs::file_type::directory);
   const YamlNode* type = launch.find("type");
@@ -335,16 +348,20 @@ Operator::Operator(const YamlNode& launch, const fs::path& case_folder, const As
   const std::string type_name(type != nullptr ? trimmed(type->text()) : "");
   const double patience = patience_in(launch);
   blaming(launch, [&] {
-    host_ = std::make_unique<operators::OperatorHost>(operators::Folder(path, includes), type_name, options, patience);
+    host_ = std::make_unique<operators::OperatorHost>(operators::Folder(path, includes, generation), type_name, options,
+                                                      patience);
     const Definition& definition = host_->definition();
     const auto or_type = [&](const std::string& name) { return name.empty() ? definition.type : name; };
     kernel_ = host_->folder().kernel(or_type(definition.kernel_file), or_type(definition.kernel_entry));
     kernel_includes_ = host_->folder().kernel_includes();
     flat_tree_ = host_->folder().flat_tree();
+    options_ = build_options(host_->folder(), definition.type);
   });
 }
 
-std::string Operator::identity() const {
+std::string Operator::identity() const { return compiler::digest({host_->identity(), kernel_sources()}); }
+
+std::string Operator::kernel_sources() const {
   std::string texts;
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(kernel_.file.parent_path()), {})) {
     std::error_code absent;
@@ -352,11 +369,11 @@ std::string Operator::identity() const {
       texts += read_file(path, operators::largest_source);
     }
   }
-  return compiler::digest({host_->identity(), texts});
+  return texts;
 }
 
 CaseFile Operator::launch(const YamlNode& launch, const Problem& problem, SharedTensors& tensors) const {
-  CaseFile file{.root = launch, .folder = tensors.folder(), .source = kernel_.file};
+  CaseFile file{.root = launch, .folder = tensors.folder(), .source = kernel_.file, .auto_sync = options_.auto_sync};
   read_common_keys(file);
   const Definition& definition = host_->definition();
   const operators::Tiling tiling = CallReader(*host_, launch, problem, tensors).read(file);
@@ -375,6 +392,8 @@ CaseFile Operator::launch(const YamlNode& launch, const Problem& problem, Shared
   file.blocks = tiling.blocks;
   file.tiling_key = tiling.key;
   file.host = choices_of(definition, tiling);
+  if (!tiling.registered.empty() && defines_a_registered_struct(kernel_sources(), tiling))
+    file.host->declarations.clear();
   file.host->flat_tree = flat_tree_;
   for (CaseArgument& argument : file.arguments) {
     for (const CaseArgument& tensor : tensors_of(argument)) file.marks_control |= is_set(tensor.node, "control");

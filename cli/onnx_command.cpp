@@ -36,7 +36,7 @@ class OnnxCommand : public Command {
     if (absolute_ >= 0) request_.absolute_tolerance = absolute_;
     mapping::LaunchCache& cache = graph_.start();
 
-    request_.import.bindings = rules::Bindings(bindings_);
+    request_.import.bindings = rules::Bindings(bindings_, cache.machine().generation);
     const model::ModelRun run = model::run_model(request_, cache);
 
     graph_.write(model_views(cache.machine(), run, rows_));

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <ranges>
 #include <set>
 #include <sstream>
 
 #include "base/text.h"
-#include "compiler/tokens.h"
 
 namespace npusim::compiler {
 namespace {
@@ -22,29 +20,49 @@ constexpr std::size_t longest_line = 400;
 
 struct Family {
   std::string_view name;
-  std::string_view prefixes;  // of its calls and types
-  std::string_view headers;   // parts of their paths
+  std::string_view prefixes;  // of its calls and types; a $ ends a whole name
+  std::string_view headers;   // how folders or files in their paths begin
 };
 
 constexpr Family unsupported_families[] = {
-    {"sorting", "Sort Extract Concat TopK GetSort"},
-    {"earlier chips", "RpSort16 MrgSort4 Proposal VectorPadding LoadData3DParamsV1 LoadDataUnzip LoadUnzipIndex"},
-    {"the softmax and normalisation library", "SoftMax Softmax SimpleSoftMax LogSoftMax LayerNorm RmsNorm BatchNorm"},
-    {"the quantisation library", "AscendQuant AscendDequant AscendAntiQuant"},
-    {"communication between chips (HCCL), which is out of scope", "Hccl HCCL_ GetHccl Mc2", "hccl"},
+    {"what only earlier chips have",
+     "RpSort16 MrgSort4 Proposal VectorPadding LoadData3DParamsV1 LoadDataUnzip LoadUnzipIndex"},
+    {"communication between chips (HCCL), which is out of scope", "Hccl HCCL_ GetHccl Mc2", "hccl shmem"},
     {"the convolution classes, which are out of scope",
      "Conv2D Conv3D Conv2d Conv3d ConvType ConvFormat ConvApi ConvBackprop ConvCommonApi",
-     "conv2d conv3d conv_backprop"},
-    {"lists of tensors", "ListTensorDesc TensorDesc"},
+     "conv2d conv3d conv_backprop kernel_operator_conv2d"},
     {"the vendor's operator libraries", "aclnn aclop aclmdl aclCreate"},
-    {"later chips", "MicroAPI Reg Simt FixpipeParamsArch3510 FixpipeParamsC310 NdDma MultiCopy"},
+    {"SIMT, which is not modelled",
+     "Simt __simt_ LAUNCH_BOUND __launch_bounds__ threadIdx blockDim gridDim dim3 asc_syncthreads", "simt_api/"},
+    {"the tensor API, which is not modelled", "Te$", "tensor_api/"},
+    {"the C API (asc_*), which is not modelled", "asc_", "c_api/"},
     {"raw CCE data intrinsics and PTO, which is built on them; both are out of scope",
      "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ img2col vadd vmul vsub vdiv vmax vmin vexp vconv vcadd "
      "vcmax vector_dup __tf__ __cce_get_tile_ptr",
      "pto/"},
 };
 
+// They are declared only when compiling for that chip.
+constexpr std::string_view ascend950_prefixes =
+    "MicroAPI Reg$ RegTensor MaskReg __VEC_SCOPE__ __simd_ asc_vf_call Mutex FixpipeParamsArch3510 FixpipeParamsC310 "
+    "NdDma MultiCopy";
+
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool starts_with_any(std::string_view name, std::string_view prefixes) {
+  return std::ranges::any_of(split(prefixes, ' '), [whole = std::string(name) + '$'](const std::string& prefix) {
+    return whole.starts_with(prefix);
+  });
+}
+
+const Family* family_of_header(std::string_view header) {
+  for (const Family& family : unsupported_families) {
+    for (const std::string& part : split(family.headers, ' ')) {
+      if (has("/" + std::string(header), "/" + part)) return &family;
+    }
+  }
+  return nullptr;
+}
 
 // The name that an error of Clang says is unknown, or nothing.
 std::string_view unknown_name(std::string_view message) {
@@ -64,12 +82,8 @@ std::string_view unknown_name(std::string_view message) {
 std::string cause_of(std::string_view message, Setting setting) {
   const bool is_case = setting == Setting::Case;
   if (has(message, "file not found")) {
-    for (const Family& family : unsupported_families) {
-      for (const auto part : std::views::split(family.headers, ' ')) {
-        if (has(message, std::string_view(part.begin(), part.end())))
-          return fmt::format("npusim leaves out {}", family.name);
-      }
-    }
+    if (const Family* family = family_of_header(message.substr(1)))
+      return fmt::format("npusim leaves out {}", family->name);
     return fmt::format("a header is missing; name its folder {}",
                        setting == Setting::Program ? "with -I" : "under 'include' in the case file");
   }
@@ -84,9 +98,12 @@ std::string cause_of(std::string_view message, Setting setting) {
   if (is_case && name.starts_with("DTYPE_")) {
     return fmt::format("{} comes from the argument of that name; rename one, or set it under 'defines'", name);
   }
+  if (starts_with_any(name, ascend950_prefixes)) {
+    return fmt::format("'{}' belongs to Ascend 950, which {} selects", name,
+                       setting == Setting::Program ? "--npu-arch=dav-3510" : "--config ascend950pr");
+  }
   for (const Family& family : unsupported_families) {
-    const auto starts_name = [&](std::string_view prefix) { return name.starts_with(prefix); };
-    if (std::ranges::any_of(tokenize(family.prefixes), starts_name)) {
+    if (starts_with_any(name, family.prefixes)) {
       return fmt::format("'{}' is not supported: npusim leaves out {}", name, family.name);
     }
   }
@@ -111,6 +128,8 @@ std::string source_line(const std::string& place) {
 }
 
 }  // namespace
+
+bool is_left_out(std::string_view header) { return family_of_header(header) != nullptr; }
 
 std::string explain_errors(std::string_view compiler_output, Setting setting) {
   std::string causes;

@@ -49,7 +49,7 @@ void Services::open(const Work& work) {
     Settings::resolve(kernel->info().params, fixed, "parameter");
     Settings::resolve(kernel->info().tiling_keys, work.tiling, "tiling key");
   } else if (work.kind == Work::Kind::Case && !cases_.contains(work.target)) {
-    cases_.emplace(work.target, load_case(work.target));
+    cases_.emplace(work.target, load_case(work.target, {.generation = cache_.machine().generation}));
   } else if (work.kind == Work::Kind::Onnx && !models_.contains(work.target)) {
     models_.emplace(work.target, model::load_model(work.target));
   }

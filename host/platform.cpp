@@ -14,6 +14,8 @@ std::string platform_of(const Machine& machine, Bytes free_bytes) {
   std::string name = machine.name;
   std::erase(name, ' ');
   name.copy(platform.soc_name, sizeof(platform.soc_name) - 1);
+  platform.architecture = machine.architecture().number;
+  platform.clock_mhz = static_cast<std::uint64_t>(machine.clock_mhz);
   platform.cube_cores = machine.cube_cores;
   platform.vector_cores = machine.vector_cores;
   std::ranges::copy(

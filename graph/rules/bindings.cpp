@@ -102,20 +102,21 @@ std::string operator_case(const Call& call, const OperatorNames& names,
 // A case's input and output tensors stand for the call's, in order.
 class Bindings::Target {
  public:
-  Target(const std::string& type, std::string path) : path_(std::move(path)) {
+  Target(const std::string& type, std::string path, Generation generation)
+      : path_(std::move(path)), generation_(generation) {
     if (!std::filesystem::is_directory(path_)) {
       root_ = YamlNode::load(path_);
-      kernel_ = load_case(path_);
+      kernel_ = load_case(path_, {.generation = generation});
       return;
     }
     // The folder's one operator may stand for a type of another name.
     const std::string folder = fmt::format("operator: {}\n", yaml_scalar(path_));
     try {
       header_ = fmt::format("{}type: {}\n", folder, yaml_scalar(type));
-      names_ = names_of_operator(YamlNode::parse(header_, path_));
+      names_ = names_of_operator(YamlNode::parse(header_, path_), generation);
     } catch (const InputError&) {
       header_ = folder;
-      names_ = names_of_operator(YamlNode::parse(header_, path_));
+      names_ = names_of_operator(YamlNode::parse(header_, path_), generation);
     }
   }
 
@@ -169,7 +170,7 @@ class Bindings::Target {
     mapping::LaunchCache& cache = call.operators.cache();
     if (!kernel_) {
       const std::string text = header_ + operator_case(call, names_, expected);
-      if (!by_case_.contains(text)) by_case_[text] = load_case(YamlNode::parse(text, path_), "operator");
+      if (!by_case_.contains(text)) by_case_[text] = load_case(YamlNode::parse(text, path_), "operator", generation_);
       return cache.plan({by_case_.at(text)}, path_);
     }
     const mapping::PlannedLaunch& by_default = cache.plan({kernel_}, path_);
@@ -186,6 +187,7 @@ class Bindings::Target {
   }
 
   std::string path_;
+  Generation generation_;
   YamlNode root_;  // these two of a case file
   std::shared_ptr<const Kernel> kernel_;
   std::string header_;  // these three of an operator folder, which gets a case for each distinct call
@@ -193,7 +195,7 @@ class Bindings::Target {
   std::map<std::string, std::shared_ptr<const Kernel>> by_case_;
 };
 
-Bindings::Bindings(const std::vector<std::string>& options) {
+Bindings::Bindings(const std::vector<std::string>& options, Generation generation) {
   for (const std::string& option : options) {
     const std::size_t equals = option.find('=');
     if (equals == std::string::npos || equals == 0 || equals + 1 == option.size())
@@ -202,7 +204,7 @@ Bindings::Bindings(const std::vector<std::string>& options) {
     Binding& binding = bindings_[lower_case(type.substr(type.rfind('.') + 1))];
     if (binding.target) throw InputError(fmt::format("--bind names {} twice", in_quotes(type)));
     binding = {"--bind " + option,
-               std::make_shared<Target>(type.substr(type.rfind('.') + 1), option.substr(equals + 1))};
+               std::make_shared<Target>(type.substr(type.rfind('.') + 1), option.substr(equals + 1), generation)};
   }
 }
 

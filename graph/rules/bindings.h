@@ -15,7 +15,7 @@ class Bindings {
  public:
   Bindings() = default;
   // Each is TYPE=PATH, of a case file or an operator folder. Throws InputError.
-  explicit Bindings(const std::vector<std::string>& options);
+  Bindings(const std::vector<std::string>& options, Generation generation);
 
   bool has(const std::string& type) const;
 

@@ -12,7 +12,9 @@ using namespace npusim::host;
 
 namespace {
 
-enum MemoryIndex : std::uint8_t { l2_index = 4, hbm_index = 6 };
+enum MemoryIndex : std::uint8_t { l2_index = 4, ub_index, hbm_index };
+// On Ascend 950 ACL's figure for UB leaves out the least that SIMT code takes as its cache.
+constexpr std::uint64_t simt_cache_bytes = 32 << 10;
 
 aclError require_device(const AclCall& call, std::int64_t device) {
   if (device == 0) return ACL_SUCCESS;
@@ -100,6 +102,10 @@ aclError aclrtGetDeviceInfo(std::uint32_t device, aclrtDevAttr attribute, std::i
       return answer(call, value, chip.cube_cores);
     case ACL_DEV_ATTR_VECTOR_CORE_NUM:
       return answer(call, value, chip.vector_cores);
+    case ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE:
+      return answer(call, value, chip.memory_bytes[ub_index] - (chip.is_ascend950() ? simt_cache_bytes : 0));
+    case ACL_DEV_ATTR_NPU_ARCH:
+      return answer(call, value, chip.architecture);
     case ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE:
       return answer(call, value, chip.memory_bytes[hbm_index]);
     case ACL_DEV_ATTR_L2_CACHE_SIZE:

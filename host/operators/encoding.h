@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, is_optional, is_list, types,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, type, inputs, outputs, attributes, other_chips, kernel_file,
                                    kernel_entry, has_tiling, infers_shapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTensor, type, format, has_shape, shape, origin_shape, data)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, task, platform, type, inputs, outputs, attributes, is_deterministic)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, task, platform, configs, type, inputs, outputs, attributes, is_deterministic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructDeclaration, file, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tiling, blocks, key, workspace_bytes, data, clears_outputs, written_struct,
                                    registered, structs)

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "compiler/compile_errors.h"
 #include "compiler/tokens.h"
 
 namespace npusim::operators {
@@ -24,12 +25,12 @@ constexpr std::size_t most_ancestors = 4;
 constexpr std::size_t most_sources = 2000;
 constexpr const char* flat_root = "/npusim-flat-tree";
 // Where "../" starts from. It cannot be op_kernel/ itself, which Clang would drop from the search as a duplicate.
+// From a folder such as arch35/, "../../" starts one level below it.
 constexpr const char* flat_start = "-";
 
-// Folders and files for other chips, or for other parts of the vendor's stack.
-const Patterns foreign = {"*arch35*",   "*arch38*", "*arch31*", "*arch20*",   "ascend950*",
-                          "ascend310*", "op_api",   "aclnn*",   "fallback*",  "framework",
-                          "op_graph",   "config",   "tests",    "*_plugin.*", "*aicpu*"};
+// Folders and files for chips that npusim lacks, or for other parts of the vendor's stack.
+const Patterns foreign = {"*arch38*",  "*arch31*", "*arch20*", "ascend310*", "op_api",     "aclnn*", "fallback*",
+                          "framework", "op_graph", "config",   "tests",      "*_plugin.*", "*aicpu*"};
 
 void append(Paths& paths, const Paths& more) {
   for (const fs::path& path : more) {
@@ -46,21 +47,6 @@ Paths joined_paths(std::initializer_list<Paths> lists) {
 std::set<fs::path> entries_of(const fs::path& folder) {
   std::error_code unreadable;
   return {fs::directory_iterator(folder, unreadable), {}};
-}
-
-void add_sources(const fs::path& folder, int depth, Paths& sources) {
-  for (const fs::path& path : entries_of(folder)) {
-    std::error_code absent;
-    if (matches_any(foreign, path.filename()) || sources.size() >= most_sources) continue;
-    if (is_directory(path, absent) && depth > 0) add_sources(path, depth - 1, sources);
-    if (is_regular_file(path, absent) && matches_any({".cpp", ".cc"}, path.extension())) append(sources, {path});
-  }
-}
-
-Paths sources_under(const Paths& folders, int depth = 3) {
-  Paths sources;
-  for (const fs::path& folder : folders) add_sources(folder, depth, sources);
-  return sources;
 }
 
 std::string plain_name(std::string_view name) {
@@ -88,7 +74,8 @@ uid_t owner_of(const fs::path& path) {
 
 }  // namespace
 
-Folder::Folder(fs::path path, Paths more_includes) : path_(std::move(path)), more_includes_(std::move(more_includes)) {
+Folder::Folder(fs::path path, Paths more_includes, Generation generation)
+    : path_(std::move(path)), more_includes_(std::move(more_includes)), generation_(generation) {
   for (const char* part : {"op_host", "op_kernel"}) {
     if (std::error_code absent; is_directory(path_ / part, absent)) continue;
     throw InputError(
@@ -100,6 +87,41 @@ Folder::Folder(fs::path path, Paths more_includes) : path_(std::move(path)), mor
     ancestors_.push_back(folder);
     if (exists(folder / ".git", absent)) break;
   }
+}
+
+// A later chip shares an earlier one's sources, unless it has a folder of its own beside them.
+bool Folder::is_foreign(const fs::path& path) const {
+  const std::string name = path.filename();
+  const bool has_own_beside = std::ranges::any_of(names_of(generation_).folders, [&](std::string_view own) {
+    std::error_code absent;
+    return is_directory(path.parent_path() / own, absent);
+  });
+  for (const Architecture& other : architectures) {
+    for (const std::string_view folder : names_of(other.generation).folders) {
+      if (other.generation > generation_ && name.find(folder) != std::string::npos) return true;
+      if (other.generation < generation_ && name == folder && has_own_beside) return true;
+    }
+  }
+  return matches_any(foreign, name);
+}
+
+bool Folder::is_chips_own(const fs::path& source) const {
+  return std::ranges::count(names_of(generation_).folders, source.parent_path().filename().string()) > 0;
+}
+
+void Folder::add_sources(const fs::path& folder, int depth, Paths& sources) const {
+  for (const fs::path& path : entries_of(folder)) {
+    std::error_code absent;
+    if (is_foreign(path) || sources.size() >= most_sources) continue;
+    if (is_directory(path, absent) && depth > 0) add_sources(path, depth - 1, sources);
+    if (is_regular_file(path, absent) && matches_any({".cpp", ".cc"}, path.extension())) append(sources, {path});
+  }
+}
+
+Paths Folder::sources_under(const Paths& folders, int depth) const {
+  Paths sources;
+  for (const fs::path& folder : folders) add_sources(folder, depth, sources);
+  return sources;
 }
 
 // Anyone may have put a common/ into /tmp, and what is found here is compiled and run.
@@ -144,13 +166,17 @@ Paths Folder::host_includes() const {
 }
 
 Paths Folder::kernel_includes() const {
+  // A project that keeps its operators in kernels/ copies all their sources into one folder.
+  const Paths siblings = path_.parent_path().filename() == "kernels" ? existing(neighbours(), {"op_kernel"}) : Paths();
   return joined_paths({more_includes_,
                        existing({path_}, {"op_kernel"}),
                        {fs::path(flat_root) / flat_start},
                        existing(ancestors_, {"common/op_kernel", "common/inc", "common/inc/op_kernel",
                                              "common/include/kernel", "common/include/op_kernel", "common/include",
                                              "utils/inc/kernel", "utils/inc", "third_party/catlass/include"}),
-                       opbase({"include", "include/op_common", "pkg_inc", "pkg_inc/op_common"})});
+                       opbase({"include", "include/op_common", "pkg_inc", "pkg_inc/op_common"}),
+                       {fs::path(flat_root) / flat_start / "op_host"},
+                       siblings});
 }
 
 // The other operators of its family, and then those of the repository's other families.
@@ -212,6 +238,8 @@ Paths Folder::host_sources(const std::string& type) const {
       return token.starts_with("IMPL_OP") || token.starts_with("REGISTER_") || token.starts_with("REG_");
     });
   });
+  // Of two registrations the later one counts.
+  std::ranges::stable_partition(sources, [&](const fs::path& source) { return !is_chips_own(source); });
   return sources;
 }
 
@@ -229,6 +257,7 @@ Paths Folder::spare_sources(const Paths& headers) const {
 
 KernelSource Folder::kernel(const std::string& file_name, const std::string& entry_name) const {
   Paths files = sources_under(existing(joined_paths({{path_}, dependencies()}), {"op_kernel"}), 1);
+  std::ranges::stable_partition(files, [&](const fs::path& file) { return is_chips_own(file); });
   const auto others = std::ranges::stable_partition(
       files, [&](const fs::path& file) { return plain_name(file.stem().string()) == plain_name(file_name); });
   for (const fs::path& file : files) {
@@ -240,11 +269,24 @@ KernelSource Folder::kernel(const std::string& file_name, const std::string& ent
                                in_quotes(entry_name)));
 }
 
+Paths Folder::build_files() const {
+  Paths files = {path_ / "CMakeLists.txt", path_ / "op_host/CMakeLists.txt", path_ / "op_kernel/CMakeLists.txt"};
+  for (const fs::path& folder : existing(ancestors_, {"scripts/kernel/binary_config"})) {
+    files.push_back(folder / "ascendc_config.json");
+  }
+  std::erase_if(files, [](const fs::path& file) {
+    std::error_code absent;
+    return !is_regular_file(file, absent);
+  });
+  return files;
+}
+
 std::string origin_of_missing_header(std::string_view compiler_output) {
   const std::size_t end = compiler_output.find("' file not found");
   if (end == std::string_view::npos) return "";
   const std::size_t first = compiler_output.rfind('\'', end - 1) + 1;
   const std::string header(compiler_output.substr(first, end - first));
+  if (compiler::is_left_out(header)) return "";
   const std::pair<Patterns, const char*> origins[] = {
       {{"log/log.h", "op_common/*", "util/*", "atvoss/*", "op_host/*_util.h", "op_host/util/*", "op_host/tiling_base_*",
         "op_kernel/*_util*.h", "infershape_*_util.h"},

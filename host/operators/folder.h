@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "host/operators/chips.h"
+
 namespace npusim::operators {
 
 using Paths = std::vector<std::filesystem::path>;
@@ -20,9 +22,10 @@ struct KernelSource {
 class Folder {
  public:
   // `more_includes` come first, and may be whole checkouts of opbase. Throws InputError if it is no operator's folder.
-  Folder(std::filesystem::path path, Paths more_includes);
+  Folder(std::filesystem::path path, Paths more_includes, Generation generation);
 
   const std::filesystem::path& path() const { return path_; }
+  Generation generation() const { return generation_; }
   Paths host_includes() const;
   Paths kernel_includes() const;
   // For Clang's -ivfsoverlay: the flat tree in which the vendor's build compiles kernels, where "../other/x.h" is in
@@ -35,16 +38,23 @@ class Folder {
   Paths spare_sources(const Paths& headers) const;
   // By names in any of the usual spellings: ScaleRows, scale_rows. Throws InputError.
   KernelSource kernel(const std::string& file_name, const std::string& entry_name) const;
+  // The files that may give its kernel's compiler options.
+  Paths build_files() const;
 
  private:
   // Each of these under each root, if it is there and belongs to the operator's owner.
   Paths existing(const Paths& roots, std::initializer_list<const char*> names) const;
   Paths opbase(std::initializer_list<const char*> names) const;
+  Paths sources_under(const Paths& folders, int depth = 3) const;
+  void add_sources(const std::filesystem::path& folder, int depth, Paths& sources) const;
+  bool is_foreign(const std::filesystem::path& path) const;
+  bool is_chips_own(const std::filesystem::path& source) const;
   Paths neighbours() const;
   Paths dependencies() const;
 
   std::filesystem::path path_;
   Paths more_includes_;
+  Generation generation_;
   Paths ancestors_;  // the nearest first, up to its repository's root
 };
 

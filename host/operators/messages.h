@@ -58,7 +58,8 @@ struct Call {
   enum class Task : std::uint8_t { Describe, InferTypes, InferShapes, Tile };
 
   Task task = Task::Describe;
-  std::string platform;  // the bytes of an NpusimPlatform
+  std::string platform;              // the bytes of an NpusimPlatform
+  std::vector<std::string> configs;  // the chip's names, the first being preferred
   std::string type;
   CallTensors inputs;
   CallTensors outputs;

@@ -74,9 +74,9 @@ OperatorHost::OperatorHost(Folder folder, const std::string& type, const compile
   }
   if (!definition_.has_tiling) {
     throw InputError(
-        fmt::format("{} has no tiling function for Atlas A2; no source in op_host/ registers one with "
+        fmt::format("{} has no tiling function for {}; no source in op_host/ registers one with "
                     "SetTiling or IMPL_OP_OPTILING",
-                    definition_.type));
+                    definition_.type, architecture_of(folder_.generation()).chip));
   }
 }
 
@@ -95,8 +95,14 @@ void OperatorHost::describe(const std::string& type) {
   }
   definition_ = *found;
   if (definition_.other_chips.empty()) return;
-  throw InputError(fmt::format("{} is not defined for Atlas A2 (ascend910b), only for {}", definition_.type,
-                               joined(definition_.other_chips, ", ")));
+  std::string advice;
+  for (const Architecture& other : architectures) {
+    if (std::ranges::count(definition_.other_chips, names_of(other.generation).configs[0]) == 0) continue;
+    advice = fmt::format("; use --config {}", other.default_config);
+  }
+  throw InputError(fmt::format("{} is not defined for {} ({}), only for {}{}", definition_.type,
+                               architecture_of(folder_.generation()).chip, names_of(folder_.generation()).configs[0],
+                               joined(definition_.other_chips, ", "), advice));
 }
 
 CallTensors OperatorHost::infer_types(Call call) const { return ask(std::move(call), Call::Task::InferTypes).outputs; }
@@ -113,6 +119,8 @@ Tiling OperatorHost::tile(Call call) const { return ask(std::move(call), Call::T
 Reply OperatorHost::ask(Call call, Call::Task task) const {
   call.task = task;
   call.type = definition_.type;
+  const auto& configs = names_of(folder_.generation()).configs;
+  call.configs = {configs.begin(), configs.end()};
   const compiler::Scratch scratch;
   write_file(scratch / "call", encode(call));
   Process::Outcome outcome;

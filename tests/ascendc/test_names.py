@@ -50,7 +50,7 @@ __global__ __vector__ void names(__gm__ float* in, __gm__ float* out, int extra)
   SetVectorMask<float>(64);
   BlockReduceMaxIntrinsicsImpl((__ubuf__ float*)x.GetPhyAddr(), (__ubuf__ float*)z.GetPhyAddr(), 1, 1, 1, 8);
   PipeBarrier<PIPE_ALL>();
-  DataCopyPadUB2GMImpl(out + 56, (__ubuf__ float*)x.GetPhyAddr(), DataCopyParams(1, ONE_BLOCK_SIZE, 0, 0));
+  DataCopyPadUB2GMImpl(out + 56, (__ubuf__ float*)x.GetPhyAddr(), DataCopyParams(1, ONE_BLK_SIZE, 0, 0));
 }
 """
 X = np.arange(64, dtype=np.float32) - 20
@@ -94,3 +94,15 @@ def test_what_is_out_of_scope_says_so(npusim, source, families):
     lines = npusim("--case", "names.yaml", status=2).stderr.splitlines()
     for family in families:
         assert any(family in line and "out of scope" in line for line in lines), lines
+
+
+@pytest.mark.parametrize("source, words", [
+    ('#include "simt_api/asc_simt.h"', "SIMT, which is not modelled"),
+    ('#include "tensor_api/tensor.h"', "the tensor API, which is not modelled"),
+    ('#include "c_api/asc_simd.h"', "the C API (asc_*), which is not modelled"),
+    ("__global__ __vector__ void names(__gm__ float*, __gm__ float*, int) { AscendC::Reg::MaskReg mask; }",
+     "belongs to Ascend 950, which --config ascend950pr selects"),
+])
+def test_a_missing_part_of_the_toolkit_is_named(npusim, source, words):
+    write_case(npusim.folder, source)
+    assert words in npusim("--case", "names.yaml", status=2).stderr

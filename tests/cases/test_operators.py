@@ -205,6 +205,61 @@ CLASSES = {
 }
 
 
+# One operator for both chips. Each has its own tiling and kernel, which write what they were told of it.
+TILING = """
+    #include "register/op_impl_registry.h"
+    #include "tiling/tiling_api.h"
+    using namespace platform_ascendc;
+    struct Facts { int64_t all[6]; };
+    static ge::graphStatus Tile(gert::TilingContext* context) {
+      const PlatformAscendC chip(context->GetPlatformInfo());
+      uint64_t ub = 0;
+      chip.GetCoreMemSize(CoreMemType::UB, ub);
+      std::string bias;
+      context->GetPlatformInfo()->GetPlatformRes("AICoreintrinsicDtypeMap", "Intrinsic_data_move_l12bt", bias);
+      *context->GetTilingData<Facts>() = {FOLDER, int(chip.GetCurNpuArch()), int64_t(ub), chip.GetVecRegLen(),
+                                          chip.GetSocVersion() == SocVersion::ASCEND950 && bias.find("bf16") < 99,
+                                          AscendC::BLOCK_CUBE * std::is_floating_point_v<half>};
+      return context->SetBlockDim(1);
+    }
+    IMPL_OP_OPTILING(Both).Tiling(Tile);
+"""
+KERNEL = """
+    extern "C" __global__ __aicore__ void both(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+      static_assert(__NPU_ARCH__ == ARCH);
+      AscendC::GlobalTensor<DTYPE_Y> out;
+      out.SetGlobalBuffer((__gm__ DTYPE_Y*)y);
+      AscendC::LocalTensor<DTYPE_Y> t(AscendC::TPosition::VECCALC, 0, 8);
+      for (int i = 0; i < 8; ++i) t.SetValue(i, i < 6 ? ((__gm__ int64_t*)tiling)[i] : sizeof(DTYPE_Y));
+      AscendC::DataCopy(out, t, 8);
+    }
+"""
+BOTH = {
+    "CMakeLists.txt": "",
+    "misc/shared/op_kernel/arch35/number.h": "#define ARCH 3510",
+    "misc/both/op_host/both_def.cpp": """
+        #include "register/op_def_registry.h"
+        namespace ops {
+        struct Both : OpDef {
+          Both(const char* name) : OpDef(name) {
+            Output("y").DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
+            OpAICoreConfig later;
+            later.Output("y").DataType({ge::DT_INT64}).Format({ge::FORMAT_ND});
+            AICore().AddConfig("ascend910b").AddConfig("ascend950", later.ExtendCfgInfo("opFile.value", "both_apt"));
+          }
+        };
+        OP_ADD(Both);
+        }
+    """,
+    "misc/both/op_host/arch22/both_tiling.cpp": TILING.replace("FOLDER", "22"),
+    "misc/both/op_host/arch35/both_tiling_arch35.cpp": TILING.replace("FOLDER", "35"),
+    "misc/both/op_kernel/both.cpp": "#define ARCH 2201" + KERNEL,
+    "misc/both/op_kernel/both_apt.cpp": '#include "arch35/body.h"' + KERNEL,
+    "misc/both/op_kernel/arch35/body.h":
+        '#include "../../shared/arch35/number.h"\n#include "basic_api/kernel_vec_intf.h"',
+}
+
+
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -217,6 +272,7 @@ def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("operators")
     write(folder / "repository", REPOSITORY)
     write(folder / "classes", CLASSES)
+    write(folder / "both", BOTH)
     return folder
 
 
@@ -308,6 +364,34 @@ def test_the_kernel_gets_the_hosts_class_for_its_key(npusim, case):
     assert result["tiling"]["tiling_key"] == "10000000000000000001" and result["tiling"]["inner.mode"] == 1
 
 
+@pytest.mark.parametrize("config, facts", [
+    ("ascend", [22, 2201, 192 * 1024 - 256, 0, 0, 16, 4, 4]),
+    ("ascend950pr", [35, 3510, 248 * 1024, 256, 1, 16, 8, 8]),
+])
+def test_each_chip_gets_its_own_definition_tiling_and_kernel(npusim, case, config, facts):
+    path = case(f"{{operator: both/misc/both, outputs: [{{name: y, shape: [8], expect: {facts}}}]}}")
+    assert npusim.json("run", "--case", path, "--config", config, "--check")["check"]["tensors"]
+
+
+@pytest.mark.parametrize("file, text, is_off", [
+    ("misc/both/op_host/CMakeLists.txt", "add_ops_compile_options(OP_NAME Both\nOPTIONS --cce-auto-sync=off)", True),
+    ("misc/both/op_host/CMakeLists.txt", "add_ops_compile_options(OP_NAME Other OPTIONS --cce-auto-sync=off)", False),
+    ("misc/both/CMakeLists.txt", "add_kernel_sources(COMPUTE_UNITS ascend950 AUTO_SYNC false)", False),
+    ("misc/both/CMakeLists.txt", "add_kernel_sources(COMPUTE_UNITS ascend950 ascend910b AUTO_SYNC false)", True),
+    ("scripts/kernel/binary_config/ascendc_config.json",
+     '[{}, {"name": "Both", "compute_units": ["ascend310p", "ascend910b"], "auto_sync": false}]', True),
+    ("scripts/kernel/binary_config/ascendc_config.json", "[{", False),
+])
+def test_a_project_that_builds_without_automatic_flags_is_checked_so(npusim, case, home, file, text, is_off):
+    launch = "operator: both/misc/both\noutputs: [{name: y, shape: [8]}]\n"
+    write(home / "both", {file: text})
+    try:
+        assert ("S_MTE3" in npusim("run", "--case", case(launch), "--check", status=int(is_off)).stderr) == is_off
+        npusim("run", "--case", case(launch + "auto_sync: true"), "--check")
+    finally:
+        (home / "both" / file).unlink()
+
+
 def line_of(mode):
     lines = textwrap.dedent(REPOSITORY["index/probe/op_host/probe_tiling.cpp"]).splitlines()
     return f"probe_tiling.cpp:{1 + next(i for i, line in enumerate(lines) if mode in line)}"
@@ -349,7 +433,7 @@ def test_a_bad_call_is_refused_with_what_the_operator_has(npusim, case, old, new
 @pytest.mark.parametrize("keys, message", [
     ("", "defines several operators; give 'type', one of FirstOne, Later"),
     ("type: Second", "defines only FirstOne, Later"),
-    ("type: Later", "not defined for Atlas A2 (ascend910b), only for ascend950"),
+    ("type: Later", "not defined for Atlas A2 (ascend910b), only for ascend950; use --config ascend950pr.yaml"),
     ("type: FirstOne", "does not infer the shape of 'y'"),
 ])
 def test_the_type_must_be_clear(npusim, case, keys, message):

@@ -1,15 +1,11 @@
 #include <register/op_def.h>
 
 #include <algorithm>
-#include <array>
 
 #include "host/operators/library/library.h"
 
 namespace npusim::operators {
 namespace {
-
-// Atlas A2, and A3, which has the same core.
-constexpr std::array chip_names = {"ascend910b", "ascend910_93"};
 
 struct Makers {
   ops::OpDef (*definition)(const char*) = nullptr;
@@ -44,7 +40,7 @@ Parameter parameter_of(const ops::OpParamDef& usual, const std::list<ops::OpPara
   return parameter;
 }
 
-Definition definition_of(const std::string& type, const Makers& made_by) {
+Definition definition_of(const std::string& type, const Makers& made_by, const std::vector<std::string>& chip_names) {
   ops::OpDef source = made_by.definition(type.c_str());
   std::map<std::string, ops::OpAICoreConfig>& configs = source.npusim_core.configs;
   for (const auto& [chip, make] : made_by.configs) configs[chip] = make();
@@ -53,7 +49,7 @@ Definition definition_of(const std::string& type, const Makers& made_by) {
 
   Definition definition{
       .type = type, .has_tiling = functions.tiling != nullptr, .infers_shapes = functions.infer_shape != nullptr};
-  const auto* const chip = std::ranges::find_if(chip_names, [&](const char* name) { return configs.contains(name); });
+  const auto chip = std::ranges::find_if(chip_names, [&](const std::string& name) { return configs.contains(name); });
   if (chip == chip_names.end()) {
     for (const auto& [name, config] : configs) definition.other_chips.push_back(name);
   }
@@ -79,10 +75,10 @@ Definition definition_of(const std::string& type, const Makers& made_by) {
 
 }  // namespace
 
-std::vector<Definition> definitions() {
+std::vector<Definition> definitions(const std::vector<std::string>& chip_names) {
   std::vector<Definition> all;
   for (const auto& [type, made_by] : makers()) {
-    if (made_by.definition != nullptr) all.push_back(definition_of(type, made_by));
+    if (made_by.definition != nullptr) all.push_back(definition_of(type, made_by, chip_names));
   }
   return all;
 }

@@ -10,7 +10,7 @@ namespace npusim::operators {
 NpusimPlatform& platform();
 
 // Runs the operators' constructors, which may register functions. Call it before any of those.
-std::vector<Definition> definitions();
+std::vector<Definition> definitions(const std::vector<std::string>& chip_names);
 
 // Fills in the structs, given where the tiling data lies.
 void describe_structs(const void* data, Tiling& tiling);

@@ -70,7 +70,7 @@ class Answer {
  public:
   explicit Answer(Call& call)
       : call_(call),
-        reply_{.definitions = definitions(), .outputs = call.outputs},
+        reply_{.definitions = definitions(call.configs), .outputs = call.outputs},
         functions_(gert::OpImplFunctions::all()[call.type]),
         node_{call.type, row_of(call.inputs), row_of(call.outputs)} {
     for (const Attribute& attribute : call.attributes) {

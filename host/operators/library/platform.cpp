@@ -11,18 +11,24 @@ Sections sections() {
   const NpusimPlatform chip = npusim_platform();
   const auto bytes = [&](CoreMemType memory) { return std::to_string(chip.memory_bytes[static_cast<int>(memory)]); };
   const std::string cubes = std::to_string(chip.cube_cores);
-  return {
-      {"version", {{"SoC_version", chip.soc_name}, {"Short_SoC_version", "Ascend910B"}, {"NpuArch", "2201"}}},
+  Sections all = {
+      {"version",
+       {{"SoC_version", chip.soc_name},
+        {"Short_SoC_version", chip.is_ascend950() ? "Ascend950" : "Ascend910B"},
+        {"NpuArch", std::to_string(chip.architecture)}}},
       {"SoCInfo",
        {{"ai_core_cnt", cubes},
         {"cube_core_cnt", cubes},
         {"vector_core_cnt", std::to_string(chip.vector_cores)},
         {"core_type_list", "CubeCore,VectorCore"},
+        {"cube_vector_combine", "split"},
         {"l2_size", bytes(CoreMemType::L2)},
         {"memory_size", bytes(CoreMemType::HBM)}}},
       {"AICoreSpec",
        {{"ub_size", bytes(CoreMemType::UB)},
         {"ubblock_size", "32"},
+        {"cube_freq", std::to_string(chip.clock_mhz)},
+        {"fb0_size", bytes(CoreMemType::FB)},
         {"l1_size", bytes(CoreMemType::L1)},
         {"l0_a_size", bytes(CoreMemType::L0_A)},
         {"l0_b_size", bytes(CoreMemType::L0_B)},
@@ -37,6 +43,15 @@ Sections sections() {
         {"Intrinsic_data_move_out2l1_nd2nz", "u8,s8,f16,u16,s16,f32,s32,u32"},
         {"Intrinsic_mmad", "s32s8s8,f32f16f16,f32f32f32,s32s4s4"}}},
   };
+  if (!chip.is_ascend950()) return all;
+  all["AICoreSpec"]["vector_reg_width"] = std::to_string(platform_ascendc::PlatformAscendC().GetVecRegLen());
+  std::map<std::string, std::string>& intrinsics = all["AICoreintrinsicDtypeMap"];
+  intrinsics["Intrinsic_data_move_l12bt"] += ",bf16";
+  intrinsics["Intrinsic_fix_pipe_l0c2ub"] = intrinsics["Intrinsic_fix_pipe_l0c2out"];
+  intrinsics["Intrinsic_data_move_l12ub"] = intrinsics["Intrinsic_data_move_out2l1_nd2nz"];
+  intrinsics["Intrinsic_data_move_out2l1_dn2nz"] = intrinsics["Intrinsic_data_move_out2l1_nd2nz"];
+  intrinsics["Intrinsic_mmad"] = "s32s8s8,f32f16f16,f32f32f32";
+  return all;
 }
 
 }  // namespace

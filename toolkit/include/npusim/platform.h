@@ -6,6 +6,8 @@
 
 struct NpusimPlatform {
   char soc_name[64];
+  std::uint64_t architecture;  // as __NPU_ARCH__
+  std::uint64_t clock_mhz;
   std::uint64_t cube_cores;
   std::uint64_t vector_cores;
   std::uint64_t memory_bytes[9];  // in the order of platform_ascendc::CoreMemType
@@ -13,6 +15,8 @@ struct NpusimPlatform {
   // Each core's share of the peak.
   std::uint64_t l2_bytes_per_cycle;
   std::uint64_t hbm_bytes_per_cycle;
+
+  bool is_ascend950() const { return architecture == 3510; }
 };
 
 extern "C" NpusimPlatform npusim_platform() noexcept;

@@ -8,3 +8,13 @@
 #include <map>
 #include <string>
 #include <vector>
+
+#ifndef NPUSIM_ASCEND_C
+// The toolkit's own choice: on the host it only names a type, and tilings that take its size get 8.
+using half = double;
+
+namespace AscendC {
+inline constexpr std::uint32_t BLOCK_CUBE = 16;
+inline constexpr std::uint32_t ONE_BLK_SIZE = 32;
+}  // namespace AscendC
+#endif

@@ -67,13 +67,16 @@ class PlatformAscendC {
   std::uint32_t GetCoreNumAic() const { return static_cast<std::uint32_t>(chip_.cube_cores); }
   std::uint32_t GetCoreNumAiv() const { return static_cast<std::uint32_t>(chip_.vector_cores); }
   std::uint32_t GetCoreNumVector() const { return 0; }  // those outside the AI cores
-  SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }
-  NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
+  SocVersion GetSocVersion() const { return chip_.is_ascend950() ? SocVersion::ASCEND950 : SocVersion::ASCEND910B; }
+  NpuArch GetCurNpuArch() const { return static_cast<NpuArch>(chip_.architecture); }
+  std::uint32_t GetVecRegLen() const { return chip_.is_ascend950() ? 256 : 0; }
   std::uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
+  std::uint32_t GetResCubeGroupWorkSpaceSize() const { return 1 << 20; }
+  std::uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
 
   void GetCoreMemSize(const CoreMemType& memory, std::uint64_t& size) const {
     size = memory < CoreMemType::RESERVED ? chip_.memory_bytes[static_cast<int>(memory)] : 0;
-    if (memory == CoreMemType::UB || memory == CoreMemType::L1) size -= message_bytes;
+    if ((memory == CoreMemType::UB || memory == CoreMemType::L1) && !chip_.is_ascend950()) size -= message_bytes;
     if (memory == CoreMemType::UB) size -= reserved_ub_bytes_;
   }
   // In bytes a cycle.
@@ -94,7 +97,7 @@ class PlatformAscendC {
   }
 
  private:
-  // As the vendor's does, it keeps the end of UB and of L1 for messages between cores.
+  // As the vendor's does, on Atlas A2 it keeps the end of UB and of L1 for messages between cores.
   static constexpr std::uint64_t message_bytes = 256;
 
   NpusimPlatform chip_ = npusim_platform();

@@ -48,6 +48,7 @@
 #define C_DT_HIFLOAT8 34
 #define C_DT_FLOAT8_E5M2 35
 #define C_DT_FLOAT8_E4M3FN 36
+#define C_DT_FLOAT8_E8M0 37
 #define C_DT_FLOAT4_E2M1 40
 #define C_DT_FLOAT4_E1M2 41
 #define C_FORMAT_NCHW 0

@@ -90,8 +90,8 @@ void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char
 void npusim_unset(const char* file, std::uint32_t line) {
   if (npusim::isa::running_core == nullptr || !npusim::isa::running_core->is_checked) return;
   npusim::api::state().report(npusim::FaultKind::Uninitialized, {file, line},
-                              "a variable or member that was never set on this path steers the kernel; it is 0 here, "
-                              "and anything on a chip, so give it a starting value");
+                              "a variable or member that was never set on this path steers the kernel; it is "
+                              "anything on a chip, so give it a starting value");
 }
 
 void npusim_crash(const char* reason, const char* file, std::uint32_t line) {

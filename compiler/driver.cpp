@@ -44,7 +44,14 @@ class Compilation {
                  return compile_unit(device_, options);
                }).bytes;
       }
-      return host_object(unit);
+      try {
+        return host_object(unit);
+      } catch (const CompileError&) {
+        if (!is_ascend_c_) throw;
+        // Device code may use what it declares only for each kind of core.
+        host_ = without_device_bodies(host_);
+        return host_object(unit);
+      }
     } catch (const CompileError& error) {
       throw InputError(fmt::format("{} does not compile{}", source_.file.filename().string(),
                                    explain_errors(error.what(), Setting::Program)));

@@ -77,6 +77,20 @@ std::vector<Tokens> needless_constructors(Tokens tokens, std::size_t at) {
   return declarations;
 }
 
+// The brace that opens the body of the function that is marked at `at`, or the end if this is only a declaration.
+std::size_t body_after(Tokens tokens, std::size_t at) {
+  for (std::size_t i = at; i < tokens.size() && tokens[i] != ";"; i = after_group(tokens, i)) {
+    // After a name, a brace initialises a member.
+    const bool ends_head = tokens[i - 1] == ")" || tokens[i - 1] == "}" || tokens[i - 1] == "const";
+    if (tokens[i] == "{" && ends_head) return i;
+  }
+  return tokens.size();
+}
+
+bool host_needs_body(std::string_view word) {
+  return word == "constexpr" || word == "auto" || word == "\"npusim.host\"";
+}
+
 }  // namespace
 
 std::string as_standard_cpp(std::string_view preprocessed) {
@@ -108,6 +122,23 @@ std::string as_standard_cpp(std::string_view preprocessed) {
     copied = tokens[index].data() + tokens[index].size();
   }
   return text.append(copied, preprocessed.data() + preprocessed.size());
+}
+
+std::string without_device_bodies(std::string text) {
+  const std::vector<std::string_view> all = users_tokens(text);
+  const Tokens tokens(all);
+  for (std::size_t first = 0, i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == ";" || tokens[i] == "{" || tokens[i] == "}") first = i + 1;
+    if (tokens[i] != "\"npusim.device\"" && tokens[i] != "\"npusim.kernel\"") continue;
+    const std::size_t open = body_after(tokens, i);
+    if (open == tokens.size() || std::ranges::any_of(tokens.subspan(first, open - first), host_needs_body)) continue;
+    i = after_group(tokens, open) - 1;
+    for (const std::string_view token : tokens.subspan(open + 1, i - open - 1)) {
+      std::fill_n(text.begin() + (token.data() - text.data()), token.size(), ' ');
+    }
+    first = i + 1;
+  }
+  return text;
 }
 
 bool looks_like_ascend_c(std::string_view preprocessed) {

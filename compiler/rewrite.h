@@ -14,4 +14,7 @@ std::string as_standard_cpp(std::string_view preprocessed);
 // Whether a source that was preprocessed as plain C++ launches or defines a kernel.
 bool looks_like_ascend_c(std::string_view preprocessed);
 
+// For the host's side of such text: empties the functions that only the device runs.
+std::string without_device_bodies(std::string text);
+
 }  // namespace npusim::compiler

@@ -9,6 +9,7 @@
 #include "ascendc/api/system.h"
 #include "ascendc/device_entry.h"
 #include "compiler/device_build.h"
+#include "runtime/runtime.h"
 #include "runtime/stray_signals.h"
 
 namespace npusim {
@@ -62,6 +63,7 @@ KernelEntry CompiledKernel::entry(CoreKind kind, const LaunchArguments& argument
                      arguments](KernelArguments tensors) {
     api::CoreState& core = api::state();
     core.followed_image = library->image();
+    core.image_in_gm = [](std::span<const std::byte> image) { return Runtime::launching().tensor_of_constants(image); };
     library->give_globals(core.core);
     // On the core's stack, where the kernel may read and change them.
     constexpr std::size_t alignment_bits = 64 * 8;

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t max_diagnostics = 1000;
 
+Runtime* launching_runtime = nullptr;
+
 }  // namespace
 
 Runtime::Runtime(const Machine& machine, DataMode data, bool checks)
@@ -64,6 +66,7 @@ void Runtime::copy(const Address& to, const Address& from, Bytes bytes) {
 
 LaunchOutcome Runtime::launch(const Launch& launch, std::span<const TensorId> tensors, std::vector<Observer*> observers,
                               bool recorded) {
+  launching_runtime = this;
   StatisticsObserver statistics;
   if (checker_) observers.push_back(checker_.get());
   observers.push_back(&statistics);
@@ -76,6 +79,17 @@ LaunchOutcome Runtime::launch(const Launch& launch, std::span<const TensorId> te
   ++launches_made_;
   std::erase_if(outcome.diagnostics, [&](const Diagnostic& diagnostic) { return !report(diagnostic); });
   return outcome;
+}
+
+Runtime& Runtime::launching() { return *launching_runtime; }
+
+TensorId Runtime::tensor_of_constants(std::span<const std::byte> image) {
+  if (const auto known = constants_.find(image.data()); known != constants_.end()) return known->second;
+  const TensorId tensor = allocate("the kernel's constants", std::ssize(image), Storage::Control, true);
+  std::memcpy(memory().pointer(tensor), image.data(), image.size());
+  // L2 has tags only for what was allocated when the launch began, until this makes room.
+  device_.preload(tensor, 0, 0, false);
+  return constants_[image.data()] = tensor;
 }
 
 bool Runtime::report(Diagnostic diagnostic) {

@@ -2,6 +2,7 @@
 
 // Device memory and launches, for built-in plans, case files and host programs alike.
 
+#include <map>
 #include <memory>
 
 #include "runtime/launch_log.h"
@@ -47,6 +48,9 @@ class Runtime {
   LaunchOutcome launch(const Launch& launch, std::span<const TensorId> tensors, std::vector<Observer*> observers = {},
                        bool recorded = true);
   std::int64_t launches_made() const { return launches_made_; }
+  // For the code of a kernel: the runtime of its launch, and where its own image lies in GM.
+  static Runtime& launching();
+  TensorId tensor_of_constants(std::span<const std::byte> image);
   // Returns false if one of its kind is known at the same lines.
   bool report(Diagnostic diagnostic);
 
@@ -58,6 +62,7 @@ class Runtime {
   DataMode data_;
   std::unique_ptr<HazardChecker> checker_;
   Record record_;
+  std::map<const std::byte*, TensorId> constants_;  // by image
   std::int64_t launches_made_ = 0;
 };
 

@@ -62,6 +62,7 @@ struct PipeState {
   std::vector<Buffer> buffers;  // its own, and room for each pool's
   int own_buffers = 0;
   std::uint16_t resets = 0;
+  Region spill_buffer;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
   std::array<std::uint64_t, 61> placed{};       // some of those, which have been declared
@@ -85,6 +86,8 @@ struct CoreState {
   PipeState pipe;
   // Set if the code's loads and stores are followed: its own constants and globals.
   std::span<const std::byte> followed_image;
+  TensorId (*image_in_gm)(std::span<const std::byte> image) = nullptr;  // a copy of that, made at the first call
+  std::vector<const char*> stated_limits;
   std::array<const std::uint8_t*, space_count> pointed_into{};  // the on-chip memories that it has pointers into
   std::optional<std::pair<Operand, Line>> stray;
 

@@ -84,6 +84,14 @@ using fp4x2_e1m2_t = NpusimNarrowFloat<npusim::DType::Fp4E1m2>;
 enum pipe_t : uint8_t { PIPE_S, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_V, PIPE_M, PIPE_FIX, PIPE_ALL };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
+namespace npusim::api {
+
+// A TensorTrait stands for the type that it holds.
+template <class T>
+struct ElementOf : std::type_identity<T> {};
+
+}  // namespace npusim::api
+
 namespace AscendC {
 
 using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::hifloat8_t;
@@ -169,7 +177,7 @@ using IsSameType = std::is_same<A, B>;
 template <bool condition, class A, class B>
 using Conditional = std::conditional<condition, A, B>;
 template <class T>
-using PrimT = T;
+using PrimT = npusim::api::ElementOf<T>::type;
 
 template <class T, class... Candidates>
 constexpr bool SupportType() {
@@ -184,7 +192,7 @@ using Line = SourceLine;
 
 // A scalar operand takes the tensors' type, whatever its own.
 template <class T>
-using Scalar = std::type_identity_t<T>;
+using Scalar = AscendC::PrimT<T>;
 
 template <DType type>
 constexpr DType narrow_type_of(const NpusimNarrowFloat<type>* /*any*/) {
@@ -194,7 +202,7 @@ constexpr DType narrow_type_of(const NpusimNarrowFloat<type>* /*any*/) {
 template <class T>
 constexpr DType dtype_of() {
   using enum DType;
-  using Plain = std::remove_cv_t<T>;
+  using Plain = std::remove_cv_t<Scalar<T>>;
   constexpr bool is_signed = std::is_signed_v<Plain>;
   if constexpr (requires(Plain* any) { narrow_type_of(any); }) return narrow_type_of(static_cast<Plain*>(nullptr));
   if (std::is_same_v<Plain, half>) return Fp16;
@@ -210,12 +218,12 @@ constexpr DType dtype_of() {
 
 template <class T>
 constexpr Bytes size_of(int64_t elements) {
-  return bits_of(dtype_of<T>()) == 4 ? elements / 2 : elements * static_cast<Bytes>(sizeof(T));
+  return bits_of(dtype_of<T>()) == 4 ? elements / 2 : elements * static_cast<Bytes>(sizeof(Scalar<T>));
 }
 
 template <class T>
 constexpr int64_t elements_in(Bytes bytes) {
-  return bits_of(dtype_of<T>()) == 4 ? bytes * 2 : bytes / static_cast<Bytes>(sizeof(T));
+  return bits_of(dtype_of<T>()) == 4 ? bytes * 2 : bytes / static_cast<Bytes>(sizeof(Scalar<T>));
 }
 
 template <class T>

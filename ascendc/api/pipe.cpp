@@ -13,6 +13,14 @@ namespace {
 constexpr Handover library_event{Pipe::Cube, Pipe::Mte1};
 constexpr int library_ids = 3;
 
+// By architecture and memory: what a TPipe hands out beyond the config's size. Kernels reserve it, but no call that
+// npusim has can use it: on Atlas A2, the three parts of the fixpipe's buffer after the one for scales.
+constexpr auto spare_bytes = [] {
+  std::array<std::array<Bytes, space_count>, architectures.size()> bytes{};
+  bytes[index_of(Generation::A2)][index_of(Space::Fb)] = 5 * kibibyte;
+  return bytes;
+}();
+
 struct Labels {
   const char* queue;
   const char* scratch;
@@ -80,10 +88,8 @@ void require_room(TPosition position, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
   const Bytes used = core.pipe.used[index_of(space)];
-  // The fixpipe's buffer has three more parts after the one for scales. Nothing here uses them, but kernels reserve
-  // them.
-  const Bytes unmodelled = space == Space::Fb ? 5 * kibibyte : 0;
-  if (used > core.core.capacity(space) + unmodelled && !core.skips(space)) abort_overflow(space, used, line);
+  const Bytes spare = spare_bytes[index_of(core.core.architecture->generation)][index_of(space)];
+  if (used > core.core.capacity(space) + spare && !core.skips(space)) abort_overflow(space, used, line);
 }
 
 // A tensor may go back through any queue: kernels that work in place enqueue an input's buffer as an output.
@@ -111,11 +117,6 @@ Queue with_new_state(Queue queue, Line line) {
   queue.resets = pipe.resets;
   pipe.queues.push_back({.first = static_cast<std::int16_t>(pipe.buffers.size())});
   return queue;
-}
-
-std::span<Buffer> buffers_of(Queue queue) {
-  const QueueState* own = state_of(queue);
-  return own != nullptr ? std::span(state().pipe.buffers).subspan(own->first, own->count) : std::span<Buffer>();
 }
 
 }  // namespace
@@ -147,7 +148,7 @@ void reset_pipe(Line line) {
   CoreState& core = state();
   if (core.pipe.tenant.leave != nullptr) core.pipe.tenant.leave();
   core.pipe.tenant = {};
-  for (Buffer& buffer : core.pipe.buffers) await_event(buffer.reuse, line);
+  await_reuse(0, static_cast<int32_t>(core.pipe.buffers.size()), line);
   core.pipe.buffers.clear();
   core.pipe.own_buffers = 0;
   core.pipe.queues.clear();
@@ -219,8 +220,13 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
   if (space == Space::Gm) core.abort(FaultKind::Range, line, "a LocalTensor cannot lie in GM");
+  // On the chip GetPhyAddr gives an offset, and here a pointer, which the kernel may have cut to 32 bits.
+  const std::uint8_t* begin = core.pointed_into[index_of(space)];
+  const auto from_begin = static_cast<std::uint32_t>(offset - reinterpret_cast<std::intptr_t>(begin));
+  const Bytes capacity = core.core.capacity(space);
+  if (begin != nullptr && (offset < 0 || offset > capacity) && from_begin < capacity) offset = from_begin;
   Region region{{.offset = offset, .space = space}, bytes, position};
-  if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > core.core.capacity(space)) return region;
+  if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > capacity) return region;
   region.home = Home::of(offset, bytes);
   // Kernels build the same handles over and over in their loops.
   const auto key = static_cast<std::uint64_t>(offset << 32 | bytes << 3) | index_of(space);
@@ -230,7 +236,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   core.core.declare({space, offset, whole, labels_of(position).tensor, line});
   // A view of the whole memory says nothing about which part is in use.
   Bytes& end = core.pipe.placed_end[index_of(space)];
-  if (whole < core.core.capacity(space)) end = std::max(end, round_up(offset + whole, block_bytes));
+  if (whole < capacity) end = std::max(end, round_up(offset + whole, block_bytes));
   return region;
 }
 
@@ -332,7 +338,7 @@ void free_buffer(Queue queue, const Region& tensor, Line line) {
 }
 
 void await_reuse(Queue queue, Line line) {
-  for (Buffer& buffer : buffers_of(queue)) await_event(buffer.reuse, line);
+  if (const QueueState* own = state_of(queue)) await_reuse(own->first, own->count, line);
 }
 
 void await_reuse(int32_t first_slot, int32_t slots, Line line) {
@@ -365,7 +371,7 @@ Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes,
   CoreState& core = state();
   const char* label = is_queues ? labels_of(position).queue : labels_of(position).scratch;
   const Space space = space_of(position);
-  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a {} has no on-chip memory on Atlas A2", label);
+  if (space == Space::Gm) core.abort(FaultKind::Range, line, "a {} has no on-chip memory", label);
   if (bytes < 0 || bytes > UINT32_MAX) core.abort(FaultKind::Range, line, "a buffer cannot have {} B", bytes);
   core.core.spend(ScalarClass::BufferSetup, line);
   const Region region{{.offset = offset, .space = space},
@@ -373,7 +379,8 @@ Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes,
                       position,
                       static_cast<std::int16_t>(slot),
                       Home::of(offset, bytes)};
-  in_slot(slot, line) = {.region = region, .label = label, .declared = isa::with_calls(line)};
+  line = isa::with_calls(line);
+  in_slot(slot, line) = {.region = region, .label = label, .declared = line};
   Bytes& end = core.pipe.placed_end[index_of(space)];
   if (offset > core.pipe.used[index_of(space)]) end = std::max(end, offset + region.bytes);
   if (!core.skips(space)) core.core.declare({space, offset, region.bytes, label, line});
@@ -383,7 +390,13 @@ Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes,
 int32_t user_tag(std::int16_t buffer, Line line) { return in_slot(buffer, line).user_tag; }
 void set_user_tag(std::int16_t buffer, int32_t tag, Line line) { in_slot(buffer, line).user_tag = tag; }
 
-bool has_free_buffer(Queue queue) { return !std::ranges::all_of(buffers_of(queue), &Buffer::is_held); }
+Region buffer_in_slot(int32_t slot, Line line) { return in_slot(slot, line).region; }
+
+bool has_free_buffer(Queue queue) {
+  const QueueState* own = state_of(queue);
+  return own != nullptr &&
+         !std::ranges::all_of(std::span(state().pipe.buffers).subspan(own->first, own->count), &Buffer::is_held);
+}
 
 int32_t queued_buffers(Queue queue) {
   const QueueState* own = state_of(queue);

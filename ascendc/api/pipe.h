@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "ascendc/api/copy.h"
 #include "ascendc/api/sync.h"
 
 namespace AscendC {
@@ -70,6 +71,11 @@ void free_buffer(Queue queue, const Region& tensor, Line line);
 void await_reuse(Queue queue, Line line);
 bool has_free_buffer(Queue queue);
 int32_t queued_buffers(Queue queue);
+Region buffer_in_slot(int32_t slot, Line line);
+
+// The SPM buffer is GM to which a kernel spills tensors. Offsets into it are in bytes.
+void init_spill_buffer(const Address& address, Bytes bytes);
+void spill(const Operand& tensor, const AscendC::DataCopyParams& params, Bytes offset, bool reads_back, Line line);
 
 // Memory that the kernel divides by itself, with slots among the TPipe's for the buffers that it makes of it.
 struct Pool {
@@ -101,6 +107,7 @@ Region place_buffer(TPosition position, int32_t slot, Bytes offset, Bytes bytes,
 namespace AscendC {
 
 using TBufHandle = int32_t;
+inline constexpr TEventID INVALID_TEVENTID = -1;
 
 // Hints for the device's compiler.
 struct TQueConfig {
@@ -165,6 +172,9 @@ class TQueBind {
   bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
   int32_t GetTensorCountInQue() const { return npusim::api::queued_buffers(queue_); }
   bool HasIdleBuffer() const { return npusim::api::has_free_buffer(queue_); }
+  TBuffAddr GetBufferAddr(TBufHandle buffer, NPUSIM_CALLER) const {
+    return LocalTensor<uint8_t>(npusim::api::buffer_in_slot(buffer, line)).address_;
+  }
 
   void InitStartBufHandle(TBufHandle first, uint8_t buffers, uint32_t, NPUSIM_CALLER) {
     queue_ = npusim::api::bind_queue(queue_, first, buffers, line);
@@ -203,6 +213,8 @@ class TBuf {
   LocalTensor<T> GetWithOffset(int64_t elements, int64_t byte_offset, NPUSIM_CALLER) const {
     return LocalTensor<T>(npusim::api::slice(region_, byte_offset, npusim::api::size_of<T>(elements), line));
   }
+
+  TBuffAddr GetBufferAddr(TBufHandle /*its own*/) const { return Get<uint8_t>().address_; }
 
   // A TBuf takes a queue's calls too, but they set no flags.
   template <class T>
@@ -274,6 +286,25 @@ class TPipe {
     npusim::api::init_pool(Pool::poolPos, pool.pool_, bytes, nullptr, nullptr, {});
     return true;
   }
+
+  template <class T>
+  void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes) {
+    npusim::api::init_spill_buffer(workspace.operand().address, bytes);
+  }
+  // The reference gives these offsets in bytes, but the toolkit counts elements.
+#define NPUSIM_SPILL(Name, reads_back)                                                                         \
+  template <class T>                                                                                           \
+  void Name(const LocalTensor<T>& tensor, const DataCopyParams& params, int32_t offset = 0, NPUSIM_CALLER) {   \
+    npusim::api::spill(tensor.operand(), params, npusim::api::size_of<T>(offset), reads_back, line);           \
+  }                                                                                                            \
+  template <class T>                                                                                           \
+  void Name(const LocalTensor<T>& tensor, int32_t elements, int32_t offset = 0, NPUSIM_CALLER) {               \
+    const int64_t count = elements != 0 ? elements : GetShapeSize(tensor.GetShapeInfo());                      \
+    Name(tensor, DataCopyParams(1, npusim::api::size_of<T>(count) / npusim::block_bytes, 0, 0), offset, line); \
+  }
+  NPUSIM_SPILL(WriteSpmBuffer, false)
+  NPUSIM_SPILL(ReadSpmBuffer, true)
+#undef NPUSIM_SPILL
 
   template <HardEvent event>
   TEventID AllocEventID(NPUSIM_CALLER) {

@@ -36,7 +36,19 @@ constexpr int64_t CountBitsCntSameAsSignBit(int64_t value) {
 }
 
 // In the order of isa::Rounding.
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class RoundMode : uint8_t {
+  CAST_NONE,
+  CAST_RINT,
+  CAST_FLOOR,
+  CAST_CEIL,
+  CAST_ROUND,
+  CAST_TRUNC,
+  CAST_ODD,
+  CAST_HYBRID,
+  CAST_EVEN,
+  CAST_ZERO,
+  UNKNOWN = 0xFF
+};
 
 template <class From, class To, RoundMode mode>
 To ScalarCast(From value) {

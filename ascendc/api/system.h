@@ -36,6 +36,7 @@ inline constexpr uint64_t RESERVED_WORKSPACE = 16 * 1024 * 1024;  // the system'
 GM_ADDR GetSysWorkSpacePtr();
 NPUSIM_USES("workspace") void SetSysWorkspace(GM_ADDR workspace);
 NPUSIM_USES("workspace") void SetSysWorkspaceForce(GM_ADDR workspace);
+inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 inline void SetSysWorkSpacePtr(GM_ADDR workspace) { SetSysWorkspaceForce(workspace); }
 NPUSIM_USES("workspace") GM_ADDR GetUserWorkspace(GM_ADDR workspace);
 
@@ -86,11 +87,14 @@ void DataSyncBarrier(NPUSIM_CALLER) {
   npusim::api::await_scalar_accesses(memory == MemDsbT::ALL || memory == MemDsbT::UB, line);
 }
 
-// Neither the instruction cache nor prefetching is modelled.
-inline void ICachePreLoad(int64_t) {}
+inline void ICachePreLoad(int64_t /*length*/, NPUSIM_CALLER) {
+  npusim::api::state_limit("the instruction cache is not modelled, so preloading it changes no time here", line);
+}
 inline int64_t GetICachePreloadStatus() { return 0; }
 template <class T>
-void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/, NPUSIM_CALLER) {
+  npusim::api::state_limit("prefetching is not modelled, so the scalar load that follows is timed as a miss", line);
+}
 
 // These act only where kernels are fused into a SuperKernel.
 template <bool FORCE = false>

@@ -1,10 +1,26 @@
 #include "ascendc/api/tensor.h"
 
+#include <algorithm>
+
 #include "ascendc/api/core_state.h"
 
 namespace npusim::api {
 
-Address locate(const void* pointer) { return isa::running_core->locate(pointer); }
+void state_limit(const char* limit, Line line) {
+  CoreState& core = state();
+  if (std::ranges::count(core.stated_limits, limit) > 0) return;
+  core.stated_limits.push_back(limit);
+  core.core.warn(FaultKind::Unmodelled, limit, line);
+}
+
+// On the chip a kernel's constants lie in GM, so it may copy from them.
+Address locate(const void* pointer) {
+  const CoreState& core = state();
+  const auto offset =
+      reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(core.followed_image.data());
+  if (offset >= core.followed_image.size()) return core.core.locate(pointer);
+  return {.offset = static_cast<Bytes>(offset), .tensor = core.image_in_gm(core.followed_image)};
+}
 
 uint64_t host_address(Address address) {
   if (address.space == Space::Gm) return 0;
@@ -13,6 +29,12 @@ uint64_t host_address(Address address) {
   if (begin == nullptr) {
     begin = core.core.data({.space = address.space});
     if (core.followed_image.empty()) core.core.expose(address.space);
+    if (core.followed_image.empty() && core.core.is_checked && isa::npusim_activation != nullptr) {
+      state_limit(
+          "raw pointers in a linked kernel are not followed, so what goes through them is neither timed nor checked; "
+          "run the kernel from a case file to have that",
+          {});
+    }
   }
   return reinterpret_cast<std::uintptr_t>(begin) + address.offset;
 }

@@ -42,6 +42,9 @@ struct Region {
   Home home;
 };
 
+// Tells the user, once for each core, that the run has met a limit of the model. `limit` is static text.
+void state_limit(const char* limit, Line line);
+
 // Neither changes within a block.
 [[gnu::const]] Address locate(const void* pointer);
 [[gnu::const]] uint64_t host_address(Address address);
@@ -193,6 +196,7 @@ class LocalTensor {
   uint32_t GetLength() const { return address_.dataLen; }
   void SetSize(uint32_t elements) { address_.dataLen = npusim::api::size_of<T>(elements); }
   void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+  int32_t GetBufferHandle() const { return address_.buffer; }
   int32_t GetPosition() const { return address_.logicPos; }
   // An address on the host, so that a raw pointer made from it works.
   uint64_t GetPhyAddr(uint32_t offset = 0) const { return npusim::api::host_address((*this)[offset].region().address); }

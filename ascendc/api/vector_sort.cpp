@@ -37,6 +37,9 @@ void merge_sorted(const Operand& dst, const Operand (&lists)[4], const AscendC::
               "MrgSort: the reference offers repeatTimes only for four adjoining lists of one length, without "
               "ifExhaustedSuspension");
   }
+  if (op.stops_when_exhausted) {
+    state_limit("a MrgSort that may stop early is timed for all its pairs, so a chip can be faster here", line);
+  }
   core.issue(op, line);
 }
 

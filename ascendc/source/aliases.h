@@ -6,6 +6,7 @@
 #include "ascendc/source/earlier_chips.h"
 #include "ascendc/source/internals.h"
 #include "ascendc/source/later_chips.h"
+#include "ascendc/source/tensor_traits.h"
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }
 inline void set_mask_count(NPUSIM_CALLER) { AscendC::SetMaskCount(line); }
@@ -21,8 +22,12 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config, NPUSIM_CALLER) {
 // Cross-core flags need no memory here.
 inline void set_ffts_base_addr(uint64_t) {}
 
-// The instruction cache is not modelled.
-inline void icache_preload(int64_t) {}
+inline void icache_preload(int64_t length, NPUSIM_CALLER) { AscendC::ICachePreLoad(length, line); }
+#define PRELOAD(length) ::icache_preload(length)
+inline int64_t get_rsvd_cnt(NPUSIM_CALLER) { return npusim::api::read_kept_lanes(line); }
+
+// The values of LoadData2DParams::addrMode.
+enum addr_cal_mode_t : uint8_t { inc, dec };
 
 // In the order of AscendC::ReduceOrder.
 enum Order_t : uint8_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
@@ -42,7 +47,17 @@ constexpr int64_t clz(uint64_t bits) { return AscendC::ScalarCountLeadingZero(bi
 namespace AscendC {
 
 inline void SetSyncBaseAddr(uint64_t) {}
-inline void WaitEvent(int32_t id, NPUSIM_CALLER) { CrossCoreWaitFlag(id, line); }
+template <pipe_t pipe, uint8_t mode = 2>
+void NotifyEvent(int32_t id, NPUSIM_CALLER) {
+  CrossCoreSetFlag<mode, pipe>(id, line);
+}
+template <pipe_t pipe = PIPE_S, uint8_t mode = 0>
+void WaitEvent(int32_t id, NPUSIM_CALLER) {
+  CrossCoreWaitFlag<mode, pipe>(id, line);
+}
+
+template <class T>
+DataCopyPadExtParams(bool, npusim::api::Field, npusim::api::Field, T) -> DataCopyPadExtParams<T>;
 
 template <class T>
 void SetFixPipeConfigImpl(const LocalTensor<T>& scales, NPUSIM_CALLER) {
@@ -87,13 +102,24 @@ struct AscendCUtils {
   static void SetMask(uint64_t high, uint64_t low, NPUSIM_CALLER) {
     SetVectorMask<T>(high, low, line);
   }
+  template <class T>
+  static void SetMaskCount(NPUSIM_CALLER) {
+    AscendC::SetMaskCount(line);
+  }
+  template <class T>
+  static void SetMaskNorm(NPUSIM_CALLER) {
+    AscendC::SetMaskNorm(line);
+  }
+  static void ResetMask(NPUSIM_CALLER) { AscendC::ResetMask(line); }
   static int64_t GetRsvdCnt(NPUSIM_CALLER) { return npusim::api::read_kept_lanes(line); }
   static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }
 };
 
-template <class T>
+inline int64_t GetAccVal(NPUSIM_CALLER) { return GetAccVal<int64_t>(line); }
+
+template <class T = int64_t>
 T GetReduceRepeatSumSpr(NPUSIM_CALLER) {
   return GetAccVal<T>(line);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Headers that also serve earlier chips name these in templates that Atlas A2 never instantiates.
+// The forms of earlier chips, which shared headers name and some kernels still use.
 
 #include "ascendc/kernel_operator.h"
 
@@ -20,29 +20,65 @@ struct DataCopyEnhancedParams {
   uint64_t padValue = 0;
 };
 
-// Such headers also hold the older form of Fixpipe. It compiles, but a kernel that reaches it ends with a message.
-template <class T>
-struct FixpipeParams {
-  explicit FixpipeParams(auto... /*bursts and strides*/) {}
-
-  struct {
-    bool nz2ndEn;
-    uint16_t ndNum, srcNdStride, dstNdStride, originalNSize;
-  } nz2ndParams{};
-  struct {
-    QuantMode_t quantPre;
-    uint64_t deqScalar;
-  } quantParams{};
+struct QuantParams {
+  QuantMode_t quantPre = NoQuant;
+  uint64_t deqScalar = 0;
 };
-template <class Tensor, class U>
-void Fixpipe(const Tensor& /*dst*/, const LocalTensor<U>& /*src*/, const FixpipeParams<U>& /*params*/, NPUSIM_CALLER) {
-  npusim::api::refuse_on_cube("Fixpipe with FixpipeParams is not supported; use FixpipeParamsV220", line);
+
+#if __NPU_ARCH__ == 2201
+struct Nz2NdParams {
+  bool nz2ndEn = false;
+  npusim::api::Field ndNum = 1;
+  npusim::api::Field srcNdStride = 0;
+  npusim::api::Field dstNdStride = 0;
+  npusim::api::Field originalNSize = 0;
+};
+
+// The older form of Fixpipe, which counts strips of 16 columns, their length in blocks, and the gaps between them.
+template <class Source = int32_t>
+struct FixpipeParams {
+  using Field = npusim::api::Field;
+
+  FixpipeParams() = default;
+  FixpipeParams(Field strips, Field length, Field src_gap, Field dst_gap)
+      : cburstNum(strips), burstLen(length), dstStride(dst_gap), srcStride(src_gap) {}
+
+  template <class T>
+  FixpipeParamsV220 for_result() const {
+    constexpr uint32_t sum_bytes = 4;
+    const uint32_t rows = burstLen * ONE_BLK_SIZE / sum_bytes / BLOCK_CUBE;
+    const bool is_nd = nz2ndParams.nz2ndEn;
+    return FixpipeParamsV220(is_nd ? nz2ndParams.originalNSize.value : cburstNum * BLOCK_CUBE, rows,
+                             AlignUp(rows, BLOCK_CUBE) + srcStride * BLOCK_CUBE,
+                             is_nd ? dstStride : dstStride + npusim::api::size_of<T>(burstLen) / sum_bytes, reluEn,
+                             quantParams.quantPre, quantParams.deqScalar, nz2ndParams.ndNum, nz2ndParams.srcNdStride,
+                             nz2ndParams.dstNdStride, unitFlag);
+  }
+
+  uint32_t cburstNum = 1;
+  uint32_t burstLen = 1;
+  uint32_t dstStride = 0;
+  uint32_t srcStride = 0;
+  QuantParams quantParams;
+  bool reluEn = false;
+  Nz2NdParams nz2ndParams;
+  uint32_t unitFlag = 0;
+};
+
+template <class Tensor, class U, class Source>
+void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const FixpipeParams<Source>& params, NPUSIM_CALLER) {
+  npusim::api::fixpipe(dst.operand(), src.operand(), nullptr, params.template for_result<typename Tensor::PrimType>(),
+                       params.nz2ndParams.nz2ndEn ? CFG_ROW_MAJOR : CFG_NZ, line);
 }
-template <class Tensor, class U>
-void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& /*scales*/,
-             const FixpipeParams<U>& params, NPUSIM_CALLER) {
-  Fixpipe(dst, src, params, line);
+template <class Tensor, class U, class Source>
+void Fixpipe(const Tensor& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
+             const FixpipeParams<Source>& params, NPUSIM_CALLER) {
+  const npusim::api::Operand table = scales.operand();
+  npusim::api::fixpipe(dst.operand(), src.operand(), &table, params.template for_result<typename Tensor::PrimType>(),
+                       params.nz2ndParams.nz2ndEn ? CFG_ROW_MAJOR : CFG_NZ, line);
 }
+#endif
+
 template <class T, class U>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
               const DataCopyEnhancedParams& /*enhanced*/, NPUSIM_CALLER) {

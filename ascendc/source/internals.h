@@ -4,6 +4,7 @@
 
 #include "ascendc/api/debug.h"
 #include "ascendc/kernel_operator.h"
+#include "ascendc/lib/filter.h"
 
 namespace npusim::api {
 
@@ -16,7 +17,16 @@ Operand operand_at(T* pointer) {
 
 namespace AscendC {
 
+#if __NPU_ARCH__ == 3510
 inline constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
+#endif
+inline constexpr uint32_t TMP_UB_OFFSET = TOTAL_VEC_LOCAL_SIZE;
+inline constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
+inline constexpr float PI = 3.14159265358979323846F;
+inline constexpr uint32_t DROPOUT_MODE_BYTE_MISALIGN = 1;
+inline constexpr uint32_t DROPOUT_MODE_BYTE_ALIGN = 2;
+inline constexpr uint32_t DROPOUT_MODE_BIT_ALIGN = 3;
+inline constexpr uint32_t DROPOUT_MODE_BIT_MISALIGN = 4;
 inline constexpr uint32_t CACHE_LINE_SIZE = 64;
 inline constexpr uint32_t FLOAT_REPEAT_SIZE = ONE_REPEAT_FLOAT_SIZE;
 inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
@@ -27,6 +37,35 @@ inline constexpr uint16_t SYNC_AIC_FLAG = 11;
 inline constexpr uint16_t SYNC_AIV_FLAG = 12;
 inline constexpr uint16_t SYNC_AIC_AIV_FLAG = 13;
 inline constexpr uint16_t SYNC_AIV_ONLY_ALL = 14;
+
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
+// Many kernels have their own of these names, which win: over a Field by needing no constructor, and over a template
+// by having no pack.
+constexpr uint16_t CeilDiv(npusim::api::Field a, npusim::api::Field b) {
+  return DivCeil(static_cast<uint16_t>(a), static_cast<uint16_t>(b));
+}
+constexpr uint16_t CeilAlign(npusim::api::Field a, npusim::api::Field b) { return CeilDiv(a, b) * b; }
+template <class T, class... None>
+constexpr T CeilAlign(T a, T b, None... /*none*/) {
+  return b == 0 ? 0 : (a + b - 1) / b * b;
+}
+template <class T, class... None>
+constexpr T Align(T a, T b, None... /*none*/) {
+  return AscendC::CeilAlign(a, b);
+}
+
+// Printing needs no buffer here.
+inline void InitDump(auto... /*where*/) {}
+
+inline void DropOutBitModeInit() { DropOutBitModeInit(LocalTensor<int16_t>(npusim::api::spare_ub())); }
+
+template <class C, class A, class B>
+void MmadImpl(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& params,
+              NPUSIM_CALLER) {
+  Mmad(c, a, b, params, line);
+}
 
 template <class T>
 struct SizeOfBits : std::integral_constant<uint32_t, std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * ONE_BYTE_BIT_SIZE> {};

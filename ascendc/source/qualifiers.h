@@ -9,12 +9,15 @@
 #undef __aicore__
 #define __aicore__ NPUSIM_MARK("npusim.device")
 #define __global__ NPUSIM_MARK("npusim.kernel")
-#define __host__
+#define __host__ NPUSIM_MARK("npusim.host")
 #define __forceinline__ inline
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __sync_alias__
+#define __BLOCK_LOCAL__  // every global is
+#define ENABLE_FEATURE_FOR_COMPILE(feature, value)
+#define ENABLE_DETERMINISTIC()
 #define __schedmode__(mode)
 #define __kfc_workspace__ NPUSIM_MARK("npusim.workspace")
 
@@ -31,6 +34,8 @@ extern "C" int npusim_declare_cores(int cubes, int vectors, int priority) noexce
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_0 1, 0
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_1 1, 1
 #define NPUSIM_KERNEL_TYPE_MIX_AIC_1_2 1, 2
+// For vector kernels that also use the separate vector cores of some inference chips.
+#define NPUSIM_KERNEL_TYPE_MIX_VECTOR_CORE 0, 1
 #define NPUSIM_JOIN(a, b) a##b
 #define NPUSIM_DECLARE_CORES(number, type, priority) \
   [[maybe_unused]] const int NPUSIM_JOIN(npusim_cores_, number) = ::npusim_declare_cores(NPUSIM_##type, priority);

@@ -60,3 +60,4 @@ using ge::DT_UNDEFINED, ge::npusim_first_format, ge::npusim_first_type;
 #define FORMAT_FRACTAL_NZ npusim_first_format + 29LL
 #define FORMAT_NCDHW npusim_first_format + 30LL
 #define FORMAT_NDC1HWC0 npusim_first_format + 32LL
+#define FORMAT_FRACTAL_Z_3D npusim_first_format + 33LL

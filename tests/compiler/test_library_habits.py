@@ -17,6 +17,18 @@ __global__ __cube__ void kernel(__gm__ int* out, Sizes<int> sizes) {
   out[0] = sizes.count + Built{3}.whole + Built().whole;
   out[1] = sizes.count % sizes.next;
 }
+template <class T> struct Sided {
+  __aicore__ Sided() : base{1} {}
+  __aicore__ T place() const {
+#ifdef __DAV_CUBE__
+    const T core = 0;
+#elif defined(__DAV_VEC__)
+    const T core = 1;
+#endif
+    return base + core;
+  }
+  T base;
+};
 constexpr uint8_t stored[] = {1, 2, 0, 0, 3, 0, 0, 0};
 static_assert(convert_from_bytes<Sizes<int>>(stored).count == 513);
 

@@ -1,3 +1,5 @@
+#pragma once
+
 #include <lib/matmul/matmul_tiling.h>
 #include <npusim/library_host.h>
 #include <securec.h>

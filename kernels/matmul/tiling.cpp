@@ -171,7 +171,7 @@ class Chooser {
   // the split stops them. Past half a line, a share must still have enough of them to overlap. False if none fits.
   bool deepen_slices() {
     constexpr Bytes ample_slice_bytes = 96 * kibibyte;
-    constexpr std::int64_t enough_slices = 6;
+    const std::int64_t enough_slices = next_.trans_b ? 3 : 6;  // the depth is then the length of B's rows too
     std::optional<Schedule> deepest;
     for (Schedule s = next_; const std::int64_t depth : depths_) {
       s.l1_k = std::max(depth, l0_k_.value_or(0));

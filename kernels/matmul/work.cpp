@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/common/planning.h"
+#include "kernels/common/ub_layout.h"
 
 namespace npusim::matmul {
 namespace {
@@ -64,8 +65,11 @@ double slice_bytes(const Schedule& s, bool is_b, std::int64_t side, std::int64_t
   const std::int64_t pitch = !rows_are_k ? s.k : is_b ? s.n : s.m;
   const std::int64_t columns = rows_are_k ? side : depth;
   const std::int64_t step = !rows_are_k ? depth : is_b ? std::gcd(s.l1_n, s.task_n) : std::gcd(s.l1_m, s.task_m);
-  return (rows_are_k ? depth : side) *
-         nd2nz_row_bytes(columns * element, (columns == pitch ? pitch : std::gcd(pitch, step)) * element);
+  const Bytes alignment = (columns == pitch ? pitch : std::gcd(pitch, step)) * element;
+  // An operand that is read only once comes from HBM, which is slower for parts of lines.
+  const bool is_streamed = is_b ? s.m <= s.l1_m : s.n <= s.l1_n;
+  const double waste = is_streamed && columns < pitch && alignment % gm_line_bytes != 0 ? 1.05 : 1;
+  return waste * (rows_are_k ? depth : side) * nd2nz_row_bytes(columns * element, alignment);
 }
 
 }  // namespace

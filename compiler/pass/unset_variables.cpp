@@ -1,14 +1,20 @@
 #include "compiler/pass/unset_variables.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/pass/marks.h"
+
 namespace npusim::pass {
 using namespace llvm;
 namespace {
+
+// What unset memory holds: large in any type, and no likely sentinel.
+constexpr std::uint8_t filler_byte = 0xFB;
 
 // Clang marks the stores of -ftrivial-auto-var-init. Returns the variable that this one clears.
 AllocaInst* cleared_by(Instruction& instruction) {
@@ -17,10 +23,30 @@ AllocaInst* cleared_by(Instruction& instruction) {
   return dyn_cast_or_null<AllocaInst>(getLoadStorePointerOperand(&instruction));
 }
 
-void unset_integers(IRBuilder<>& build, Type* type, Value* pointer) {
-  if (type->isIntegerTy()) {
-    Module& module = *build.GetInsertBlock()->getModule();
-    FunctionCallee callee = module.getOrInsertFunction((unset_value + Twine(type->getIntegerBitWidth())).str(), type);
+bool is_number(const Type* type) { return type->isIntegerTy() || type->isIEEELikeFPTy(); }
+
+// As the API's types do.
+bool sets_itself(const Type* type) {
+  const auto* record = dyn_cast<StructType>(type);
+  const StringRef name = record != nullptr && record->hasName() ? record->getName() : "";
+  return name.contains(".AscendC::") || name.contains(".npusim::");
+}
+
+Constant* filler_of(Type* type) {
+  const APInt bits = APInt::getSplat(type->getPrimitiveSizeInBits(), APInt(8, filler_byte));
+  return ConstantExpr::getBitCast(ConstantInt::get(type->getContext(), bits), type);
+}
+
+void unset_numbers(IRBuilder<>& build, Type* type, Value* pointer) {
+  Module& module = *build.GetInsertBlock()->getModule();
+  Type* element = type;
+  while (element->isArrayTy()) element = element->getArrayElementType();
+  if (element != type && is_number(element)) {
+    build.CreateMemSet(pointer, build.getInt8(filler_byte), module.getDataLayout().getTypeAllocSize(type), Align(1));
+  }
+  if (is_number(type)) {
+    const std::string name = (unset_value + Twine(type->getTypeID()) + "." + Twine(type->getScalarSizeInBits())).str();
+    FunctionCallee callee = module.getOrInsertFunction(name, type);
     auto& function = *cast<Function>(callee.getCallee());
     function.setDoesNotAccessMemory();
     function.setWillReturn();
@@ -30,22 +56,43 @@ void unset_integers(IRBuilder<>& build, Type* type, Value* pointer) {
   }
   auto* record = dyn_cast<StructType>(type);
   if (record == nullptr || record->isLiteral()) return;
-  // The API's types set their own members, and a union's other members may be shorter.
-  const StringRef name = record->getName();
-  if (name.starts_with("union.") || name.contains(".AscendC::") || name.contains(".npusim::")) return;
+  // A union's other members may be shorter.
+  if (record->getName().starts_with("union.") || sets_itself(record)) return;
   for (unsigned i = 0; i < record->getNumElements(); ++i) {
-    unset_integers(build, record->getElementType(i), build.CreateStructGEP(record, pointer, i));
+    unset_numbers(build, record->getElementType(i), build.CreateStructGEP(record, pointer, i));
   }
 }
 
 // Shifts and masks are left out: they pack set members with unset ones.
 bool passes_on(const Instruction& instruction) {
   using enum Instruction::BinaryOps;
-  if (llvm::isa<PHINode, SelectInst, CastInst, ICmpInst, MinMaxIntrinsic>(instruction)) return true;
+  if (!is_number(instruction.getType())) return llvm::isa<PHINode, SelectInst, IntToPtrInst>(instruction);
+  if (llvm::isa<PHINode, SelectInst, CastInst, CmpInst, UnaryOperator, MinMaxIntrinsic>(instruction)) return true;
   const auto* operation = dyn_cast<BinaryOperator>(&instruction);
   if (operation == nullptr) return false;
   return operation->getType()->isIntegerTy(1) || operation->isIntDivRem() ||
-         is_contained({Add, Sub, Mul}, operation->getOpcode());
+         is_contained({Add, Sub, Mul, FAdd, FSub, FMul, FDiv}, operation->getOpcode());
+}
+
+bool is_unset_value(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName().starts_with(unset_value);
+}
+
+bool leaves_filler(const Instruction& instruction) {
+  const auto* fill = dyn_cast<MemSetInst>(&instruction);
+  if (fill != nullptr) return fill->getValue() == filler_of(fill->getValue()->getType());
+  return is_unset_value(instruction) && any_of(instruction.users(), IsaPred<StoreInst>);
+}
+
+// Whether it may read a variable, of a type in which the filler is no plausible value. Only a bool has a range.
+bool can_show_filler(const Instruction& instruction) {
+  const auto* load = dyn_cast<LoadInst>(&instruction);
+  if (load == nullptr || !is_number(load->getType())) return false;
+  if (load->getType()->getScalarSizeInBits() < 32 && !load->hasMetadata(LLVMContext::MD_range)) return false;
+  const Value* variable = getUnderlyingObject(load->getPointerOperand());
+  if (const auto* local = dyn_cast<AllocaInst>(variable)) return !sets_itself(local->getAllocatedType());
+  return llvm::isa<Argument>(variable) && !load->getFunction()->hasFnAttribute(kernel_mark);
 }
 
 class Follower {
@@ -59,7 +106,8 @@ class Follower {
         if (passes_on(*cast<Instruction>(user))) reached.insert(cast<Instruction>(user));
       }
     }
-    for (Instruction* origin : origins) unset_[origin] = build_.getTrue();
+    for (Instruction* origin : origins)
+      unset_[origin] = is_unset_value(*origin) ? build_.getTrue() : holds_filler(*origin);
     SmallVector<Instruction*> in_order;
     for (BasicBlock* block : ReversePostOrderTraversal(&function_)) {
       for (Instruction& instruction : *block) in_order.push_back(&instruction);
@@ -78,6 +126,13 @@ class Follower {
 
  private:
   Value* is_unset(Value* value) { return unset_.lookup_or(value, build_.getFalse()); }
+
+  Value* holds_filler(Instruction& load) {
+    load.setMetadata(LLVMContext::MD_range, nullptr);
+    build_.SetInsertPoint(load.getNextNode());
+    Type* bits = build_.getIntNTy(load.getType()->getScalarSizeInBits());
+    return build_.CreateICmpEQ(build_.CreateBitCast(&load, bits), filler_of(bits));
+  }
 
   Value* shadow(Instruction& instruction) {
     build_.SetInsertPoint(&instruction);
@@ -99,17 +154,30 @@ class Follower {
   }
 
   void check(Instruction& instruction) {
+    build_.SetInsertPoint(&instruction);
+    auto* store = dyn_cast<StoreInst>(&instruction);
+    const auto* local =
+        store != nullptr ? dyn_cast<AllocaInst>(getUnderlyingObject(store->getPointerOperand())) : nullptr;
+    const bool fills_api_struct = local != nullptr && sets_itself(local->getAllocatedType());
+    if (store != nullptr && !fills_api_struct) {
+      Value* value = store->getValueOperand();
+      if (!unset_.contains(value) || llvm::isa<LoadInst>(value) || !is_number(value->getType())) return;
+      if (value->getType()->getScalarSizeInBits() % 8 != 0) return;
+      return store->setOperand(0, build_.CreateSelect(unset_[value], filler_of(value->getType()), value));
+    }
     const auto* call = dyn_cast<CallBase>(&instruction);
     const bool is_api_call = call != nullptr && call->getCalledOperand()->getName().starts_with("_ZN6npusim3api");
-    if (!is_api_call && !llvm::isa<BranchInst, SwitchInst>(instruction)) return;
+    if (!is_api_call && !fills_api_struct && !llvm::isa<BranchInst, SwitchInst>(instruction)) return;
+    Value* any = nullptr;
     for (Value* operand : instruction.operands()) {
-      if (!unset_.contains(operand)) continue;
-      const Line line = lines_.near(instruction);
-      build_.SetInsertPoint(SplitBlockAndInsertIfThen(unset_[operand], instruction.getIterator(), false));
-      const FunctionCallee hook = function_.getParent()->getOrInsertFunction("npusim_unset", build_.getVoidTy(),
-                                                                             build_.getPtrTy(), build_.getInt32Ty());
-      build_.CreateCall(hook, {lines_.text(line.file), build_.getInt32(line.number)});
+      if (unset_.contains(operand)) any = any != nullptr ? build_.CreateOr(any, unset_[operand]) : unset_[operand];
     }
+    if (any == nullptr) return;
+    const Line line = lines_.near(instruction);
+    build_.SetInsertPoint(SplitBlockAndInsertIfThen(any, instruction.getIterator(), false));
+    const FunctionCallee hook = function_.getParent()->getOrInsertFunction("npusim_unset", build_.getVoidTy(),
+                                                                           build_.getPtrTy(), build_.getInt32Ty());
+    build_.CreateCall(hook, {lines_.text(line.file), build_.getInt32(line.number)});
   }
 
   Function& function_;
@@ -126,21 +194,22 @@ void mark_unset_variables(Module& module, const Lines& lines) {
       AllocaInst* variable = cleared_by(instruction);
       if (variable == nullptr || !lines.is_kernels(function)) continue;
       IRBuilder<> build(instruction.getNextNode());
-      unset_integers(build, variable->getAllocatedType(), variable);
+      unset_numbers(build, variable->getAllocatedType(), variable);
     }
   }
 }
 
 void check_unset_variables(Module& module, Lines& lines) {
+  const bool has_filler =
+      any_of(module, [](Function& function) { return any_of(instructions(function), leaves_filler); });
   for (Function& function : module) {
     SmallVector<Instruction*> origins;
     for (Instruction& instruction : instructions(function)) {
-      const auto* call = dyn_cast<CallBase>(&instruction);
-      if (call != nullptr && call->getCalledOperand()->getName().starts_with(unset_value))
-        origins.push_back(&instruction);
+      if (is_unset_value(instruction) || (has_filler && can_show_filler(instruction))) origins.push_back(&instruction);
     }
     if (!origins.empty()) Follower(function, lines).follow(origins);
     for (Instruction* origin : origins) {
+      if (!is_unset_value(*origin)) continue;
       origin->replaceAllUsesWith(Constant::getNullValue(origin->getType()));
       origin->eraseFromParent();
     }

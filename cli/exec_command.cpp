@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/run_views.h"
 #include "compiler/driver.h"
+#include "host/program_chip.h"
 #include "host/server.h"
 #include "report/run_text.h"
 
@@ -39,6 +40,7 @@ class ExecCommand : public Command {
   }
 
   ExitStatus run() override {
+    if (machine_.config.empty()) machine_.config = host::own_config_of(program_);
     const Machine machine = machine_.load();
     arguments_.insert(arguments_.begin(), executable(machine));
     SimulationProgress progress;

@@ -19,7 +19,7 @@ inline constexpr const char* channel_variable = "NPUSIM_CHANNEL";
 // A longer copy goes in pieces.
 inline constexpr std::uint64_t piece_bytes = 1 << 20;
 inline constexpr std::uint64_t largest_payload = 1 << 30;
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 enum class Call : std::uint32_t {
   Platform,   // replies with an NpusimPlatform
@@ -32,7 +32,10 @@ enum class Call : std::uint32_t {
   Register,   // a unit, replies with its number
   Launch,     // (unit, blocks, length of the symbol), the symbol and the arguments; replies with its fault and what it
               // printed
-  Waited,     // the host has waited for the device
+  Waited,     // (a stream or an event for which the host has waited, or 0 for all)
+  Record,     // (event), on the request's stream
+  Await,      // the same
+  Ended,      // (stream), replies with the number of the last of its work that the host has seen end
   Clock,      // replies with the simulated nanoseconds
   Complain,   // (whether it is an error), and a message about the call
   Signalled,  // (signal, address)
@@ -44,6 +47,8 @@ struct Request {
   std::uint32_t version = protocol_version;
   Call call = Call::Clock;
   std::uint64_t values[3] = {};
+  std::uint64_t stream = 0;  // 0 if the call is done when it returns
+  std::uint64_t work = 0;    // numbers what the program has given its streams
   std::uint64_t stack_bytes = 0;
   std::uint64_t payload_bytes = 0;
 };

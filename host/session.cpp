@@ -6,7 +6,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
-#include <set>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -35,27 +35,6 @@ class Printout : public Observer {
 
  private:
   std::string& text_;
-};
-
-class WrittenTensors : public Observer {
- public:
-  std::set<TensorId> tensors;
-
-  bool wants_scalar_work() const override { return false; }
-  void issued(const Issued& event) override {
-    const auto* op = std::get_if<isa::ScalarAccess>(&event.instruction.operation);
-    if (op != nullptr && op->is_write) note(op->address);
-  }
-  void executed(const Executed& event) override {
-    for (const isa::Access& access : event.footprint) {
-      if (access.writes) note(access.pattern.base);
-    }
-  }
-
- private:
-  void note(const Address& address) {
-    if (address.space == Space::Gm) tensors.insert(address.tensor);
-  }
 };
 
 std::string call_of(const Message& message) { return message.stack.substr(0, message.stack.find('\n')); }
@@ -113,10 +92,13 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
     case Call::Copy:
       if (!has_bytes(first)) break;
       if (!has_bytes(third)) throw NeedsData();
+      order_copy(message, locate(first, second, "destination"), second, true);
+      order_copy(message, locate(third, second, "source"), second, false);
       runtime_.copy(locate(first, second, "destination"), locate(third, second, "source"), static_cast<Bytes>(second));
       break;
     case Call::Fill:
       if (!has_bytes(first)) break;
+      order_copy(message, locate(first, second, "destination"), second, true);
       std::ranges::fill(runtime_.write(locate(first, second, "destination"), static_cast<Bytes>(second)), third);
       break;
     case Call::Register:
@@ -125,8 +107,17 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
     case Call::Launch:
       return {.value = static_cast<std::uint64_t>(launch(message, payload))};
     case Call::Waited:
-      unawaited_.clear();
+      first == 0 ? streams_.wait_for_all() : streams_.wait(StreamOrder::host, first);
       break;
+    case Call::Record:
+      order(message, {});
+      streams_.record(first, message.request.stream);
+      break;
+    case Call::Await:
+      streams_.wait(message.request.stream, first);
+      break;
+    case Call::Ended:
+      return {.value = streams_.last_ended(first)};
     case Call::Clock:
       return {.value =
                   static_cast<std::uint64_t>(std::llround(runtime_.device().machine().microseconds(elapsed_) * 1e3))};
@@ -170,7 +161,7 @@ void Session::free(std::uint64_t pointer) {
                   allocations_.at(address.tensor).stack};
   }
   allocations_.erase(address.tensor);
-  unawaited_.erase(address.tensor);
+  streams_.forget(address.tensor);
   runtime_.free(address.tensor);
 }
 
@@ -196,19 +187,34 @@ bool Session::has_bytes(std::uint64_t pointer) {
   return tensor == no_tensor || runtime_.memory().storage(tensor) != Storage::None;
 }
 
+void Session::order(const Message& message, const Extents& extents) {
+  const Request& request = message.request;
+  for (const StreamOrder::Conflict& conflict :
+       streams_.add_work(request.stream, request.work, options_.checks ? extents : Extents(), message.stack)) {
+    report(FaultKind::Race, conflict.is_certain ? Severity::Error : Severity::Warning,
+           fmt::format("{} {} tensor {} while {} may still be {} it{}; {}", call_of(message),
+                       conflict.writes ? "writes" : "reads", in_quotes(runtime_.memory().name(conflict.tensor)),
+                       conflict.earlier_stack.starts_with("acl") ? "a copy" : "a launch",
+                       conflict.earlier_writes ? "writing" : "reading",
+                       conflict.is_certain ? "" : ", unless the two interleave or are atomic",
+                       request.stream == StreamOrder::host
+                           ? "call aclrtSynchronizeStream for that one's stream first"
+                           : "order the two streams with aclrtRecordEvent and aclrtStreamWaitEvent"),
+           message.stack, conflict.earlier_stack);
+  }
+}
+
+void Session::order_copy(const Message& message, const Address& address, std::uint64_t bytes, bool writes) {
+  const auto length = static_cast<Bytes>(bytes);
+  order(message, {{{address.tensor, writes}, {address.offset, address.offset + length, length}}});
+}
+
 // The runtime hears of a copy once, with its first piece.
 void Session::transfer(const Message& message, std::string& payload) {
   const auto [pointer, bytes, start] = message.request.values;
   const bool writes = message.request.call == Call::Write;
   const Address address = locate(pointer, bytes, writes ? "destination" : "source");
-  if (const auto launch = unawaited_.find(address.tensor);
-      launch != unawaited_.end() && call_of(message) == "aclrtMemcpy") {
-    report(FaultKind::Race, Severity::Error,
-           fmt::format(
-               "aclrtMemcpy {} tensor {} while a launch may still be writing it; call aclrtSynchronizeStream first",
-               writes ? "writes" : "reads", in_quotes(runtime_.memory().name(address.tensor))),
-           message.stack, launch->second);
-  }
+  if (start == 0) order_copy(message, address, bytes, writes);
   if (start == 0 && writes) runtime_.write(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes) runtime_.read(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes && options_.read_back) options_.read_back(runtime_, address, static_cast<Bytes>(bytes));
@@ -279,13 +285,17 @@ int Session::launch(const Message& message, std::string& printed) {
   Printout printout(printed);
   std::vector<Observer*> observers = is_shown ? options_.observers : std::vector<Observer*>();
   observers.insert(observers.end(), {&printout, options_.onlooker});
-  WrittenTensors written;
-  if (options_.checks || (options_.largest_with_data && !is_shown)) observers.push_back(&written);
+  ExtentObserver touched;
+  if (options_.checks || (options_.largest_with_data && !is_shown)) observers.push_back(&touched);
   const LaunchOutcome outcome = runtime_.launch(launch, tensors, observers, is_shown);
-  for (const TensorId tensor : written.tensors) {
+  for (const auto& [tensor, writes] : std::views::keys(touched.extents)) {
     // What it stored may not have been computed, and could steer the host or a later launch.
-    if (runtime_.memory().storage(tensor) == Storage::Control) throw NeedsData();
-    if (options_.checks) unawaited_[tensor] = message.stack;
+    if (writes && runtime_.memory().storage(tensor) == Storage::Control) throw NeedsData();
+  }
+  order(message, touched.extents);
+  if (streams_.add_launch(message.request.stream)) {
+    report(FaultKind::Unmodelled, Severity::Warning,
+           "a chip may run this launch beside one on another stream, but here each is timed alone", message.stack);
   }
   elapsed_ += outcome.cycles;
   if (options_.launched) options_.launched(number, launch, outcome);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "host/protocol.h"
+#include "host/stream_order.h"
 #include "runtime/compiled_kernel.h"
 #include "runtime/runtime.h"
 
@@ -68,6 +69,9 @@ class Session {
   void free(std::uint64_t pointer);
   Address locate(std::uint64_t pointer, std::uint64_t bytes, std::string_view role);
   bool has_bytes(std::uint64_t pointer);
+  // Each reports the earlier work that this may meet on a chip.
+  void order(const Message& message, const Extents& extents);
+  void order_copy(const Message& message, const Address& address, std::uint64_t bytes, bool writes);
   void transfer(const Message& message, std::string& payload);
   const CompiledKernel& kernel(std::uint64_t unit, const std::string& symbol);
   std::vector<TensorId> name_tensors(const CompiledKernel& kernel, const Message& message, std::string_view arguments);
@@ -82,8 +86,7 @@ class Session {
   Cycles elapsed_ = 0;
   std::int64_t allocations_made_ = 0;
   std::map<TensorId, Allocation> allocations_;
-  std::map<TensorId, std::string>
-      unawaited_;  // what launches have written since the host last waited, with their stacks
+  StreamOrder streams_;
   std::deque<compiler::Unit> units_;
   std::map<std::pair<std::uint64_t, std::string>, CompiledKernel> kernels_;
   std::map<std::string, std::vector<Location>> known_lines_;  // by stack

@@ -22,6 +22,8 @@ pid_t owner = 0;  // a forked child must not speak on its parent's socket
 const char* suggested_simulator = nullptr;
 const char* suggested_config = nullptr;
 const char* call_name = nullptr;
+std::uint64_t call_stream = 0;
+std::uint64_t work_given = 0;
 bool is_in_exchange = false;
 std::array<char, PATH_MAX> program_path;
 
@@ -54,7 +56,8 @@ std::string_view call_stack(int skipped_frames) {
 
 bool exchange(Call call, std::array<std::uint64_t, 3> values, std::string_view stack, std::string_view payload,
               Reply& reply) {
-  const Request request{protocol_version, call, {values[0], values[1], values[2]}, stack.size(), payload.size()};
+  const Request request{protocol_version, call,          {values[0], values[1], values[2]}, call_stream, work_given,
+                        stack.size(),     payload.size()};
   return send_all(socket_end, &request, sizeof(request)) && send_all(socket_end, stack.data(), stack.size()) &&
          send_all(socket_end, payload.data(), payload.size()) && receive_all(socket_end, &reply, sizeof(reply));
 }
@@ -141,7 +144,15 @@ AclCall::AclCall(const char* name) : lock_(library_lock), outer_name_(call_name)
   if (call_name == nullptr) call_name = name;
 }
 
-AclCall::~AclCall() { call_name = outer_name_; }
+AclCall::~AclCall() {
+  call_name = outer_name_;
+  if (call_name == nullptr) call_stream = 0;
+}
+
+StreamWork AclCall::enqueue_on(const void* stream) const {
+  call_stream = reinterpret_cast<std::uintptr_t>(stream);
+  return {call_stream, ++work_given};
+}
 
 Reply AclCall::ask(Call call, std::array<std::uint64_t, 3> values, std::string_view payload,
                    std::string* received) const {

@@ -13,6 +13,11 @@
 
 namespace npusim::host {
 
+struct StreamWork {
+  std::uint64_t stream = 0;
+  std::uint64_t number = 0;
+};
+
 // Holds the library's lock for one function of it, and tells the simulator which that is.
 class AclCall {
  public:
@@ -21,6 +26,8 @@ class AclCall {
   AclCall& operator=(const AclCall&) = delete;
   ~AclCall();
 
+  // What it asks from now on is work of this stream.
+  StreamWork enqueue_on(const void* stream) const;
   // The reply's payload goes to `received`. The simulator reports its own refusals.
   Reply ask(Call call, std::array<std::uint64_t, 3> values = {}, std::string_view payload = {},
             std::string* received = nullptr) const;

@@ -65,6 +65,7 @@ aclError aclrtResetDevice(std::int32_t device) {
   HostState& state = host_state();
   if (state.device_users == 0) return ACL_SUCCESS;
   if (--state.device_users > 0) return ACL_SUCCESS;
+  note_wait(call, nullptr);
   // Programs free their memory after this too, so it stays.
   state.handles.erase(state.default_context);
   state.fault = ACL_SUCCESS;

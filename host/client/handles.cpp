@@ -36,4 +36,13 @@ aclError require_stream(const AclCall& call, aclrtStream stream) {
   return call.refuse_as_error(ACL_ERROR_RT_STREAM_CONTEXT, "the stream was never created, or has been destroyed");
 }
 
+void note_wait(const AclCall& call, void* awaited) {
+  call.ask(Call::Waited, {reinterpret_cast<std::uintptr_t>(awaited)});
+  std::erase_if(host_state().deliveries, [&](const Delivery& delivery) {
+    const bool has_ended = call.ask(Call::Ended, {delivery.work.stream}).value >= delivery.work.number;
+    if (has_ended) delivery.bytes.copy(static_cast<char*>(delivery.to), delivery.bytes.size());
+    return has_ended;
+  });
+}
+
 }  // namespace npusim::host

@@ -1,9 +1,10 @@
 #pragma once
 
-// Contexts, streams and events. Work is done in the order of the calls, so they only need to be valid.
+// Contexts, streams and events. Work is done in the order of the calls, and the simulator checks the order of streams.
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "host/client/channel.h"
 
@@ -17,6 +18,13 @@ struct Handle {
   std::optional<std::uint64_t> recorded_ns;  // and when it was recorded
 };
 
+// What an asynchronous copy has read from the device. As on a chip, the host has it only once it has waited.
+struct Delivery {
+  StreamWork work;
+  void* to = nullptr;
+  std::string bytes;
+};
+
 struct HostState {
   bool is_initialised = false;
   int device_users = 0;
@@ -25,6 +33,7 @@ struct HostState {
   std::uintptr_t handles_made = 0;
   std::map<void*, Handle> handles;
   std::map<std::uintptr_t, std::size_t> host_allocations;  // their sizes
+  std::vector<Delivery> deliveries;
 };
 
 // Under an AclCall.
@@ -38,6 +47,10 @@ Handle* find_handle(void* handle, Handle::Kind kind);
 // Each gives ACL_SUCCESS, or reports why not. A null stream is the context's own.
 aclError require_context(const AclCall& call);
 aclError require_stream(const AclCall& call, aclrtStream stream);
+
+inline void* or_default(aclrtStream stream) { return stream != nullptr ? stream : current_context(); }
+// The host has waited for this stream or event, or for the whole device if it is null.
+void note_wait(const AclCall& call, void* awaited);
 
 // Stores the answer of a call that gives one.
 template <class T, class Value>

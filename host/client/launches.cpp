@@ -42,6 +42,7 @@ aclError launch(const AclCall& call, const NpusimKernel& kernel, std::int64_t bl
     if (reply.status != ACL_SUCCESS) return host_state().fault = static_cast<aclError>(reply.status);
     units().numbers[unit] = reply.value;
   }
+  call.enqueue_on(or_default(stream));
   std::string printed;
   const Reply reply = call.ask(
       Call::Launch, {units().numbers[kernel.unit], static_cast<std::uint64_t>(blocks), std::strlen(kernel.symbol)},

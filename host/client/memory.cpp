@@ -18,15 +18,23 @@ std::uintptr_t number(const void* pointer) { return reinterpret_cast<std::uintpt
 bool is_on_device(const void* pointer) { return npusim::is_device_pointer(number(pointer)); }
 aclError status_of(const Reply& reply) { return static_cast<aclError>(reply.status); }
 
+// The start and the size of the one from aclrtMallocHost that holds it, or null.
+const std::pair<const std::uintptr_t, std::size_t>* locked_allocation(const void* pointer) {
+  const auto& allocations = host_state().host_allocations;
+  const auto after = allocations.upper_bound(number(pointer));
+  if (after == allocations.begin()) return nullptr;
+  const auto& allocation = *std::prev(after);
+  return number(pointer) - allocation.first < allocation.second ? &allocation : nullptr;
+}
+
 // The simulator checks the device's side.
 aclError require_host_bytes(const AclCall& call, const void* pointer, std::size_t bytes, const std::string& role) {
   if (pointer == nullptr) return call.refuse_as_error(ACL_ERROR_INVALID_PARAM, "the " + role + " is null");
   if (is_on_device(pointer)) return ACL_SUCCESS;
-  const auto& allocations = host_state().host_allocations;
-  if (const auto after = allocations.upper_bound(number(pointer)); after != allocations.begin()) {
-    const auto [begin, size] = *std::prev(after);
+  if (const auto* allocation = locked_allocation(pointer)) {
+    const auto [begin, size] = *allocation;
     const std::size_t offset = number(pointer) - begin;
-    if (offset < size && bytes > size - offset) {
+    if (bytes > size - offset) {
       return call.refuse_as_error(ACL_ERROR_INVALID_PARAM, "it reaches " + std::to_string(bytes) + " B from byte " +
                                                                std::to_string(offset) + " of the " + role +
                                                                ", for which aclrtMallocHost gave " +
@@ -74,6 +82,16 @@ aclError transfer(const AclCall& call, char* to, const char* from, std::size_t b
   return ACL_SUCCESS;
 }
 
+template <class CopyRow>
+aclError copy_rows(const AclCall& call, std::size_t least_pitch, std::size_t width, std::size_t height,
+                   CopyRow copy_row) {
+  if (width > least_pitch) return call.refuse_as_error(ACL_ERROR_INVALID_PARAM, "the width exceeds a pitch");
+  for (std::size_t row = 0; row < height && width > 0; ++row) {
+    if (const aclError status = copy_row(row)) return status;
+  }
+  return ACL_SUCCESS;
+}
+
 }  // namespace
 
 aclError aclrtMalloc(void** pointer, std::size_t bytes, aclrtMemMallocPolicy /*policy*/) {
@@ -116,6 +134,8 @@ aclError aclrtMallocHost(void** pointer, std::size_t bytes) {
 aclError aclrtFreeHost(void* pointer) {
   const AclCall call;
   if (pointer == nullptr) return call.refuse(ACL_ERROR_INVALID_PARAM, "the pointer is null");
+  std::erase_if(host_state().deliveries,
+                [&](const Delivery& delivery) { return locked_allocation(delivery.to) == locked_allocation(pointer); });
   if (host_state().host_allocations.erase(number(pointer)) == 0) {
     return call.refuse_as_error(ACL_ERROR_INVALID_PARAM, "the pointer is not from aclrtMallocHost, or has been freed");
   }
@@ -141,27 +161,38 @@ aclError aclrtMemcpyAsync(void* to, std::size_t room, const void* from, std::siz
                           aclrtStream stream) {
   const AclCall call;
   if (const aclError status = require_stream(call, stream)) return status;
-  return aclrtMemcpy(to, room, from, bytes, kind);
+  if (const aclError status = bytes > 0 ? require_room(call, to, room, bytes) : ACL_SUCCESS) return status;
+  const StreamWork work = call.enqueue_on(or_default(stream));
+  // A stream may pass on what it has fetched.
+  for (const Delivery& delivery : host_state().deliveries) {
+    if (locked_allocation(delivery.to) != locked_allocation(from)) continue;
+    delivery.bytes.copy(static_cast<char*>(delivery.to), delivery.bytes.size());
+  }
+  if (is_on_device(from) && locked_allocation(to) != nullptr) {
+    Delivery& delivery = host_state().deliveries.emplace_back(work, to, std::string(static_cast<char*>(to), bytes));
+    return aclrtMemcpy(delivery.bytes.data(), bytes, from, bytes, kind);
+  }
+  const aclError status = aclrtMemcpy(to, room, from, bytes, kind);
+  // With ordinary memory of the host's, the call returns only when the copy has ended.
+  const auto is_ordinary = [](const void* side) { return !is_on_device(side) && locked_allocation(side) == nullptr; };
+  if (is_ordinary(to) || is_ordinary(from)) note_wait(call, or_default(stream));
+  return status;
 }
 
 aclError aclrtMemcpy2d(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
                        std::size_t height, aclrtMemcpyKind kind) {
-  const AclCall call;
-  if (width > std::min(to_pitch, from_pitch))
-    return call.refuse_as_error(ACL_ERROR_INVALID_PARAM, "the width exceeds a pitch");
-  for (std::size_t row = 0; row < height && width > 0; ++row) {
-    const aclError status = aclrtMemcpy(static_cast<char*>(to) + row * to_pitch, width,
-                                        static_cast<const char*>(from) + row * from_pitch, width, kind);
-    if (status != ACL_SUCCESS) return status;
-  }
-  return ACL_SUCCESS;
+  return copy_rows(AclCall(), std::min(to_pitch, from_pitch), width, height, [&](std::size_t row) {
+    return aclrtMemcpy(static_cast<char*>(to) + row * to_pitch, width,
+                       static_cast<const char*>(from) + row * from_pitch, width, kind);
+  });
 }
 
 aclError aclrtMemcpy2dAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
                             std::size_t height, aclrtMemcpyKind kind, aclrtStream stream) {
-  const AclCall call;
-  if (const aclError status = require_stream(call, stream)) return status;
-  return aclrtMemcpy2d(to, to_pitch, from, from_pitch, width, height, kind);
+  return copy_rows(AclCall(), std::min(to_pitch, from_pitch), width, height, [&](std::size_t row) {
+    return aclrtMemcpyAsync(static_cast<char*>(to) + row * to_pitch, width,
+                            static_cast<const char*>(from) + row * from_pitch, width, kind, stream);
+  });
 }
 
 aclError aclrtMemset(void* to, std::size_t room, std::int32_t value, std::size_t bytes) {
@@ -176,5 +207,6 @@ aclError aclrtMemset(void* to, std::size_t room, std::int32_t value, std::size_t
 aclError aclrtMemsetAsync(void* to, std::size_t room, std::int32_t value, std::size_t bytes, aclrtStream stream) {
   const AclCall call;
   if (const aclError status = require_stream(call, stream)) return status;
+  call.enqueue_on(or_default(stream));
   return aclrtMemset(to, room, value, bytes);
 }

@@ -17,9 +17,17 @@ aclError require_event(const AclCall& call, aclrtEvent event) {
                               "the event was never created, or has been destroyed");
 }
 
+aclError order(const AclCall& call, Call how, aclrtStream stream, aclrtEvent event) {
+  if (const aclError status = require_stream(call, stream)) return status;
+  if (const aclError status = require_event(call, event)) return status;
+  call.enqueue_on(or_default(stream));
+  call.ask(how, {reinterpret_cast<std::uintptr_t>(event)});
+  return ACL_SUCCESS;
+}
+
 // As on the chip, a launch's fault comes to light here.
-aclError after_waiting(const AclCall& call, aclError status) {
-  if (status == ACL_SUCCESS) call.ask(Call::Waited);
+aclError after_waiting(const AclCall& call, void* awaited, aclError status) {
+  if (status == ACL_SUCCESS) note_wait(call, awaited);
   if (status != ACL_SUCCESS || host_state().fault == ACL_SUCCESS) return status;
   last_error() = {host_state().fault, "a kernel has failed"};
   return host_state().fault;
@@ -38,7 +46,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
   if (stream == nullptr) return call.refuse(ACL_ERROR_INVALID_PARAM, "the stream is null");
   if (const aclError status = require_stream(call, stream)) return status;
   host_state().handles.erase(stream);
-  call.ask(Call::Waited);
+  note_wait(call, stream);
   return ACL_SUCCESS;
 }
 
@@ -46,17 +54,17 @@ aclError aclrtDestroyStreamForce(aclrtStream stream) { return aclrtDestroyStream
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
   const AclCall call;
-  return after_waiting(call, require_stream(call, stream));
+  return after_waiting(call, or_default(stream), require_stream(call, stream));
 }
 
 aclError aclrtSynchronizeDevice() {
   const AclCall call;
-  return after_waiting(call, require_context(call));
+  return after_waiting(call, nullptr, require_context(call));
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
   const AclCall call;
-  return after_waiting(call, require_event(call, event));
+  return after_waiting(call, event, require_event(call, event));
 }
 
 aclError aclrtSynchronizeDeviceWithTimeout(std::int32_t /*milliseconds*/) { return aclrtSynchronizeDevice(); }
@@ -68,14 +76,12 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, std::int32_t /*mi
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
   const AclCall call;
   if (const aclError error = require_stream(call, stream)) return error;
-  call.ask(Call::Waited);
+  note_wait(call, or_default(stream));
   return answer(call, status, ACL_STREAM_STATUS_COMPLETE);
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
-  const AclCall call;
-  if (const aclError status = require_stream(call, stream)) return status;
-  return require_event(call, event);
+  return order(AclCall(), Call::Await, stream, event);
 }
 
 aclError aclrtCreateEvent(aclrtEvent* event) { return create(AclCall(), event, {Handle::Kind::Event}); }
@@ -97,14 +103,15 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
   const AclCall call;
-  if (const aclError status = aclrtStreamWaitEvent(stream, event)) return status;
+  if (const aclError status = order(call, Call::Record, stream, event)) return status;
   find_handle(event, Handle::Kind::Event)->recorded_ns = call.ask(Call::Clock).value;
   return ACL_SUCCESS;
 }
 
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
   const AclCall call;
-  if (const aclError status = aclrtStreamWaitEvent(stream, event)) return status;
+  if (const aclError status = require_stream(call, stream)) return status;
+  if (const aclError status = require_event(call, event)) return status;
   find_handle(event, Handle::Kind::Event)->recorded_ns.reset();
   return ACL_SUCCESS;
 }
@@ -112,7 +119,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
   const AclCall call;
   if (const aclError error = require_event(call, event)) return error;
-  call.ask(Call::Waited);
+  note_wait(call, event);
   const bool is_recorded = find_handle(event, Handle::Kind::Event)->recorded_ns.has_value();
   return answer(call, status, is_recorded ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY);
 }

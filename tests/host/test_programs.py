@@ -71,6 +71,17 @@ def test_events_measure_simulated_time(execute):
     assert float(printed[:8]) == pytest.approx(run["launches"][1]["time_us"], abs=0.002)
 
 
+def test_events_order_streams_and_the_host_gets_a_copy_only_once_it_has_waited(execute):
+    printed, run = execute("ordered", options=["--check"])
+    assert printed.startswith("0 5 8 8") and run["diagnostics"] == []
+
+
+def test_a_program_for_ascend_950_gets_that_chip(npusim):
+    npusim("cc", SOURCES / "main.asc", SOURCES / "kernels.asc", "--npu-arch=dav-3510", "-o", "later")
+    assert npusim("exec", "./later", "--", "chip").stdout.startswith("Ascend950PR 3510 256")
+    assert "use --config ascend950pr" in npusim("exec", "./later", "--config", "ascend", "--", "chip", status=1).stderr
+
+
 def test_a_loop_of_launches_does_not_grow(npusim, program):
     def peak_mib(launches):
         child = subprocess.Popen([npusim.path, "exec", "--check", program, "--", "loop", str(launches)],
@@ -88,6 +99,8 @@ def test_a_loop_of_launches_does_not_grow(npusim, program):
     ("freed", "107000", "bounds", "has been freed"),
     ("device pointer", "", "crash", "copy the bytes with aclrtMemcpy"),
     ("no wait", "", "race", "aclrtSynchronizeStream"),
+    ("wrong stream", "", "race", "for that one's stream"),
+    ("two streams", "", "race", "while a copy may still be writing it; order the two streams"),
     ("exit", "", "crash", "exits with status 3"),
     ("host loop", "", "crash", "--host-timeout"),
     ("spin", "507015", "crash", "--timeout"),
@@ -102,7 +115,8 @@ def test_a_fault_names_its_line_and_keeps_the_launches_before_it(execute, name, 
     assert run["launches"][0]["completed"]
 
 
-@pytest.mark.parametrize("name, words", [("no device", "aclrtSetDevice"), ("never stored", "were never stored")])
+@pytest.mark.parametrize("name, words", [("no device", "aclrtSetDevice"), ("never stored", "were never stored"),
+                                         ("side by side", "each is timed alone")])
 def test_a_slip_is_a_warning(execute, name, words):
     found = execute(name, options=["--check"])[1]["diagnostics"][0]
     assert found["severity"] == "warning" and words in found["message"]

@@ -1,6 +1,8 @@
 #include "ascendc/api/system.h"
 
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/saturation.h"
+#include "ascendc/api/vector_call.h"
 
 namespace npusim::api {
 
@@ -77,6 +79,8 @@ void InitSocState(npusim::SourceLine line) {
   core.atomic = {};
   core.cube = {};
   core.issue(npusim::isa::SetRegisters{3}, line);
+  // All of the control register but its bit for float saturation is as at the start.
+  if (npusim::api::has_vector_functions()) npusim::api::set_control(~(1ULL << 48), 1ULL << 60, line);
 }
 
 }  // namespace AscendC

@@ -26,9 +26,6 @@ inline void icache_preload(int64_t length, NPUSIM_CALLER) { AscendC::ICachePreLo
 #define PRELOAD(length) ::icache_preload(length)
 inline int64_t get_rsvd_cnt(NPUSIM_CALLER) { return npusim::api::read_kept_lanes(line); }
 
-// The values of LoadData2DParams::addrMode.
-enum addr_cal_mode_t : uint8_t { inc, dec };
-
 // In the order of AscendC::ReduceOrder.
 enum Order_t : uint8_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 

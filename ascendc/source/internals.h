@@ -15,6 +15,10 @@ Operand operand_at(T* pointer) {
 
 }  // namespace npusim::api
 
+struct OpSystemRunCfg {
+  uint64_t l2Cacheoffset;
+};
+
 namespace AscendC {
 
 #if __NPU_ARCH__ == 3510

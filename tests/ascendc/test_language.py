@@ -105,8 +105,8 @@ def test_the_older_fixpipe_counts_strips_and_gaps(npusim, tmp_path, to_nd):
           LocalTensor<half> l1(TPosition::A1, 0, 512), a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 512);
           LocalTensor<float> c(TPosition::CO1, 0, 512);
           DataCopy(l1, x, 512); PipeBarrier<PIPE_ALL>();
-          LoadData(a, l1, LoadData2DParams(0, 1, 1, 0, 0, false, inc));
-          LoadData(b, l1, LoadData2DParams(0, 2, 1, 0, 0, false, inc)); PipeBarrier<PIPE_ALL>();
+          LoadData(a, l1, LoadData2DParams(0, 1, 1, 0, 0, false, 0));
+          LoadData(b, l1, LoadData2DParams(0, 2, 1, 0, 0, false, 0)); PipeBarrier<PIPE_ALL>();
           MmadParams sizes; sizes.m = sizes.k = 16; sizes.n = 32; MmadImpl(c, a, b, sizes); PipeBarrier<PIPE_ALL>();
           FixpipeParams<float> params(2, 13 * 2, 0, to_nd ? 32 : 3);
           params.quantParams = {QuantMode_t::F322F16};

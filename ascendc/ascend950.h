@@ -4,3 +4,4 @@
 
 #include "ascendc/api/mutex.h"
 #include "ascendc/api/vector_function.h"
+#include "ascendc/reg/reg.h"

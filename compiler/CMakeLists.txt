@@ -6,7 +6,7 @@ set_source_files_properties(clang.cpp PROPERTIES COMPILE_DEFINITIONS NPUSIM_CLAN
 file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/ascendc/*.h
      ${PROJECT_SOURCE_DIR}/ascendc/source/libc/* ${PROJECT_SOURCE_DIR}/toolkit/include/*)
 list(REMOVE_DUPLICATES names)
-list(APPEND names base/units.h sim/config/register_classes.h sim/isa/dtype.h sim/isa/places.h sim/isa/transfer_ops.h sim/isa/vector_ops.h)
+list(APPEND names base/units.h sim/config/register_classes.h sim/isa/dtype.h sim/isa/places.h sim/isa/register_codes.h sim/isa/transfer_ops.h sim/isa/vector_ops.h)
 list(TRANSFORM names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
 set(built ${PROJECT_BINARY_DIR}/compiler/pass/npusim_pass.so ${PROJECT_BINARY_DIR}/host/client/libascendcl.a
           ${PROJECT_BINARY_DIR}/host/operators/library/liboperator_host.a)

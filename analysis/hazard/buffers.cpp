@@ -48,6 +48,11 @@ BufferId Buffers::id_of(const StepId& user, const Address& address) const {
   return {address.space, holder != nullptr ? holder->offset : -1};
 }
 
+std::optional<Bytes> Buffers::end_of_holder(const StepId& user, const Address& address) const {
+  const isa::Allocation* holder = holder_of(user, address);
+  return holder != nullptr ? std::optional(end_of(*holder)) : std::nullopt;
+}
+
 std::string Buffers::name_of(const StepId& user, const Address& address) const {
   if (address.space == Space::Gm) return "tensor " + in_quotes(memory_.name(address.tensor));
   const isa::Allocation* holder = holder_of(user, address);

@@ -23,6 +23,8 @@ class Buffers {
 
   Bytes tensor_bytes(TensorId tensor) const { return memory_.size(tensor); }
   BufferId id_of(const StepId& user, const Address& address) const;
+  // Where the on-chip buffer ends that the address lies in, if it lies in one.
+  std::optional<Bytes> end_of_holder(const StepId& user, const Address& address) const;
   // "tensor 'x'", "the VECIN queue at UB offset 512 (declared at add.cpp:12)", or "UB".
   std::string name_of(const StepId& user, const Address& address) const;
   // "bytes 0 to 31 of ", and the name. Bytes count from the start of what is named.

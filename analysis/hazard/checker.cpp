@@ -4,6 +4,7 @@
 #include "analysis/hazard/definedness.h"
 #include "analysis/hazard/flag_ledger.h"
 #include "analysis/hazard/races.h"
+#include "analysis/hazard/vector_functions.h"
 
 namespace npusim {
 
@@ -14,6 +15,8 @@ struct HazardChecker::Parts {
 
   void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
     const std::span<const std::uint8_t> ub = ubs[id.core];
+    if (std::holds_alternative<isa::VectorFunction>(instruction.operation))
+      return functions.check(instruction.operation, *order.step_of(instruction, id), ub);
     list_touches(instruction.operation, footprint, ub, touches);
     const StepRef step = order.step_of(instruction, id);
     buffers.check_bounds(*step, touches, findings);
@@ -27,6 +30,7 @@ struct HazardChecker::Parts {
   FlagLedger flags{order, findings};
   Races races{order, buffers, flags, findings};
   Definedness definedness;
+  VectorFunctions functions{buffers, races, definedness, findings};
   PerCore<std::span<const std::uint8_t>> ubs;
   Touches touches;
 };

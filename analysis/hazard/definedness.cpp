@@ -249,6 +249,12 @@ void Definedness::note_store(const Step& step, const Touches& touches, CoreMemor
   }
 }
 
+Definedness::WholeUb Definedness::whole_ub(CoreId core) {
+  const Bytes reach = cores_[core].memory->capacity(Space::Ub) + machine_->architecture().ub_reserved_bytes;
+  Tag* tags = prepare(core, {{.pattern = {{.space = Space::Ub}, reach}}}).at(Space::Ub, 0);
+  return {{tags, static_cast<std::size_t>(reach)}, cores_[core].is_exposed[index_of(Space::Ub)], origins_};
+}
+
 void Definedness::read_register(const isa::ReadRegister& op, const Step& step) {
   const auto tag = static_cast<Tag>(cores_[step.id.core].memory->result(op.which));
   if (tag != defined) origins_.report(tag, step.source, "GetAccVal hands their sum to the scalar unit", findings_);

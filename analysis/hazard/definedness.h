@@ -17,6 +17,13 @@ class Definedness {
   void begin_block(CoreId core);
   void follow(const isa::Operation& operation, const Step& step, const Touches& touches,
               std::span<const std::uint8_t> ub);
+  // For a vector function, which follows its own bytes.
+  struct WholeUb {
+    std::span<Tag> tags;
+    bool is_exposed;
+    Origins& origins;
+  };
+  WholeUb whole_ub(CoreId core);
   void read_register(const isa::ReadRegister& op, const Step& step);
   // The kernel has a raw pointer into the memory, and may write any of it unseen.
   void give_up(CoreId core, Space space);

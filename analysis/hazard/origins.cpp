@@ -34,6 +34,15 @@ Tag Origins::of_unwritten(const Step& step, const Address& address, bool is_atom
   });
 }
 
+Tag Origins::of_register(const Step& step) {
+  constexpr BufferId registers{Space::Ub, -2};
+  return tag_of(step, registers, false, [&](Origin& origin) {
+    origin.cause =
+        fmt::format("a vector function on {} reads a register that it has not written", name_of(step.id.core));
+    origin.cure = "write it first, as with Duplicate, CreateMask or LoadUnAlignPre; no register outlasts its function";
+  });
+}
+
 Tag Origins::of_filler(const Step& step, const isa::PaddedCopy& op) {
   const bool repeats = op.filler == isa::Filler::FirstElement;
   return tag_of(step, buffers_.id_of(step.id, op.dst), repeats, [&](Origin& origin) {

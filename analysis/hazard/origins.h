@@ -15,6 +15,7 @@ class Origins {
 
   // `step` reads bytes from `address` on that nothing wrote.
   Tag of_unwritten(const Step& step, const Address& address, bool is_atomic);
+  Tag of_register(const Step& step);
   Tag of_filler(const Step& step, const isa::PaddedCopy& op);
 
   // `consequence` says what became of the bytes, at the line `at`.

@@ -1,6 +1,7 @@
 #include "sim/units/effect.h"
 
 #include "sim/isa/vector_lanes.h"
+#include "sim/units/registers/function.h"
 #include "sim/units/unit_effects.h"
 
 namespace npusim {
@@ -33,13 +34,19 @@ std::optional<Diagnostic> apply_vector(const isa::VectorOp& op, CoreMemory& memo
 }  // namespace
 
 std::optional<Diagnostic> apply_effect(const isa::Operation& operation, CoreMemory& memory) {
-  if (const auto* vector = std::get_if<isa::VectorOp>(&operation)) return apply_vector(*vector, memory);
-  std::visit(
-      [&](const auto& op) {
-        if constexpr (requires { effects::apply(op, memory); }) effects::apply(op, memory);
+  return std::visit(
+      [&]<class Op>(const Op& op) -> std::optional<Diagnostic> {
+        if constexpr (std::is_same_v<Op, isa::VectorOp>) {
+          return apply_vector(op, memory);
+        } else if constexpr (std::is_same_v<Op, isa::VectorFunction>) {
+          return effects::apply(op, memory);
+        } else {
+          // The scalar unit makes its own accesses.
+          if constexpr (!isa::Control<Op> && !std::is_same_v<Op, isa::ScalarAccess>) effects::apply(op, memory);
+          return std::nullopt;
+        }
       },
       operation);
-  return std::nullopt;
 }
 
 }  // namespace npusim

@@ -72,6 +72,16 @@ std::string detail(const PaddedCopy& op) {
                      gm_detail(op.src, op.dst, op.atomic));
 }
 
+std::string detail(const NdCopy& op) {
+  return fmt::format("sizes:{}x{}x{}x{}x{},dtype:{},{}", op.size[4], op.size[3], op.size[2], op.size[1], op.size[0],
+                     name_of(op.type), gm_detail(op.src, op.dst));
+}
+
+std::string detail(const LoadMatrix& op) {
+  return fmt::format("fractals:{},strips:{},src_pitch:{},dst_pitch:{},transpose:{:d},", op.fractals, op.strips,
+                     op.src_pitch, op.dst_pitch, op.transpose);
+}
+
 std::string detail(const Nd2NzCopy& op) {
   return fmt::format("bursts:{},burst_bytes:{},matrices:{},src_row_pitch:{},dtype:{},{}",
                      std::int64_t{op.matrices} * op.rows, bytes_of(op.type, op.columns), op.matrices, op.src_row_pitch,
@@ -153,6 +163,8 @@ std::string mnemonic_of(const Operation& operation) {
       [](const PaddedCopy& op) { return "MOV_" + route(op.src, op.dst) + "_ALIGN"; },
       [](const Nd2NzCopy&) -> Text { return "MOV_OUT_TO_L1_MULTI_ND2NZ"; },
       [](const Load2d& op) { return "LOAD_" + route(op.src, op.dst) + "_2D"; },
+      [](const NdCopy&) -> Text { return "ND_DMA_OUT_TO_UB"; },
+      [](const LoadMatrix& op) { return "LOAD_" + route(op.src, op.dst) + "_2Dv2"; },
       [](const LoadTransposed& op) { return "LOAD_" + route(op.src, op.dst) + "_2D_TRANSPOSE"; },
       [](const Load3d& op) { return "LOAD_" + route(op.src, op.dst) + "_3D"; },
       [](const FillLocal&) -> Text { return "SET_2D"; },

@@ -22,7 +22,7 @@ void for_each_run(const isa::Pattern& pattern, Tag* first, Visit visit) {
 
 bool leaves_filler(const isa::Operation& operation) {
   const auto* op = std::get_if<isa::PaddedCopy>(&operation);
-  return op != nullptr && op->dst.space == Space::Ub && op->filler != isa::Filler::Value &&
+  return op != nullptr && op->src.space == Space::Gm && op->filler != isa::Filler::Value &&
          (op->burst_bytes % block_bytes != 0 || op->left_padding != 0 || op->right_padding != 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/isa/grid.h"
 #include "sim/units/vector/repeat.h"
 #include "sim/units/vector/steered.h"
 
@@ -32,7 +33,11 @@ class Lister {
     add_exact_from(0);
   }
 
+  void operator()(const isa::PaddedCopy& op) { isa::has_loops(op) ? add_grids(isa::grids_of(op)) : add_exact_from(0); }
+  void operator()(const isa::NdCopy& op) { add_grids(isa::grids_of(op)); }
+
   void operator()(const isa::Nd2NzCopy& op) {
+    if (op.has_small_rows) return add_exact_from(0);
     const Stride rows{op.rows, op.dst_row_pitch_blocks * block_bytes};
     const Stride strips{ceil_div(bytes_of(op.type, op.columns), block_bytes), op.dst_strip_pitch_blocks * block_bytes};
     for (std::int64_t matrix = 0; matrix < op.matrices; ++matrix) {
@@ -56,9 +61,14 @@ class Lister {
     if (op.row_major) {
       add(0, footprint_[0].pattern);
     } else {
-      add_strips(0, footprint_[0].pattern, op.m, bytes_of(op.dst_type, op.n));
+      const isa::Fixpipe part = isa::part_of(op, 0);
+      add_strips(0, footprint_[0].pattern, part.m, bytes_of(op.dst_type, part.n));
     }
-    add_strips(1, footprint_[1].pattern, op.m, bytes_of(op.src_type, op.n));
+    if (op.src_row_pitch == 1) {
+      add_strips(1, footprint_[1].pattern, op.m, bytes_of(op.src_type, op.n));
+    } else {
+      add_spread_rows(op);
+    }
     add_exact_from(2);
   }
 
@@ -126,6 +136,20 @@ class Lister {
 
   void add_exact_from(std::uint8_t operand) {
     for (; footprint_.begin() + operand < footprint_.end(); ++operand) add(operand, footprint_[operand].pattern);
+  }
+
+  void add_grids(const isa::GridCopy& grids) {
+    grids.written.merged().for_each_plane([&](const Pattern& plane) { add(0, plane); });
+    grids.read.merged().for_each_plane([&](const Pattern& plane) { add(1, plane); });
+  }
+
+  void add_spread_rows(const isa::Fixpipe& op) {
+    const Pattern& whole = footprint_[1].pattern;
+    const Stride rows{op.m, bytes_of(op.src_type, op.src_row_pitch * fractal_rows)};
+    for (std::int64_t column = 0; column < op.n; column += fractal_rows) {
+      const Bytes run = bytes_of(op.src_type, std::min(fractal_rows, op.n - column));
+      add(1, {whole.base + column / fractal_rows * whole.inner.pitch, run, rows, whole.outer});
+    }
   }
 
   // One operand's side of the moves that the data steers, in rising order.

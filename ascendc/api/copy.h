@@ -2,10 +2,31 @@
 
 // Copies between memories. The destination comes first, and the operands' positions choose the pipe.
 
+#include <concepts>
+
 #include "ascendc/api/tensor.h"
 #include "sim/isa/transfer_ops.h"
 
+namespace npusim::api {
+
+// A narrow float pads as its bits.
+template <class T>
+using PadValue = std::conditional_t<is_narrow_float(dtype_of<T>()), uint8_t, T>;
+
+template <class T, class Value>
+constexpr PadValue<T> pad_value(const Value& value) {
+  if constexpr (is_narrow_float(dtype_of<Value>())) {
+    return std::bit_cast<uint8_t>(value);
+  } else {
+    return static_cast<PadValue<T>>(value);
+  }
+}
+
+}  // namespace npusim::api
+
 namespace AscendC {
+
+enum class PaddingMode : uint8_t { Normal, Compact };
 
 // In blocks of 32 B; but in DataCopyPad, as DataCopyExtParams.
 struct DataCopyParams {
@@ -27,7 +48,8 @@ struct DataCopyParams {
   };
 };
 
-// The length is in bytes; a gap is in bytes on the GM side and in blocks on the UB side.
+// The length is in bytes; a gap is in bytes on the GM side and in blocks on the UB side. On Ascend 950 a load's gap in GM
+// may be negative.
 struct DataCopyExtParams {
   using Field = npusim::api::Field;
 
@@ -49,12 +71,12 @@ struct DataCopyPadExtParams {
   constexpr DataCopyPadExtParams() = default;
   template <class Value = T>
   constexpr DataCopyPadExtParams(bool pads, Field left, Field right, const Value& value)
-      : isPad(pads), leftPadding(left), rightPadding(right), paddingValue(static_cast<T>(value)) {}
+      : isPad(pads), leftPadding(left), rightPadding(right), paddingValue(npusim::api::pad_value<T>(value)) {}
 
   bool isPad = false;
   uint32_t leftPadding = 0;  // elements
   uint32_t rightPadding = 0;
-  T paddingValue{};
+  npusim::api::PadValue<T> paddingValue{};
 };
 
 struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
@@ -86,6 +108,32 @@ struct Nd2NzParams {
   uint32_t dstNzMatrixStride = 0;  // elements
 };
 
+// Ascend 950's. As Nd2NzParams, but the source has dValue rows of nValue elements.
+struct Dn2NzParams {
+  using Field = npusim::api::Field;
+
+  constexpr Dn2NzParams() = default;
+  constexpr Dn2NzParams(Field matrices, Field rows, Field columns, Field src_matrix_pitch, Field src_column_pitch,
+                        Field dst_strip_pitch, Field dst_row_pitch, Field dst_matrix_pitch)
+      : dnNum(matrices),
+        nValue(rows),
+        dValue(columns),
+        srcDnMatrixStride(src_matrix_pitch),
+        srcDValue(src_column_pitch),
+        dstNzC0Stride(dst_strip_pitch),
+        dstNzNStride(dst_row_pitch),
+        dstNzMatrixStride(dst_matrix_pitch) {}
+
+  uint32_t dnNum = 0;
+  uint32_t nValue = 0;
+  uint32_t dValue = 0;
+  uint32_t srcDnMatrixStride = 0;
+  uint32_t srcDValue = 0;
+  uint32_t dstNzC0Stride = 0;
+  uint32_t dstNzNStride = 0;
+  uint32_t dstNzMatrixStride = 0;
+};
+
 }  // namespace AscendC
 
 namespace npusim::api {
@@ -99,6 +147,8 @@ class L1Courier {
   virtual void copy(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params) = 0;
   virtual void copy(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params) = 0;
 
+  bool leaves_ub_to_wire = false;  // Ascend 950's own path takes the copies out of UB
+
  protected:
   ~L1Courier() = default;
 };
@@ -108,12 +158,19 @@ NPUSIM_USES("copy")
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line);
 NPUSIM_USES("vector")
 void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopyExtParams& params,
-                 const AscendC::DataCopyPadParams& padding, Line line);
+                 const AscendC::DataCopyPadParams& padding, Line line, AscendC::PaddingMode mode = {});
 NPUSIM_USES("vector")
 void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params,
-                 const AscendC::DataCopyPadParams& padding, Line line);
+                 const AscendC::DataCopyPadParams& padding, Line line, AscendC::PaddingMode mode = {});
+
+struct NzForm {
+  bool is_column_major = false;
+  bool has_small_rows = false;
+};
 NPUSIM_USES("cube")
-void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line);
+void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line, NzForm form = {});
+NPUSIM_USES("vector")
+void copy_ub_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line);
 void set_copy_padding(uint64_t bits, Line line);
 NPUSIM_USES("vector") void fill_global(const Operand& dst, int64_t elements, uint64_t bits, Line line);
 
@@ -137,41 +194,55 @@ NPUSIM_DATA_COPY(GlobalTensor, LocalTensor)
 NPUSIM_DATA_COPY(LocalTensor, LocalTensor)
 #undef NPUSIM_DATA_COPY
 
-// An fp16 bias is widened on its way to the bias table. The length counts the source's bytes.
+// A 16-bit bias is widened on its way to the bias table. The length counts the source's bytes.
 template <class T, class U>
   requires(!std::is_same_v<T, U>)
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params, NPUSIM_CALLER) {
   npusim::api::copy_blocks(dst.operand(), src.operand(), params, line);
 }
 
-template <class T>
+template <class T, bool enableSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params, NPUSIM_CALLER) {
-  npusim::api::copy_to_nz(dst.operand(), src.operand(), params, line);
+  npusim::api::copy_to_nz(dst.operand(), src.operand(), params, line, {false, enableSmallC0});
+}
+
+// The parameters' type is deduced, so that a brace list always means Nd2NzParams.
+template <class T, bool enableSmallC0 = false, std::same_as<Dn2NzParams> Params>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, NPUSIM_CALLER) {
+  npusim::api::copy_to_nz(dst.operand(), src.operand(),
+                          {params.dnNum, params.nValue, params.dValue, params.srcDnMatrixStride, params.srcDValue,
+                           params.dstNzC0Stride, params.dstNzNStride, params.dstNzMatrixStride},
+                          line, {true, enableSmallC0});
 }
 
 template <class T>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params, NPUSIM_CALLER) {
+  npusim::api::copy_ub_to_nz(dst.operand(), src.operand(), params, line);
+}
+
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<npusim::api::Scalar<T>>& padding, NPUSIM_CALLER) {
   npusim::api::copy_padded(
       dst.operand(), src.operand(), params,
-      {padding.isPad, padding.leftPadding, padding.rightPadding, npusim::api::to_bits(padding.paddingValue)}, line);
+      {padding.isPad, padding.leftPadding, padding.rightPadding, npusim::api::to_bits(padding.paddingValue)}, line, mode);
 }
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
                  const DataCopyPadParams& padding, NPUSIM_CALLER) {
-  npusim::api::copy_padded(dst.operand(), src.operand(), params, padding, line);
+  npusim::api::copy_padded(dst.operand(), src.operand(), params, padding, line, mode);
 }
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params,
                  NPUSIM_CALLER) {
-  npusim::api::copy_padded(dst.operand(), src.operand(), params, {}, line);
+  npusim::api::copy_padded(dst.operand(), src.operand(), params, {}, line, mode);
 }
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params, NPUSIM_CALLER) {
-  npusim::api::copy_padded(dst.operand(), src.operand(), params, {}, line);
+  npusim::api::copy_padded(dst.operand(), src.operand(), params, {}, line, mode);
 }
 
 template <class T, TPosition = TPosition::MAX>

@@ -77,6 +77,7 @@ struct CoreState {
   Line atomic_line;
   VectorRegisters modes;
   std::optional<std::uint64_t> copy_padding_bits;
+  std::array<isa::CopyLoops, 2> copy_loops;  // of stores, and of loads
   std::uint8_t* system_workspace = nullptr;
   L1Courier* l1_courier = nullptr;
   CubeRegisters cube;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ascendc/api/copy.h"
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/cube_950.h"
 #include "sim/isa/footprint.h"
 
 namespace npusim::api {
@@ -11,40 +11,6 @@ namespace {
 
 bool can_load(CoreState& core, const Operand& dst, const Operand& src, Line line) {
   return !core.skips(CoreKind::Cube) && core.is_bound(dst, line) && core.is_bound(src, line);
-}
-
-struct Conversion {
-  const char* name;
-  DType from;
-  DType to;  // Int8 stands for either 8-bit type
-  isa::FixpipeScale scaling;
-};
-
-// In the order of QuantMode_t.
-constexpr std::array<Conversion, 9> conversions = {{
-    {"NoQuant", DType::Fp32, DType::Fp32, isa::FixpipeScale::None},
-    {"F322F16", DType::Fp32, DType::Fp16, isa::FixpipeScale::None},
-    {"F322BF16", DType::Fp32, DType::Bf16, isa::FixpipeScale::None},
-    {"DEQF16", DType::Int32, DType::Fp16, isa::FixpipeScale::Scalar},
-    {"VDEQF16", DType::Int32, DType::Fp16, isa::FixpipeScale::PerChannel},
-    {"QF322B8_PRE", DType::Fp32, DType::Int8, isa::FixpipeScale::Scalar},
-    {"VQF322B8_PRE", DType::Fp32, DType::Int8, isa::FixpipeScale::PerChannel},
-    {"REQ8", DType::Int32, DType::Int8, isa::FixpipeScale::Scalar},
-    {"VREQ8", DType::Int32, DType::Int8, isa::FixpipeScale::PerChannel},
-}};
-
-// The device never infers the conversion from the tensors' types.
-bool converts(CoreState& core, QuantMode_t mode, DType from, DType to, Line line) {
-  const auto matches = [&](const Conversion& known) {
-    if (&known == conversions.data()) return from == to;
-    return known.from == from && known.to == (to == DType::Uint8 ? DType::Int8 : to);
-  };
-  if (!core.fits("quantPre", mode, conversions.size() - 1, line)) return false;
-  if (matches(conversions[mode])) return true;
-  const auto* right = std::ranges::find_if(conversions, matches);
-  core.report(FaultKind::Range, line, "Fixpipe: quantPre {} does not turn {} into {}; {} does", conversions[mode].name,
-              name_of(from), name_of(to), right != conversions.end() ? right->name : "no mode");
-  return false;
 }
 
 bool window_fits(CoreState& core, const ImageWindow& window, Line line) {
@@ -73,37 +39,56 @@ bool repeat_load(CoreState& core, isa::Load3d& op, Line line) {
   return core.fits("the extension over all repeats", total, UINT16_MAX, line);
 }
 
-// FB holds fewer scales than a Fixpipe may have columns, so the call loads them piece by piece.
-void fixpipe_with_table(CoreState& core, const isa::Fixpipe& whole, const Operand& scales, Line line) {
-  constexpr int64_t max_columns = 4095;
-  if (!core.lies_in(scales, Space::L1, "table of scales", line) || !core.fits("nSize", whole.n, max_columns, line))
-    return;
-  const int64_t most = std::max<int64_t>(round_down(core.core.capacity(Space::Fb) / bytes_of(DType::Uint64), 32), 32);
-  core.cube.scales_offset = 0;
-  for (int64_t done = 0; done < whole.n; done += most) {
-    isa::Fixpipe piece = whole;
-    piece.n = std::min(most, whole.n - done);
-    piece.scale = 0;
-    piece.src += bytes_of(whole.src_type, done * whole.src_strip_pitch);
-    piece.dst.offset += whole.row_major ? bytes_of(whole.dst_type, done)
-                                        : done / isa::strip_columns(whole) * whole.dst_pitch * block_bytes;
-    const auto blocks = static_cast<uint32_t>(ceil_div(bytes_of(DType::Uint64, piece.n), block_bytes));
-    barrier(Pipe::Fixpipe, line);
-    core.issue(
-        isa::BlockCopy{.dst = {.space = Space::Fb}, .src = element_at(scales, done).address, .burst_blocks = blocks},
-        line);
-    barrier(Pipe::Fixpipe, line);
-    core.issue(piece, line);
+// Ascend 950 writes NZ. Only LoadDataWithStride is told how far apart the strips are.
+bool place_strips(CoreState& core, isa::Load3d& op, bool is_strided, Line line) {
+  if (is_strided) {
+    op.dst_strip_pitch = core.cube.load_dst_pitch;
+    if (!op.dst_strip_pitch)
+      core.report(FaultKind::Range, line, "LoadDataWithStride needs a dstStride; call SetLoadDataRepeatWithStride first");
+    return op.dst_strip_pitch.has_value();
   }
+  if (core.core.architecture->has_nz_left_matrix)
+    op.dst_strip_pitch = ceil_div(op.transpose || op.dst.space == Space::L0b ? op.k : op.m, fractal_rows);
+  return true;
 }
 
-// The instructions imply L0C, so on the chip a tensor that was never placed is its start. Public kernels rely on it.
-Operand in_l0c(Operand operand) {
-  if (operand.address.tensor == unbound) operand.address = {.offset = operand.address.offset, .space = Space::L0c};
-  return operand;
+isa::LoadTransposed transposed_load(const Operand& dst, const Operand& src,
+                                    const AscendC::LoadData2dTransposeParams& params) {
+  const bool steps = params.repeatTimes > 1;
+  return {dst.address, src.address, params.startIndex, params.repeatTimes,
+          steps ? params.srcStride : 1, steps ? params.dstGap : 0,
+          bits_of(src.type) == 16 ? 0 : params.dstFracGap, src.type, params.addrMode != 0};
+}
+
+// 8-bit floats mix with one another, and so do 4-bit ones.
+bool can_multiply(DType a, DType b) {
+  const auto mixes = [](DType type) { return is_narrow_float(type) && type != DType::HiFloat8; };
+  return a == b || (mixes(a) && mixes(b) && bits_of(a) == bits_of(b));
 }
 
 }  // namespace
+
+void load_matrix(const Operand& dst, const Operand& src, const AscendC::LoadData2DParamsV2& params, Line line) {
+  CoreState& core = state();
+  if (!can_load(core, dst, src, line)) return;
+  const int64_t first = params.kStartPosition * std::abs(int64_t{params.srcStride}) + params.mStartPosition;
+  if (!core.fits("the first fractal's number", first, INT32_MAX, line)) return;
+  core.issue(isa::LoadMatrix{dst.address, src.address + first * fractal_bytes, params.mStep, params.kStep,
+                             params.srcStride, params.dstStride, params.ifTranspose && src.address.space != Space::Gm,
+                             src.type},
+             line);
+}
+
+void load_scales(const Operand& operand, const Operand& scales, const AscendC::LoadData2DMxParams& params, Line line) {
+  CoreState& core = state();
+  if (!can_load(core, operand, scales, line) || !core.fits("srcStride", params.srcStride, UINT16_MAX, line)) return;
+  const Address dst{.offset = operand.address.offset / isa::bytes_per_mx_byte,
+                    .space = operand.address.space == Space::L0a ? Space::L0aMx : Space::L0bMx};
+  const int64_t first = int64_t{params.xStartPosition} * params.srcStride + params.yStartPosition;
+  core.issue(isa::LoadMatrix{dst, scales.address + first * block_bytes, params.yStep, params.xStep,
+                             static_cast<int32_t>(params.srcStride), params.dstStride, false, scales.type},
+             line);
+}
 
 void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DParams& params, Line line) {
   CoreState& core = state();
@@ -131,15 +116,21 @@ void load_transposed(const Operand& dst, const Operand& src, const AscendC::Load
                      Line line) {
   CoreState& core = state();
   if (!can_load(core, dst, src, line)) return;
-  const bool steps = params.repeatTimes > 1;
-  core.issue(isa::LoadTransposed{dst.address, src.address, params.startIndex, params.repeatTimes,
-                                 steps ? params.srcStride : 1, steps ? params.dstGap : 0,
-                                 bits_of(src.type) == 16 ? 0 : params.dstFracGap, src.type, params.addrMode != 0},
-             line);
+  core.issue(transposed_load(dst, src, params), line);
+}
+
+void load_transposed(const Operand& dst, const Operand& src, const AscendC::LoadData2dTransposeParamsV2& params,
+                     Line line) {
+  CoreState& core = state();
+  if (!can_load(core, dst, src, line)) return;
+  isa::LoadTransposed op = transposed_load(dst, src, params);
+  op.counts_fractals = true;
+  op.src_fractal_gap = bits_of(src.type) == 16 ? 0 : params.srcFracGap;
+  core.issue(op, line);
 }
 
 void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, uint32_t padding_bits,
-             AscendC::IsResetLoad3dConfig config, Line line) {
+             AscendC::IsResetLoad3dConfig config, Line line, bool is_strided) {
   CoreState& core = state();
   if (!can_load(core, dst, src, line) || !window_fits(core, window, line)) return;
   const auto side = static_cast<AscendC::FmatrixMode>(window.fMatrixCtrl);
@@ -157,7 +148,7 @@ void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, 
   if (map.height == 0 || map.width == 0 || op.channels == 0 || op.filter_height == 0 || op.filter_width == 0) return;
   if (window.enSmallK)
     core.warn(FaultKind::Range, line,
-              "LoadData3D: Atlas A2 no longer offers enSmallK, and npusim takes no notice of it");
+              "LoadData3D: {} no longer offers enSmallK, and npusim takes no notice of it", core.core.architecture->chip);
   if (window.strideH == 0 || window.strideW == 0)
     core.warn(FaultKind::Range, line,
               "LoadData3D: the reference does not say what a stride of 0 does, and npusim takes it as 1");
@@ -170,7 +161,7 @@ void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, 
   op.type = src.type;
   op.padding_bits = core.cube.load_padding_bits;
   op.boundary = core.cube.load_boundary;
-  if (repeat_load(core, op, line)) core.issue(op, line);
+  if (repeat_load(core, op, line) && place_strips(core, op, is_strided, line)) core.issue(op, line);
 }
 
 void load_3d(const Operand& dst, const Operand& src, const AscendC::LoadData3DParamsV2Pro& params, Line line) {
@@ -216,7 +207,7 @@ void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t g
 }
 
 void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
-          const AscendC::MmadParams& params, bool is_sparse, Line line) {
+          const AscendC::MmadParams& params, Product product, Line line) {
   const Operand c = in_l0c(sums);
   CoreState& core = state();
   // A bias in L0C is the sums that are there already.
@@ -226,8 +217,10 @@ void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand
       (has_bias && !core.lies_in(*bias, Space::Bt, "bias", line))) {
     return;
   }
-  if (a.type != b.type || c.type != (is_floating(a.type) ? DType::Fp32 : DType::Int32)) {
-    return core.report(FaultKind::Range, line, "Mmad: Atlas A2 cannot multiply {} by {} into {}", name_of(a.type),
+  const Architecture& architecture = *core.core.architecture;
+  const bool is_sparse = product == Product::Sparse;
+  if (!can_multiply(a.type, b.type) || c.type != (is_floating(a.type) || is_narrow_float(a.type) ? DType::Fp32 : DType::Int32)) {
+    return core.report(FaultKind::Range, line, "Mmad: {} cannot multiply {} by {} into {}", architecture.chip, name_of(a.type),
                        name_of(b.type), name_of(c.type));
   }
   if (has_bias && bias->type != c.type) {
@@ -246,75 +239,14 @@ void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand
   core.issue(
       isa::Mmad{c.address.offset, a.address.offset, b.address.offset, has_bias ? bias->address.offset : 0, params.m,
                 params.n, params.k, a.type, start, static_cast<isa::UnitFlag>(params.unitFlag), params.kDirectionAlign,
-                core.cube.hf32, core.cube.hf32_ties_to_zero, is_sparse, core.modes.saturation.floats},
+                core.cube.hf32, core.cube.hf32_ties_to_zero, is_sparse, core.modes.saturation.floats, architecture.has_nz_left_matrix,
+   params.disableGemv && architecture.has_nz_left_matrix, product == Product::Mx, a.type == b.type ? std::nullopt : std::optional(b.type)},
       line);
-}
-
-void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
-             AscendC::FixpipeConfig config, Line line) {
-  const Operand src = in_l0c(sums);
-  CoreState& core = state();
-  if (!can_load(core, dst, src, line) || !core.lies_in(src, Space::L0c, "source of Fixpipe", line) ||
-      !converts(core, params.quantPre, src.type, dst.type, line)) {
-    return;
-  }
-  const isa::FixpipeScale scaling = conversions[params.quantPre].scaling;
-  const bool is_per_channel = scaling == isa::FixpipeScale::PerChannel;
-  if (config.isToUB || config.format == AscendC::CO2Layout::COLUMN_MAJOR) {
-    return core.report(FaultKind::Range, line, "Fixpipe: isToUB and COLUMN_MAJOR are for later chips");
-  }
-  bool row_major = config.format == AscendC::CO2Layout::ROW_MAJOR;
-  if (dst.address.space == Space::L1 && std::exchange(row_major, false)) {
-    core.warn(FaultKind::Range, line,
-              "Fixpipe: towards L1 the result is NZ, and dstStride counts blocks, although row-major is asked for; "
-              "pass CFG_NZ");
-  }
-  const isa::Fixpipe op{.dst = dst.address,
-                        .src = src.address.offset,
-                        .scale = is_per_channel ? core.cube.scales_offset : params.deqScalar,
-                        .m = params.mSize,
-                        .n = params.nSize,
-                        .src_strip_pitch = params.srcStride,
-                        .dst_pitch = params.dstStride,
-                        .matrices = row_major ? params.ndNum : 1,
-                        .src_matrix_pitch = params.srcNdStride,
-                        .dst_matrix_pitch = params.dstNdStride,
-                        .src_type = src.type,
-                        .dst_type = dst.type,
-                        .scaling = scaling,
-                        .unit_flag = static_cast<isa::UnitFlag>(params.unitFlag),
-                        .row_major = row_major,
-                        .relu = params.reluEn,
-                        .channel_split = params.isChannelSplit && !row_major && dst.type == DType::Fp32,
-                        .atomic = atomic_for(dst),
-                        .saturates = core.modes.saturation.floats};
-  if (is_per_channel && scales != nullptr) return fixpipe_with_table(core, op, *scales, line);
-  core.issue(op, line);
-}
-
-void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line) {
-  const CubeRegisters& registers = state().cube;
-  if (!state().fits("reluPre", params.reluPre, 1, line)) return;
-  fixpipe(dst, src, nullptr,
-          {params.nSize, params.mSize, params.srcStride, params.dstStride, params.reluPre != 0, params.quantPre,
-           registers.scale, registers.nd_matrices, registers.nd_src_pitch, registers.nd_dst_pitch, params.unitFlag,
-           params.channelSplit},
-          params.nz2ndEn ? AscendC::CFG_ROW_MAJOR : AscendC::CFG_NZ, line);
 }
 
 void refuse_on_cube(const char* message, Line line) {
   if (state().skips(CoreKind::Cube)) return;
   state().abort(FaultKind::Range, line, "{}", message);
-}
-
-void configure_fixpipe(const Operand& scales, bool clears_unit_flags, Line line) {
-  CoreState& core = state();
-  if (core.skips(CoreKind::Cube)) return;
-  const bool only_clears = clears_unit_flags && in_l0c(scales).address.space == Space::L0c;
-  if (!only_clears && core.lies_in(scales, Space::Fb, "table of scales", line))
-    core.cube.scales_offset = scales.address.offset;
-  core.issue(isa::SetRegisters{}, line);
-  if (clears_unit_flags) core.issue(isa::Barrier{Pipe::Fixpipe, true}, line);
 }
 
 }  // namespace npusim::api
@@ -355,9 +287,21 @@ void SetLoadDataRepeat(const LoadDataRepeatParam& params, npusim::SourceLine lin
   registers.load_repeats_along_k = params.repeatMode == 1;
 }
 
-void SetLoadDataBoundary(uint32_t bytes, npusim::SourceLine line) { write_register(line).load_boundary = bytes; }
+void SetLoadDataRepeatWithStride(const LoadDataRepeatParamWithStride& params, npusim::SourceLine line) {
+  if (!npusim::api::state().fits("dstStride", params.dstStride, UINT16_MAX, line)) return;
+  SetLoadDataRepeat(params, line);
+  npusim::api::state().cube.load_dst_pitch = params.dstStride;
+}
 
-void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t dstNdStride, npusim::SourceLine line) {
+void SetLoadDataBoundary(uint32_t bytes, npusim::SourceLine line) {
+  if (npusim::api::state().core.architecture->generation != npusim::Generation::A2) {
+    return npusim::api::state().report(npusim::FaultKind::Range, line,
+                                       "Ascend 950 has no SetLoadDataBoundary; split the load where it would wrap");
+  }
+  write_register(line).load_boundary = bytes;
+}
+
+void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint32_t dstNdStride, npusim::SourceLine line) {
   npusim::api::CubeRegisters& registers = write_register(line);
   registers.nd_matrices = ndNum;
   registers.nd_src_pitch = srcNdStride;

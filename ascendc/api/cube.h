@@ -7,6 +7,33 @@
 
 namespace npusim::api {
 
+// The instructions imply L0C, so on the chip a tensor that was never placed is its start. Public kernels rely on it.
+inline Operand in_l0c(Operand operand) {
+  if (operand.address.tensor == unbound) operand.address = {.offset = operand.address.offset, .space = Space::L0c};
+  return operand;
+}
+
+enum class Product : uint8_t { Dense, Sparse, Mx };
+
+// Mmad itself takes operands as MX if they are fp4, or of a type that says so.
+template <class T>
+inline constexpr Product product_of =
+    dtype_of<T>() == DType::Fp4E2m1 || dtype_of<T>() == DType::Fp4E1m2 || requires { typename T::IsMx; } ? Product::Mx : Product::Dense;
+
+// What Ascend 950's parameters of Fixpipe add to those of Atlas A2.
+struct FixpipeExtras {
+  bool nz_pitch_counts_elements = false;  // and not blocks
+  bool matrix_pitch_counts_rows = false;  // and not tiles
+  uint32_t split = 0;
+  bool is_for_second_ub = false;
+  uint32_t src_row_pitch = 1;
+};
+
+NPUSIM_USES("cube")
+void load_matrix(const Operand& dst, const Operand& src, const AscendC::LoadData2DParamsV2& params, Line line);
+NPUSIM_USES("cube")
+void load_transposed(const Operand& dst, const Operand& src, const AscendC::LoadData2dTransposeParamsV2& params,
+                     Line line);
 NPUSIM_USES("cube")
 void load_2d(const Operand& dst, const Operand& src, const AscendC::LoadData2DParams& params, Line line);
 NPUSIM_USES("cube")
@@ -17,7 +44,7 @@ void load_transposed(const Operand& dst, const Operand& src, const AscendC::Load
                      Line line);
 NPUSIM_USES("cube")
 void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, uint32_t padding_bits,
-             AscendC::IsResetLoad3dConfig config, Line line);
+             AscendC::IsResetLoad3dConfig config, Line line, bool is_strided = false);
 NPUSIM_USES("cube")
 void load_3d(const Operand& dst, const Operand& src, const AscendC::LoadData3DParamsV2Pro& params, Line line);
 void set_load_padding(uint32_t bits, Line line);
@@ -26,10 +53,10 @@ void fill_local(const Operand& dst, uint32_t repeats, uint32_t units, uint32_t g
 // `bias` and `scales` may be null.
 NPUSIM_USES("cube")
 void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand* bias,
-          const AscendC::MmadParams& params, bool is_sparse, Line line);
+          const AscendC::MmadParams& params, Product product, Line line);
 NPUSIM_USES("cube")
 void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, const AscendC::FixpipeParamsV220& params,
-             AscendC::FixpipeConfig config, Line line);
+             AscendC::FixpipeConfig config, Line line, const FixpipeExtras& extras = {});
 NPUSIM_USES("cube")
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line);
 NPUSIM_USES("cube") void refuse_on_cube(const char* message, Line line);
@@ -46,6 +73,14 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadDa
 template <class T>
 void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParams& params, NPUSIM_CALLER) {
   npusim::api::load_2d(dst.operand(), src.operand(), params, line);
+}
+template <class T>
+void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2DParamsV2& params, NPUSIM_CALLER) {
+  npusim::api::load_matrix(dst.operand(), src.operand(), params, line);
+}
+template <class T>
+void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParamsV2& params, NPUSIM_CALLER) {
+  npusim::api::load_matrix(dst.operand(), src.operand(), params, line);
 }
 template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params,
@@ -72,6 +107,11 @@ void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                            const LoadData2dTransposeParams& params, NPUSIM_CALLER) {
   npusim::api::load_transposed(dst.operand(), src.operand(), params, line);
 }
+// The parameters' type is deduced, so that a brace list always means the form above.
+template <class T, std::same_as<LoadData2dTransposeParamsV2> Params>
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, NPUSIM_CALLER) {
+  npusim::api::load_transposed(dst.operand(), src.operand(), params, line);
+}
 
 void SetFmatrix(uint16_t height, uint16_t width, npusim::api::PadList padding, FmatrixMode mode, NPUSIM_CALLER);
 void SetLoadDataRepeat(const LoadDataRepeatParam& params, NPUSIM_CALLER);
@@ -95,18 +135,18 @@ void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& params, NPUS
 template <class C, class A, class B>
 void Mmad(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& params,
           NPUSIM_CALLER) {
-  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, false, line);
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, npusim::api::product_of<A>, line);
 }
 template <class C, class A, class B, class Bias>
 void Mmad(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias,
           const MmadParams& params, NPUSIM_CALLER) {
   const npusim::api::Operand start = bias.operand();
-  npusim::api::mmad(c.operand(), a.operand(), b.operand(), &start, params, false, line);
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), &start, params, npusim::api::product_of<A>, line);
 }
 template <class C = int32_t, class A = int8_t>
 void MmadWithSparse(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<A>& b, const MmadParams& params,
                     NPUSIM_CALLER) {
-  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, true, line);
+  npusim::api::mmad(c.operand(), a.operand(), b.operand(), nullptr, params, npusim::api::Product::Sparse, line);
 }
 
 // The order in which Mmad fills L0C. It changes no result, and the model hands L0C over at one rate in either order.
@@ -145,7 +185,7 @@ inline void SetHF32TransMode(HF32TransMode mode, NPUSIM_CALLER) {
   SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO, line);
 }
 
-void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t dstNdStride, NPUSIM_CALLER);
+void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint32_t dstNdStride, NPUSIM_CALLER);
 void SetFixpipePreQuantFlag(uint64_t scale, NPUSIM_CALLER);
 
 // To clear the unit flags alone, `scales` may be a tensor in L0C.

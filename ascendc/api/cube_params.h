@@ -2,7 +2,7 @@
 
 // The parameters of the cube core's calls. Constructors take them in the documented order.
 
-#include "ascendc/api/language.h"
+#include "ascendc/api/copy.h"
 
 enum QuantMode_t : uint8_t {
   NoQuant,
@@ -14,6 +14,21 @@ enum QuantMode_t : uint8_t {
   VQF322B8_PRE,
   REQ8,
   VREQ8,
+  // Ascend 950's.
+  QF322FP8_PRE,
+  VQF322FP8_PRE,
+  QF322HIF8_PRE,
+  VQF322HIF8_PRE,
+  QF322HIF8_PRE_HYBRID,
+  VQF322HIF8_PRE_HYBRID,
+  QS322BF16_PRE,
+  VQS322BF16_PRE,
+  QF322F16_PRE,
+  VQF322F16_PRE,
+  QF322BF16_PRE,
+  VQF322BF16_PRE,
+  QF322F32_PRE,
+  VQF322F32_PRE,
 };
 
 namespace AscendC {
@@ -45,6 +60,32 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
+// Ascend 950's, as are the other forms called V2. An m step is 16 rows, a k step 32 B, and strides count fractals.
+struct LoadData2DParamsV2 {
+  using Field = npusim::api::Field;
+
+  constexpr LoadData2DParamsV2() = default;
+  constexpr LoadData2DParamsV2(Field m_start, Field k_start, Field m_steps, Field k_steps, Field src_pitch,
+                               Field dst_pitch, bool transposes, Field stream)
+      : mStartPosition(m_start),
+        kStartPosition(k_start),
+        mStep(m_steps),
+        kStep(k_steps),
+        srcStride(static_cast<int32_t>(src_pitch.value)),
+        dstStride(dst_pitch),
+        ifTranspose(transposes),
+        sid(stream) {}
+
+  uint32_t mStartPosition = 0;
+  uint32_t kStartPosition = 0;
+  uint32_t mStep = 0;
+  uint32_t kStep = 0;
+  int32_t srcStride = 0;
+  uint32_t dstStride = 0;
+  bool ifTranspose = false;
+  uint32_t sid = 0;
+};
+
 // The source is counted in squares, the destination in fractals.
 struct LoadData2dTransposeParams {
   using Field = npusim::api::Field;
@@ -65,6 +106,17 @@ struct LoadData2dTransposeParams {
   uint32_t dstGap = 0;
   uint32_t dstFracGap = 0;
   uint32_t addrMode = 0;
+};
+
+// The source is counted in fractals too.
+struct LoadData2dTransposeParamsV2 : LoadData2dTransposeParams {
+  constexpr LoadData2dTransposeParamsV2() = default;
+  constexpr LoadData2dTransposeParamsV2(Field start, Field repeats, Field src_pitch, Field dst_gap,
+                                        Field dst_fractal_gap, Field src_fractal_gap, Field backwards = 0)
+      : LoadData2dTransposeParams(start, repeats, src_pitch, dst_gap, dst_fractal_gap, backwards),
+        srcFracGap(src_fractal_gap) {}
+
+  uint32_t srcFracGap = 0;
 };
 
 }  // namespace AscendC
@@ -138,9 +190,9 @@ struct LoadData3DParamsV2 : npusim::api::ImageWindow {
                     wide_filter,
                     tall_filter,
                     right_map},
-        padValue(static_cast<T>(padding)) {}
+        padValue(npusim::api::pad_value<T>(padding)) {}
 
-  T padValue{};
+  npusim::api::PadValue<T> padValue{};
 };
 
 // The feature map's size and padding come from SetFmatrix, and the padding's value from SetLoadDataPaddingValue.
@@ -225,17 +277,18 @@ struct MmadParams {
   bool cmatrixInitVal = true;
   bool isBias = false;  // accumulates, whatever cmatrixInitVal says
   bool kDirectionAlign = false;
-  int32_t fmOffset = 0;  // Atlas A2 takes no notice of the rest
+  bool disableGemv = false;  // Ascend 950's
+  int32_t fmOffset = 0;  // neither chip takes any notice of the rest
   bool enSsparse = false;
   bool enWinogradA = false;
   bool enWinogradB = false;
 };
 
-enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };  // the last is for later chips
+enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };  // the last is Ascend 950's
 
 struct FixpipeConfig {
   CO2Layout format = CO2Layout::ROW_MAJOR;
-  bool isToUB = false;  // for later chips
+  bool isToUB = false;  // Ascend 950's; the destination's position says the same
 };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ};
 inline constexpr FixpipeConfig CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
@@ -275,6 +328,8 @@ struct FixpipeParamsV220 {
   uint32_t unitFlag = 0;
   bool isChannelSplit = false;
 };
+
+using FixpipeParamsM300 = FixpipeParamsV220;
 
 // A Fixpipe spelled as a DataCopy, which takes its scales and matrix count from registers.
 struct DataCopyCO12DstParams {

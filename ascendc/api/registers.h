@@ -30,6 +30,7 @@ struct CubeRegisters {
   std::uint32_t load_repeats = 1;
   std::uint32_t load_repeat_stride = 0;  // fractals
   bool load_repeats_along_k = false;
+  std::optional<std::uint16_t> load_dst_pitch;  // fractals
   std::uint32_t nd_matrices = 1;
   std::uint32_t nd_src_pitch = 0;
   std::uint32_t nd_dst_pitch = 0;

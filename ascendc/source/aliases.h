@@ -5,7 +5,6 @@
 #include "ascendc/kernel_operator.h"
 #include "ascendc/source/earlier_chips.h"
 #include "ascendc/source/internals.h"
-#include "ascendc/source/later_chips.h"
 #include "ascendc/source/tensor_traits.h"
 
 inline void set_mask_norm(NPUSIM_CALLER) { AscendC::SetMaskNorm(line); }

@@ -104,6 +104,8 @@ std::optional<std::uint64_t> hash_of(const Op& op) {
     return mixed(op.dst.offset, op.src.offset, op.m_start, op.k_start, op.m, op.k);
   } else if constexpr (std::is_same_v<Op, Load2d> || std::is_same_v<Op, LoadTransposed>) {
     if (op.src.space != Space::Gm) return mixed(op.dst.offset, op.src.offset, op.start, op.repeats);
+  } else if constexpr (std::is_same_v<Op, LoadMatrix>) {
+    if (op.src.space != Space::Gm) return mixed(op.dst.offset, op.src.offset, op.fractals, op.strips);
   } else if constexpr (std::is_same_v<Op, BlockCopy>) {
     if (op.src.space != Space::Gm && op.dst.space != Space::Gm)
       return mixed(op.dst.offset, op.src.offset, op.burst_blocks);

@@ -80,6 +80,7 @@ struct ScalarAccess {
   std::uint64_t bits = 0;  // what SetValue stores
   bool is_raw = false;     // through a pointer: nothing orders it, and the kernel's own code moves the bytes
   bool bypasses_cache = false;
+  bool is_atomic = false;  // a write that reads too, in one step
 
   bool operator==(const ScalarAccess&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/isa/grid.h"
 #include "sim/isa/vector_footprint.h"
 #include "sim/isa/vector_program.h"
 
@@ -26,7 +27,7 @@ template <Control Op>
 void add_accesses(const Op& /*op*/, Footprint& /*footprint*/) {}
 
 void add_accesses(const ScalarAccess& op, Footprint& footprint) {
-  footprint.add({{op.address, op.bytes}, !op.is_write, op.is_write});
+  footprint.add({{op.address, op.bytes}, !op.is_write || op.is_atomic, op.is_write});
 }
 
 void add_accesses(const BlockCopy& op, Footprint& footprint) {
@@ -38,29 +39,43 @@ void add_accesses(const BlockCopy& op, Footprint& footprint) {
 }
 
 void add_accesses(const PaddedCopy& op, Footprint& footprint) {
-  if (op.bursts == 0 || op.burst_bytes == 0) return;
-  const bool loads = op.src.space == Space::Gm;
-  const Bytes padding = loads ? bytes_of(op.type, wide(op.left_padding) + op.right_padding) : 0;
-  const Bytes filled = round_up(op.burst_bytes + padding, block_bytes);
-  const Pattern::Stride in_gm{op.bursts, wide(op.burst_bytes) + op.gm_gap_bytes};
-  const Pattern::Stride in_ub{op.bursts, filled + op.ub_gap_blocks * block_bytes};
-  footprint.add(loads ? writing({op.dst, filled, in_ub}) : storing({op.dst, op.burst_bytes, in_gm}, op.atomic));
-  footprint.add(reading({op.src, op.burst_bytes, loads ? in_gm : in_ub}));
+  if (op.bursts == 0 || op.burst_bytes == 0 || op.loops[0].passes == 0 || op.loops[1].passes == 0) return;
+  const GridCopy grids = grids_of(op);
+  footprint.add(storing(grids.written.as_pattern(), op.atomic));
+  footprint.add(reading(grids.read.as_pattern()));
+}
+
+void add_accesses(const NdCopy& op, Footprint& footprint) {
+  if (std::ranges::count(op.size, 0U) != 0) return;
+  const GridCopy grids = grids_of(op);
+  footprint.add(writing(grids.written.as_pattern()));
+  footprint.add(reading(grids.read.as_pattern()));
 }
 
 void add_accesses(const Nd2NzCopy& op, Footprint& footprint) {
   if (op.matrices == 0 || op.rows == 0 || op.columns == 0) return;
-  const Bytes row_bytes = bytes_of(op.type, op.columns);
-  const Bytes strip_bytes = ((wide(op.rows) - 1) * op.dst_row_pitch_blocks + 1) * block_bytes;
+  const Bytes strip_bytes = op.has_small_rows ? round_up(bytes_of(op.type, small_row * op.rows), block_bytes)
+                                              : ((wide(op.rows) - 1) * op.dst_row_pitch_blocks + 1) * block_bytes;
   const Pattern strips{op.dst,
                        strip_bytes,
-                       {ceil_div(row_bytes, block_bytes), op.dst_strip_pitch_blocks * block_bytes},
+                       {ceil_div(bytes_of(op.type, op.columns), block_bytes), op.dst_strip_pitch_blocks * block_bytes},
                        {op.matrices, bytes_of(op.type, op.dst_matrix_pitch)}};
   footprint.add(writing(op.dst_row_pitch_blocks == 1 || op.rows == 1 ? strips : covering(strips)));
   footprint.add(reading({op.src,
-                         row_bytes,
-                         {op.rows, bytes_of(op.type, op.src_row_pitch)},
+                         bytes_of(op.type, op.is_column_major ? op.rows : op.columns),
+                         {op.is_column_major ? op.columns : op.rows, bytes_of(op.type, op.src_row_pitch)},
                          {op.matrices, bytes_of(op.type, op.src_matrix_pitch)}}));
+}
+
+void add_accesses(const LoadMatrix& op, Footprint& footprint) {
+  if (op.fractals == 0 || op.strips == 0) return;
+  const std::int64_t c0 = block_elements(op.type);
+  const std::int64_t fractals = op.transpose ? op.strips * c0 / fractal_rows : op.fractals;
+  const std::int64_t strips = op.transpose ? op.fractals * fractal_rows / c0 : op.strips;
+  const Bytes pitch = op.src_pitch * op.unit();
+  const Bytes lowest = std::min<Bytes>(0, (wide(op.strips) - 1) * pitch);
+  footprint.add(writing({op.dst, fractals * op.unit(), {strips, op.dst_pitch * op.unit()}}));
+  footprint.add(reading({op.src + lowest, op.fractals * op.unit(), {op.strips, std::abs(pitch)}}));
 }
 
 void add_accesses(const Load2d& op, Footprint& footprint) {
@@ -76,13 +91,16 @@ void add_accesses(const Load2d& op, Footprint& footprint) {
 void add_accesses(const LoadTransposed& op, Footprint& footprint) {
   if (op.repeats == 0) return;
   const std::int64_t fractals = square_fractals(op.type);
-  const Bytes square = fractals * fractal_bytes;
+  const Bytes unit = source_unit(op);
   footprint.add(writing({op.dst,
                          fractal_bytes,
                          {fractals, (wide(op.dst_fractal_gap) + 1) * fractal_bytes},
                          {op.repeats, (wide(op.dst_gap) + 1) * fractal_bytes}}));
   const std::int64_t lowest = op.start - (op.backwards ? (wide(op.repeats) - 1) * op.src_pitch : 0);
-  footprint.add(reading({op.src + lowest * square, square, {op.repeats, op.src_pitch * square}}));
+  footprint.add(reading({op.src + lowest * unit,
+                         fractal_bytes,
+                         {fractals, (wide(op.src_fractal_gap) + 1) * fractal_bytes},
+                         {op.repeats, op.src_pitch * unit}}));
 }
 
 // With a plain 1 x 1 filter only the chosen rows and strips are read; otherwise any of the feature map may be.
@@ -106,9 +124,11 @@ void add_accesses(const Load3d& op, Footprint& footprint) {
   if (op.m == 0 || op.k == 0) return;
   const std::int64_t c0 = block_elements(op.type);
   const bool transposes = op.transpose || op.dst.space == Space::L0b;
-  const std::int64_t fractals = transposes ? ceil_div(op.k, fractal_rows) * ceil_div(op.m, c0)
-                                           : ceil_div(op.m, fractal_rows) * ceil_div(op.k, c0);
-  footprint.add(writing({op.dst, fractals * fractal_bytes}));
+  const std::int64_t fractals = ceil_div(transposes ? op.k : op.m, fractal_rows);
+  const std::int64_t strips = ceil_div(transposes ? op.m : op.k, c0);
+  footprint.add(writing(op.dst_strip_pitch
+                            ? Pattern{op.dst, fractals * fractal_bytes, {strips, *op.dst_strip_pitch * fractal_bytes}}
+                            : Pattern{op.dst, fractals * strips * fractal_bytes}));
   footprint.add(reading(source_of(op)));
 }
 
@@ -123,37 +143,43 @@ void add_accesses(const Mmad& op, Footprint& footprint) {
   const std::int64_t m1 = ceil_div(op.m, fractal_rows);
   const std::int64_t n1 = ceil_div(op.n, fractal_rows);
   const std::int64_t k1 = ceil_div(bytes_of(op.type, op.k), block_bytes);
-  const std::int64_t a_pitch = op.k_aligned_to_16 && op.type == DType::Fp32 ? round_up(k1, 2) : k1;
-  Pattern a = local_run(Space::L0a, op.a, k1 * (op.m == 1 ? block_bytes : fractal_bytes));
-  a.inner = {m1, a_pitch * fractal_bytes};
+  const MmadLayout layout(op);
+  Pattern a = local_run(Space::L0a, op.a, k1 * layout.block_pitch);
+  if (!op.has_nz_a) a.inner = {m1, layout.band_pitch};
   footprint.add({local_run(Space::L0c, op.c, m1 * n1 * l0c_tile_bytes), op.start == MmadStart::Accumulate, true});
   footprint.add(reading(a));
   const std::int64_t b_k1 = ceil_div(bytes_of(op.type, stored_depth(op)), block_bytes);
   footprint.add(reading(local_run(Space::L0b, op.b, b_k1 * n1 * fractal_bytes)));
   if (op.start == MmadStart::Bias) footprint.add(reading(local_run(Space::Bt, op.bias, n1 * l0c_row_bytes)));
+  if (!op.is_mx) return;
+  const Bytes a_scales = layout.scale_pairs * (op.is_gemv() ? 2 : m1 * block_bytes);
+  footprint.add(reading(local_run(Space::L0aMx, op.a / bytes_per_mx_byte, a_scales)));
+  footprint.add(reading(local_run(Space::L0bMx, op.b / bytes_per_mx_byte, layout.scale_pairs * n1 * block_bytes)));
+}
+
+Pattern destination_of(const Fixpipe& op) {
+  if (!op.row_major) {
+    const std::int64_t columns = strip_columns(op);
+    return {op.dst, bytes_of(op.dst_type, columns * op.m), {ceil_div(op.n, columns), op.dst_pitch * block_bytes}};
+  }
+  return {op.dst,
+          bytes_of(op.dst_type, op.transposes ? op.m : op.n),
+          {op.transposes ? op.n : op.m, bytes_of(op.dst_type, op.dst_pitch)},
+          {op.matrices, bytes_of(op.dst_type, op.dst_matrix_pitch)}};
 }
 
 void add_accesses(const Fixpipe& op, Footprint& footprint) {
   const std::int64_t matrices = op.row_major ? op.matrices : 1;
   if (op.m == 0 || op.n == 0 || matrices == 0) return;
-  if (op.row_major) {
-    footprint.add(storing({op.dst,
-                           bytes_of(op.dst_type, op.n),
-                           {op.m, bytes_of(op.dst_type, op.dst_pitch)},
-                           {matrices, bytes_of(op.dst_type, op.dst_matrix_pitch)}},
-                          op.atomic));
-  } else {
-    const std::int64_t columns = strip_columns(op);
-    const Pattern::Stride strips{ceil_div(op.n, columns), op.dst_pitch * block_bytes};
-    footprint.add(storing({op.dst, bytes_of(op.dst_type, columns * op.m), strips}, op.atomic));
-  }
-  Pattern source = local_run(Space::L0c, op.src, op.m * l0c_row_bytes);
+  footprint.add(storing(destination_of(part_of(op, 0)), op.atomic));
+  Pattern source = local_run(Space::L0c, op.src, ((wide(op.m) - 1) * op.src_row_pitch + 1) * l0c_row_bytes);
   source.inner = {ceil_div(op.n, fractal_rows), op.src_strip_pitch * l0c_row_bytes};
-  source.outer = {matrices, op.src_matrix_pitch * l0c_tile_bytes};
+  source.outer = {matrices, op.src_matrix_pitch * l0c_row_bytes};
   footprint.add(reading(source));
   if (op.scaling == FixpipeScale::PerChannel) {
     footprint.add(reading(local_run(Space::Fb, static_cast<Bytes>(op.scale), bytes_of(DType::Uint64, op.n))));
   }
+  if (op.split != FixpipeSplit::None) footprint.add(writing(destination_of(part_of(op, 1))));
 }
 
 void add_accesses(const VectorOp& op, Footprint& footprint) { add_vector_accesses(op, footprint); }
@@ -213,6 +239,17 @@ Footprint footprint_of(const Operation& operation) {
   Footprint footprint;
   std::visit([&](const auto& op) { add_accesses(op, footprint); }, operation);
   return footprint;
+}
+
+Fixpipe part_of(const Fixpipe& op, int part) {
+  if (op.split == FixpipeSplit::None) return op;
+  Fixpipe half = op;
+  const bool by_rows = op.split == FixpipeSplit::Rows;
+  (by_rows ? half.m : half.n) /= 2;
+  half.split = FixpipeSplit::None;
+  half.dst.sub_block = static_cast<std::uint8_t>(part);
+  if (part == 1) half.src = source_offset(op, 0, by_rows ? half.m : 0, by_rows ? 0 : half.n);
+  return half;
 }
 
 Pipe pipe_of(const Operation& operation) { return std::visit(PipeOf{}, operation); }

@@ -48,12 +48,14 @@ struct Access {
 
 inline constexpr std::size_t max_accesses = 6;
 
-// What an instruction touches, the destination first (empty for a register); nothing if it does nothing.
+// What an instruction touches, the destination first (empty for a register); nothing if it does nothing. A split
+// Fixpipe's second destination comes last.
 //
 // Patterns are exact, except that these only cover what is touched:
 // - vector operands, the source of Load3d, and the destination of an ND to NZ copy with spread rows are one run from
 //   the first byte to the last;
 // - a vector function has one run around all that it stores, and one around all that it loads;
+// - so is either side of a copy that has more than two strides (grid.h);
 // - the sources of Gather and Gatherb and the destination of GatherMask depend on data, so only their first element is
 //   given, and a MrgSort that stops early is given whole.
 class Footprint {
@@ -90,8 +92,47 @@ constexpr std::int64_t block_elements(DType type) { return block_bytes * 8 / bit
 
 // Fractals in one square of a LoadTransposed.
 constexpr std::int64_t square_fractals(DType type) {
-  if (type == DType::Int4) return 4;
+  if (bits_of(type) == 4) return 4;
   return bits_of(type) == 16 ? 1 : 2;
+}
+
+// What the `start` and `src_pitch` of a LoadTransposed count.
+constexpr Bytes source_unit(const LoadTransposed& op) {
+  return op.counts_fractals ? fractal_bytes : square_fractals(op.type) * fractal_bytes;
+}
+
+// Where Mmad finds the blocks of A's rows, and the scales of either operand.
+struct MmadLayout {
+  Bytes band_pitch = 0;   // between groups of 16 rows
+  Bytes block_pitch = 0;  // along a row
+  std::int64_t scale_pairs = 0;
+
+  explicit constexpr MmadLayout(const Mmad& op) : scale_pairs(ceil_div(op.k, 2 * mx_group)) {
+    const std::int64_t depth = ceil_div(bytes_of(op.type, op.k), block_bytes);
+    const bool has_even_depth = op.k_aligned_to_16 && op.type == DType::Fp32;
+    band_pitch = (op.has_nz_a ? 1 : round_up(depth, has_even_depth ? 2 : 1)) * fractal_bytes;
+    block_pitch = op.is_gemv() ? block_bytes : (op.has_nz_a ? ceil_div(op.m, fractal_rows) : 1) * fractal_bytes;
+  }
+
+  constexpr Bytes row_offset(std::int64_t row) const {
+    return row / fractal_rows * band_pitch + row % fractal_rows * block_bytes;
+  }
+  // `line` is a row of A or a column of B. A vector's scales follow one another.
+  constexpr Bytes scale_offset(std::int64_t line, std::int64_t group, bool is_vector) const {
+    if (is_vector) return group;
+    return (line / fractal_rows * scale_pairs + group / 2) * block_bytes + line % fractal_rows * 2 + group % 2;
+  }
+};
+
+// The part of a Fixpipe that goes to its first destination, or to its second.
+Fixpipe part_of(const Fixpipe& op, int part);
+constexpr int parts_of(const Fixpipe& op) { return op.split == FixpipeSplit::None ? 1 : 2; }
+
+// Where an element of one of a Fixpipe's matrices comes from in L0C.
+constexpr Bytes source_offset(const Fixpipe& op, std::int64_t matrix, std::int64_t row, std::int64_t column) {
+  const std::int64_t rows =
+      matrix * op.src_matrix_pitch + column / fractal_rows * op.src_strip_pitch + row * op.src_row_pitch;
+  return op.src + bytes_of(op.src_type, rows * fractal_rows + column % fractal_rows);
 }
 
 // Channels in the narrow last strip of a Load3d's feature map; 0 if it has none.

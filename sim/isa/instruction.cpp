@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation
                                                                                           "ReadRegister",
                                                                                           "DataCopy",
                                                                                           "DataCopyPad",
-                                                                                          "DataCopyNd2Nz",
+                                                                                          "DataCopyNdDma", "DataCopyNd2Nz", "LoadData",
                                                                                           "LoadData",
                                                                                           "LoadDataWithTranspose",
                                                                                           "LoadData3D",
@@ -46,8 +46,11 @@ std::string_view name_of(const Operation& operation) {
   if (const auto* op = std::get_if<VectorOp>(&operation)) return row_of(op->code).name;
   if (const auto* op = std::get_if<Mutex>(&operation); op != nullptr && !op->locks) return "Mutex::Unlock";
   if (const auto* op = std::get_if<Mmad>(&operation); op != nullptr && op->is_sparse) return "MmadWithSparse";
+  if (const auto* op = std::get_if<Mmad>(&operation); op != nullptr && op->is_mx) return "MmadMx";
+  if (const auto* op = std::get_if<Nd2NzCopy>(&operation); op != nullptr && op->is_column_major) return "DataCopyDn2Nz";
   if (const auto* op = std::get_if<Load2d>(&operation); op != nullptr && op->indices) return "LoadDataWithSparse";
   if (const auto* op = std::get_if<ScalarAccess>(&operation)) {
+    if (op->is_atomic) return "scalar atomic";
     if (op->is_raw) return op->is_write ? "pointer store" : "pointer load";
     if (op->is_write) return "SetValue";
   }

@@ -21,7 +21,7 @@ struct VectorFunction {
 
 using Operation =
     std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, Mutex, ScalarAccess, ScalarWork, CacheFlush,
-                 SetRegisters, ReadRegister, BlockCopy, PaddedCopy, Nd2NzCopy, Load2d, LoadTransposed, Load3d,
+                 SetRegisters, ReadRegister, BlockCopy, PaddedCopy, NdCopy, Nd2NzCopy, Load2d, LoadMatrix, LoadTransposed, Load3d,
                  FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks, VectorFunction, MergeSort>;
 
 struct Instruction {

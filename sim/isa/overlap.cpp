@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "sim/isa/grid.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/isa/vector_table.h"
 
@@ -275,7 +276,14 @@ Breach check_grid(Bytes run_bytes, std::array<Pattern::Stride, 3> strides) {
                 "the destination's strides are too small: it writes some bytes twice, in no fixed order");
 }
 
+Breach check(const PaddedCopy& op, const Footprint& footprint) {
+  if (!has_loops(op) || footprint[0].reads) return std::nullopt;
+  const Grid written = grids_of(op).written;
+  return check_grid(written.run_bytes, {written.strides[0], written.strides[1], written.strides[2]});
+}
+
 Breach check(const Nd2NzCopy& op, const Footprint& /*footprint*/) {
+  if (op.has_small_rows) return std::nullopt;
   const std::int64_t strips = ceil_div(bytes_of(op.type, op.columns), block_bytes);
   return check_grid(block_bytes, {{{op.rows, op.dst_row_pitch_blocks * block_bytes},
                                    {strips, op.dst_strip_pitch_blocks * block_bytes},
@@ -284,7 +292,7 @@ Breach check(const Nd2NzCopy& op, const Footprint& /*footprint*/) {
 
 template <class Op>
 Breach check(const Op& /*op*/, const Footprint& footprint) {
-  if constexpr (std::is_same_v<Op, Fixpipe> || std::is_same_v<Op, LoadTransposed>) {
+  if constexpr (std::is_same_v<Op, Fixpipe> || std::is_same_v<Op, LoadTransposed> || std::is_same_v<Op, LoadMatrix>) {
     const Pattern& written = footprint[0].pattern;
     const bool is_atomic = footprint[0].reads;
     if (!is_atomic) return check_grid(written.run_bytes, {written.inner, written.outer, {}});

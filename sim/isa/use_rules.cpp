@@ -74,7 +74,7 @@ void check(const LoadTransposed& op, Breaches& breaches) {
 }
 
 void check(const Load3d& op, Breaches& breaches) {
-  breaches.expect_listed(op.type, {Int4, Int8, Uint8, Fp16, Bf16, Int32, Uint32, Fp32});
+  if (!is_narrow_float(op.type)) breaches.expect_listed(op.type, {Int4, Int8, Uint8, Fp16, Bf16, Int32, Uint32, Fp32});
   const std::int64_t c0 = block_elements(op.type);
   if (op.channels % c0 != 0 && narrow_channels(op) == 0) {
     breaches.add(Warning, FaultKind::Alignment,

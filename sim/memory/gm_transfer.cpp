@@ -12,12 +12,27 @@ std::int64_t l2_group_of(CoreId core, const Machine& machine) {
   return core.index * machine.timing->memory.l2_core_groups / cores;
 }
 
+L2Outcome pass_over(L2Cache& l2, const GmTransfer& transfer) {
+  if (!transfer.grid) return l2.access(transfer.request);
+  L2Outcome sum;
+  L2Request request = transfer.request;
+  transfer.grid->for_each_plane([&](const isa::Pattern& plane) {
+    request.pattern = plane;
+    sum += l2.access(request);
+  });
+  return sum;
+}
+
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine) {
   const MemoryTiming& memory = machine.timing->memory;
   const DmaTiming& dma = machine.timing->dma;
-  const PathConfig& path = machine.path(transfer.path);
+  PathConfig path = machine.path(transfer.path);
+  if (transfer.is_n_dimensional) {
+    path.bytes_per_cycle *= dma.nd_efficiency;
+    path.latency_cycles += dma.nd_latency_cycles;
+  }
   const L2Request& request = transfer.request;
-  const Bytes bytes = request.pattern.bytes();
+  const Bytes bytes = transfer.grid ? transfer.grid->runs() * transfer.grid->run_bytes : request.pattern.bytes();
   const Bytes port_bytes = std::max(outcome.sector_bytes, transfer.local_bytes);
   const Cycles l2_latency = request.writes ? memory.l2_write_latency_cycles : memory.l2_read_latency_cycles;
 

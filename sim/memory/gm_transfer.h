@@ -3,6 +3,7 @@
 // What one transfer to or from GM costs, apart from the transfers that it shares L2 and HBM with.
 
 #include "sim/events/events.h"
+#include "sim/isa/grid.h"
 #include "sim/memory/l2_cache.h"
 
 namespace npusim {
@@ -12,7 +13,12 @@ struct GmTransfer {
   CoreId core;
   Path path = Path::GmToUb;
   Bytes local_bytes = 0;  // what the port moves on the core's side, if that is more than the sectors in GM
+  // Where the request's pattern cannot hold all its strides, the request is made for each plane of this.
+  std::optional<isa::Grid> grid;
+  bool is_n_dimensional = false;
 };
+
+L2Outcome pass_over(L2Cache& l2, const GmTransfer& transfer);
 
 struct GmDemand {
   double own_cycles = 0;    // with L2 and HBM to itself

@@ -33,6 +33,19 @@ struct L2Outcome {
   Bytes hbm_read_bytes = 0;
   Bytes hbm_write_bytes = 0;
   double hbm_idle_bytes = 0;  // time that HBM loses without moving anything, as bytes
+
+  L2Outcome& operator+=(const L2Outcome& more) {
+    fast_requests += more.fast_requests;
+    slow_requests += more.slow_requests;
+    partial_pieces += more.partial_pieces;
+    sector_bytes += more.sector_bytes;
+    hit_bytes += more.hit_bytes;
+    miss_bytes += more.miss_bytes;
+    hbm_read_bytes += more.hbm_read_bytes;
+    hbm_write_bytes += more.hbm_write_bytes;
+    hbm_idle_bytes += more.hbm_idle_bytes;
+    return *this;
+  }
 };
 
 // The tag store of the shared write-back L2. Lines are replaced by second chance, which is close to LRU, and hold

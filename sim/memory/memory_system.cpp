@@ -64,7 +64,7 @@ void MemorySystem::begin(std::uint32_t port, Cycles now) {
       now < state.end + state.demand.latency && state.demand.requests <= machine_.timing->dma.outstanding_requests;
   transfer.request.time = now;
   transfer.request.overlapped_time = overlaps_previous ? state.start : -1;
-  state.demand = demand_of(transfer, l2_.access(transfer.request), machine_);
+  state.demand = demand_of(transfer, pass_over(l2_, transfer), machine_);
   state.demand.turn_cycles = turns_.join(transfer.request.pattern.begin() / machine_.l2_line_bytes, transfer.core, now);
   state.start = now;
   state.unserved_limits = 1;

@@ -13,9 +13,11 @@ namespace npusim::effects {
 
 void apply(const isa::BlockCopy& op, CoreMemory& memory);
 void apply(const isa::PaddedCopy& op, CoreMemory& memory);
+void apply(const isa::NdCopy& op, CoreMemory& memory);
 void apply(const isa::Nd2NzCopy& op, CoreMemory& memory);
 void apply(const isa::FillLocal& op, CoreMemory& memory);
 void apply(const isa::Load2d& op, CoreMemory& memory);
+void apply(const isa::LoadMatrix& op, CoreMemory& memory);
 void apply(const isa::LoadTransposed& op, CoreMemory& memory);
 void apply(const isa::Load3d& op, CoreMemory& memory);
 void apply(const isa::Mmad& op, CoreMemory& memory);

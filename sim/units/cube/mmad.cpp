@@ -32,6 +32,7 @@ class Multiplication {
  public:
   Multiplication(const isa::Mmad& op, CoreMemory& memory)
       : op_(op),
+        layout_(op),
         hf32_bits_(memory.architecture().hf32_fraction_bits),
         memory_(memory),
         c0_(isa::block_elements(op.type)),
@@ -52,10 +53,10 @@ class Multiplication {
       Byte* result = memory_.at(Space::L0c, op_.c + strip * round_up(op_.m, fractal_rows) * result_row_bytes);
       op_.is_sparse ? unpack_sparse_b(strip) : unpack_b(strip);
       start(strip, result);
-      if (is_floating(op_.type)) {
-        add_floats(result);
-      } else {
+      if (op_.type == DType::Int8 || op_.type == DType::Int4) {
         add_integers(result);
+      } else {
+        add_floats(result);
       }
     }
   }
@@ -63,18 +64,27 @@ class Multiplication {
  private:
   bool rounds_inputs() const { return op_.hf32 && op_.type == DType::Fp32; }
 
+  // Applies the MX scales of one row of A or column of B, whose values are `pitch` apart.
+  void scale(Space space, std::int64_t line, float* values, std::int64_t pitch) {
+    const bool is_a = space == Space::L0aMx;
+    const Byte* scales = memory_.at(space, (is_a ? op_.a : op_.b) / isa::bytes_per_mx_byte);
+    for (std::int64_t group = 0; group < op_.k / isa::mx_group; ++group) {
+      float factor = 0;
+      read_floats(DType::Fp8E8m0, scales + layout_.scale_offset(line, group, is_a && op_.is_gemv()), &factor, 1);
+      for (std::int64_t i = 0; i < isa::mx_group; ++i, values += pitch) *values *= factor;
+    }
+  }
+
   void unpack_a() {
     const Byte* a = memory_.at(Space::L0a, op_.a);
-    const bool has_even_pitch = op_.k_aligned_to_16 && op_.type == DType::Fp32;
-    const Bytes band_bytes = round_up(k_fractals_, has_even_pitch ? 2 : 1) * fractal_bytes;
-    const Bytes block_pitch = op_.m == 1 ? block_bytes : fractal_bytes;
     row_.resize(k_fractals_ * block_bytes);
     for (std::int64_t row = 0; row < op_.m; ++row) {
-      const Byte* first = a + row / fractal_rows * band_bytes + row % fractal_rows * block_bytes;
+      const Byte* first = a + layout_.row_offset(row);
       for (std::int64_t i = 0; i < k_fractals_; ++i) {
-        std::memcpy(&row_[i * block_bytes], first + i * block_pitch, block_bytes);
+        std::memcpy(&row_[i * block_bytes], first + i * layout_.block_pitch, block_bytes);
       }
       read_floats(op_.type, row_.data(), a_ + row * depth_, depth_);
+      if (op_.is_mx) scale(Space::L0aMx, row, a_ + row * depth_, 1);
     }
     if (rounds_inputs()) round_to_hf32(a_, op_.m * depth_, op_.hf32_ties_to_zero, hf32_bits_);
   }
@@ -85,7 +95,10 @@ class Multiplication {
     for (std::int64_t i = 0; i < k_fractals_; ++i) {
       transpose_elements(op_.type, b + i * strips_ * fractal_bytes, block_bytes, rows.data(),
                          bytes_of(op_.type, strip_width), strip_width, c0_);
-      read_floats(op_.type, rows.data(), b_ + i * c0_ * strip_width, c0_ * strip_width);
+      read_floats(op_.b_type.value_or(op_.type), rows.data(), b_ + i * c0_ * strip_width, c0_ * strip_width);
+    }
+    for (std::int64_t column = 0; op_.is_mx && column < strip_width; ++column) {
+      scale(Space::L0bMx, strip * strip_width + column, b_ + column, strip_width);
     }
     if (rounds_inputs()) round_to_hf32(b_, depth_ * strip_width, op_.hf32_ties_to_zero, hf32_bits_);
   }
@@ -133,6 +146,7 @@ class Multiplication {
   }
 
   const isa::Mmad& op_;
+  const isa::MmadLayout layout_;
   const int hf32_bits_;
   CoreMemory& memory_;
   std::int64_t c0_;

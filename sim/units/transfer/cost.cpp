@@ -29,6 +29,16 @@ Cost image_to_column_cost(const isa::Load3d& op, const Traffic& traffic, const M
           timing.latency_cycles};
 }
 
+// The fixpipe's rate is in elements, and the path gives it for 16-bit ones. Wider ones fill the wire to a memory on the
+// chip. The halves of a split result go side by side.
+Cost fixpipe_cost(const isa::Fixpipe& op, const isa::Footprint& footprint, const PathConfig& path) {
+  constexpr std::int64_t spread_rows_slowdown = 4;
+  const std::int64_t rows = std::int64_t{op.m} * (op.row_major ? op.matrices : 1);
+  const Bytes read = bytes_of(DType::Fp16, rows * round_up(op.n, fractal_rows)) / isa::parts_of(op);
+  const Bytes written = op.dst.space == Space::Gm ? 0 : footprint[0].pattern.bytes();
+  return streaming(path, std::max(read, written) * (op.src_row_pitch > 1 ? spread_rows_slowdown : 1));
+}
+
 Path path_into(Space space) {
   if (space == Space::L1) return Path::GmToL1;
   return space == Space::L0a ? Path::L1ToL0a : Path::L1ToL0b;
@@ -44,6 +54,8 @@ std::optional<Traffic> local_traffic_of(const isa::Operation& operation, const i
                   .padded_bytes = written.bytes()};
   if (const auto* op = std::get_if<isa::Load3d>(&operation))
     traffic.bytes = bytes_of(op->type, std::int64_t{op->m} * op->k);
+  if (const auto* op = std::get_if<isa::Fixpipe>(&operation))
+    traffic.bytes = traffic.padded_bytes = written.bytes() * isa::parts_of(*op);
   return traffic;
 }
 
@@ -54,8 +66,7 @@ Cost transfer_cost(const isa::Operation& operation, const isa::Footprint& footpr
   if (!traffic) return streaming(machine.path(path_into(written.base.space)), written.bytes());
   if (const auto* op = std::get_if<isa::Load3d>(&operation)) return image_to_column_cost(*op, *traffic, machine);
   const PathConfig& path = machine.path(traffic->path);
-  // The fixpipe's rate is in elements, and the path gives it for 16-bit ones.
-  if (std::holds_alternative<isa::Fixpipe>(operation)) return streaming(path, footprint[1].pattern.bytes() / 2);
+  if (const auto* op = std::get_if<isa::Fixpipe>(&operation)) return fixpipe_cost(*op, footprint, path);
   Cost cost = streaming(path, written.bytes());
   // No burst takes less than a cycle.
   cost.occupancy = std::max(cost.occupancy, written.runs());

@@ -6,7 +6,7 @@ namespace npusim {
 namespace {
 
 Bytes local_bytes_of(const isa::Operation& operation, const isa::Pattern& local) {
-  if (const auto* op = std::get_if<isa::Nd2NzCopy>(&operation)) {
+  if (const auto* op = std::get_if<isa::Nd2NzCopy>(&operation); op != nullptr && !op->has_small_rows) {
     return round_up(bytes_of(op->type, op->columns), block_bytes) * op->rows * op->matrices;
   }
   // The fixpipe reads L0C no faster than it would for 16-bit results.
@@ -18,6 +18,17 @@ Bytes request_bytes_of(const isa::Operation& operation, const Machine& machine) 
   if (std::holds_alternative<isa::Nd2NzCopy>(operation)) return machine.timing->dma.nd2nz_request_bytes;
   if (std::holds_alternative<isa::Fixpipe>(operation)) return machine.timing->memory.sector_bytes;
   return machine.l2_line_bytes;
+}
+
+// For the copies that have more strides than their footprint shows.
+std::optional<isa::GridCopy> grids_of(const isa::Operation& operation, const Machine& machine) {
+  if (const auto* op = std::get_if<isa::PaddedCopy>(&operation); op != nullptr && isa::has_loops(*op))
+    return isa::grids_of(*op);
+  const auto* op = std::get_if<isa::NdCopy>(&operation);
+  if (op == nullptr) return std::nullopt;
+  // The engine's cache reads a sector once, whichever of its elements are wanted and in whatever order.
+  const isa::GridCopy grids = isa::grids_of(*op);
+  return isa::GridCopy{grids.written, grids.read.merged(machine.timing->memory.sector_bytes)};
 }
 
 }  // namespace
@@ -46,6 +57,14 @@ void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& foot
                       .request_bytes = request_bytes_of(operation, machine_)};
   if (is_nd2nz) transfer.request.unaligned_request_bytes = machine_.timing->memory.sector_bytes;
   transfer.request.pattern.base.offset = memory_.physical(global.pattern.base);
+  transfer.is_n_dimensional = std::holds_alternative<isa::NdCopy>(operation);
+  transfer.grid.reset();
+  if (const std::optional<isa::GridCopy> grids = grids_of(operation, machine_)) {
+    const isa::Grid& local = stores ? grids->read : grids->written;
+    transfer.local_bytes = round_up(local.run_bytes, block_bytes) * local.runs();
+    transfer.grid = stores ? grids->written : grids->read;
+    transfer.grid->base = transfer.request.pattern.base;
+  }
 
   payload_.set_command(stores ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload_.set_address(static_cast<sc_dt::uint64>(transfer.request.pattern.begin()));

@@ -90,19 +90,20 @@ class ImageColumns {
   std::array<Byte, block_bytes> padding_{};
 };
 
-// Each fractal holds 16 of the matrix's columns as its rows. L0A orders fractals by those first, and L0B last.
+// Each fractal holds 16 of the matrix's columns as its rows. ZZ orders fractals by those first, and the others last.
 void load_transposed(const isa::Load3d& op, const ImageColumns& image, Byte* to) {
   const std::int64_t c0 = isa::block_elements(op.type);
   const std::int64_t row_groups = ceil_div(op.m, c0);
   const std::int64_t column_groups = ceil_div(op.k, fractal_rows);
   const Bytes pitch = round_up(bytes_of(op.type, column_groups * fractal_rows), block_bytes);
+  const bool is_zz = op.dst.space == Space::L0a && !op.dst_strip_pitch;
   std::vector<Byte> matrix(row_groups * c0 * pitch);
   for (std::int64_t column = 0; column < ceil_div(op.k, c0); ++column) {
     image.copy_column(column, op.m, [&](std::int64_t row) { return &matrix[row * pitch + column * block_bytes]; });
   }
   for (std::int64_t i = 0; i < row_groups; ++i) {
     for (std::int64_t j = 0; j < column_groups; ++j) {
-      const std::int64_t fractal = op.dst.space == Space::L0b ? i * column_groups + j : j * row_groups + i;
+      const std::int64_t fractal = is_zz ? j * row_groups + i : i * op.dst_strip_pitch.value_or(column_groups) + j;
       transpose_elements(op.type, &matrix[i * c0 * pitch + bytes_of(op.type, j * fractal_rows)], pitch,
                          to + fractal * fractal_bytes, block_bytes, c0, fractal_rows);
     }
@@ -131,22 +132,36 @@ void apply(const isa::Load2d& op, CoreMemory& memory) {
               op.repeats * index_bytes);
 }
 
+void apply(const isa::LoadMatrix& op, CoreMemory& memory) {
+  const std::int64_t c0 = isa::block_elements(op.type);
+  const Bytes dst_pitch = op.dst_pitch * op.unit();
+  Byte* to = memory.at(op.dst);
+  for (std::int64_t strip = 0; strip < op.strips; ++strip) {
+    const Byte* from = memory.at(op.src + strip * op.src_pitch * op.unit());
+    if (!op.transpose) {
+      std::memcpy(to + strip * dst_pitch, from, op.fractals * op.unit());
+      continue;
+    }
+    for (std::int64_t square = 0; square < op.fractals * fractal_rows / c0; ++square) {
+      transpose_elements(op.type, from + square * c0 * block_bytes, block_bytes,
+                         to + square * dst_pitch + strip * c0 * block_bytes, block_bytes, c0, c0);
+    }
+  }
+}
+
+// A square's fractals lie above one another, but those of 32-bit types side by side.
 void apply(const isa::LoadTransposed& op, CoreMemory& memory) {
   const std::int64_t fractals = isa::square_fractals(op.type);
-  const std::int64_t c0 = isa::block_elements(op.type);
+  const std::int64_t side = std::min(isa::block_elements(op.type), fractal_rows);
+  const Bytes tile_pitch = bits_of(op.type) < 32 ? bytes_of(op.type, side) : side * block_bytes;
   const std::int64_t step = op.backwards ? -std::int64_t{op.src_pitch} : std::int64_t{op.src_pitch};
   for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
-    const Byte* square = memory.at(op.src + (op.start + repeat * step) * fractals * fractal_bytes);
+    const Byte* square = memory.at(op.src + (op.start + repeat * step) * isa::source_unit(op));
     for (std::int64_t f = 0; f < fractals; ++f) {
       Byte* to = memory.at(op.dst + (repeat * (op.dst_gap + 1) + f * (op.dst_fractal_gap + 1)) * fractal_bytes);
-      if (bits_of(op.type) < 32) {  // the square's fractals lie above one another
-        transpose_elements(op.type, square + bytes_of(op.type, f * fractal_rows), block_bytes, to, block_bytes, c0,
-                           fractal_rows);
-        continue;
-      }
-      for (std::int64_t side = 0; side < fractals; ++side) {
-        transpose_elements(op.type, square + side * fractal_bytes + f * c0 * block_bytes, block_bytes,
-                           to + side * c0 * block_bytes, block_bytes, c0, c0);
+      for (std::int64_t from = 0; from < fractals; ++from) {
+        transpose_elements(op.type, square + from * (op.src_fractal_gap + 1) * fractal_bytes + f * tile_pitch,
+                           block_bytes, to + from * tile_pitch, block_bytes, side, side);
       }
     }
   }
@@ -160,6 +175,7 @@ void apply(const isa::Load3d& op, CoreMemory& memory) {
   const std::int64_t columns = ceil_div(op.k, isa::block_elements(op.type));
   for (std::int64_t column = 0; column < columns; ++column) {
     image.copy_column(column, round_up(op.m, fractal_rows), [&](std::int64_t row) {
+      if (op.dst_strip_pitch) return to + column * *op.dst_strip_pitch * fractal_bytes + row * block_bytes;
       return to + (row / fractal_rows * columns + column) * fractal_bytes + row % fractal_rows * block_bytes;
     });
   }

@@ -22,12 +22,12 @@ bool can_copy(CoreState& core, const Operand& dst, const Operand& src, Line line
     return false;
   }
   // The source's core drives a path between two cores.
-  return (crosses_cores || !core.skips(to)) && !core.skips(from) && core.is_bound(dst, line) && core.is_bound(src, line);
+  return (crosses_cores || !core.skips(to)) && !core.skips(from) && core.is_bound(dst, line) &&
+         core.is_bound(src, line);
 }
 
-bool needs_courier(const CoreState& core, const Operand& dst, const Operand& src) {
-  return core.l1_courier != nullptr && dst.address.space == Space::L1 &&
-         !(src.address.space == Space::Ub && core.l1_courier->leaves_ub_to_wire);
+bool needs_courier(const CoreState& core, const Operand& dst) {
+  return core.l1_courier != nullptr && dst.address.space == Space::L1;
 }
 
 // Lengths towards the fixpipe's buffer count 128 B, and on Atlas A2 those towards the bias table 64 B.
@@ -63,7 +63,7 @@ void copy_bytes(const Operand& dst, const Operand& src, Bytes bytes, Line line) 
 // A gap after the only burst is never used, so kernels leave anything in it.
 void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params, Line line) {
   CoreState& core = state();
-  if (needs_courier(core, dst, src)) return core.l1_courier->copy(dst, src, params);
+  if (needs_courier(core, dst)) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line)) return;
   if (loops_for(core, dst, src) != isa::CopyLoops{}) {
     const bool loads = src.address.space == Space::Gm;
@@ -74,11 +74,13 @@ void copy_blocks(const Operand& dst, const Operand& src, const AscendC::DataCopy
                        {}, line);
   }
   const uint32_t unit = blocks_per_unit(dst.address.space);
-  const bool widens = dst.address.space == Space::Bt && is_floating(src.type) && bits_of(src.type) == 16 && dst.type == DType::Fp32;
+  const bool widens =
+      dst.address.space == Space::Bt && is_floating(src.type) && bits_of(src.type) == 16 && dst.type == DType::Fp32;
   if (bits_of(dst.type) != bits_of(src.type) && !widens) {
-    return core.report(FaultKind::Range, line,
-                       "DataCopy cannot turn {} into {}; it converts only 16-bit floats to fp32, towards the bias table",
-                       name_of(src.type), name_of(dst.type));
+    return core.report(
+        FaultKind::Range, line,
+        "DataCopy cannot turn {} into {}; it converts only 16-bit floats to fp32, towards the bias table",
+        name_of(src.type), name_of(dst.type));
   }
   const bool has_gaps = params.blockCount > 1;
   core.issue(isa::BlockCopy{dst.address, src.address, params.blockCount, params.blockLen * unit,
@@ -121,29 +123,30 @@ void copy_padded(const Operand& dst, const Operand& src, const AscendC::DataCopy
   const uint32_t widest_gap = params.blockCount > 1 ? std::max(params.srcStride, params.dstStride) : 0;
   if (core.fits("DataCopyParams::blockLen (DataCopyExtParams holds more)", params.blockLen, UINT16_MAX, line) &&
       core.fits("a stride of DataCopyParams (DataCopyExtParams holds more)", widest_gap, UINT16_MAX, line)) {
-    copy_padded(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0}, padding, line, mode);
+    copy_padded(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0}, padding, line,
+                mode);
   }
 }
 
 void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line, NzForm form) {
   CoreState& core = state();
-  if (!form.is_column_major && needs_courier(core, dst, src)) return core.l1_courier->copy(dst, src, params);
+  if (!form.is_column_major && needs_courier(core, dst)) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line)) return;
   const bool has_several = params.ndNum > 1;
   const bool is_small = form.has_small_rows && params.dValue <= isa::small_row;
-  core.issue(isa::Nd2NzCopy{dst.address, src.address, params.ndNum, params.nValue, params.dValue,
-                            has_several ? params.srcNdMatrixStride : 0, params.srcDValue,
-                            is_small ? 1 : params.dstNzC0Stride, is_small ? 1 : params.dstNzNStride,
-                            has_several ? params.dstNzMatrixStride : 0, in_whole_bytes(src.type), form.is_column_major,
-                            is_small},
-             line);
+  core.issue(
+      isa::Nd2NzCopy{dst.address, src.address, params.ndNum, params.nValue, params.dValue,
+                     has_several ? params.srcNdMatrixStride : 0, params.srcDValue, is_small ? 1 : params.dstNzC0Stride,
+                     is_small ? 1 : params.dstNzNStride, has_several ? params.dstNzMatrixStride : 0,
+                     in_whole_bytes(src.type), form.is_column_major, is_small},
+      line);
 }
 
 // The wire converts nothing, so the vector unit first lays the strips out in spare UB.
 void copy_ub_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line) {
   constexpr int64_t max_bursts = 4095;
   CoreState& core = state();
-  if (needs_courier(core, dst, src)) return core.l1_courier->copy(dst, src, params);
+  if (needs_courier(core, dst)) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line) || !core.lies_in(src, Space::Ub, "source of an ND to NZ copy", line) ||
       !core.fits("ndNum", params.ndNum, 1, line) || params.ndNum == 0 || params.nValue == 0 || params.dValue == 0) {
     return;

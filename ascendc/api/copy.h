@@ -48,8 +48,8 @@ struct DataCopyParams {
   };
 };
 
-// The length is in bytes; a gap is in bytes on the GM side and in blocks on the UB side. On Ascend 950 a load's gap in GM
-// may be negative.
+// The length is in bytes; a gap is in bytes on the GM side and in blocks on the UB side. On Ascend 950 a load's gap in
+// GM may be negative.
 struct DataCopyExtParams {
   using Field = npusim::api::Field;
 
@@ -147,8 +147,6 @@ class L1Courier {
   virtual void copy(const Operand& dst, const Operand& src, const AscendC::DataCopyParams& params) = 0;
   virtual void copy(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params) = 0;
 
-  bool leaves_ub_to_wire = false;  // Ascend 950's own path takes the copies out of UB
-
  protected:
   ~L1Courier() = default;
 };
@@ -168,7 +166,8 @@ struct NzForm {
   bool has_small_rows = false;
 };
 NPUSIM_USES("cube")
-void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line, NzForm form = {});
+void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line,
+                NzForm form = {});
 NPUSIM_USES("vector")
 void copy_ub_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line);
 void set_copy_padding(uint64_t bits, Line line);
@@ -225,7 +224,8 @@ void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Da
                  const DataCopyPadExtParams<npusim::api::Scalar<T>>& padding, NPUSIM_CALLER) {
   npusim::api::copy_padded(
       dst.operand(), src.operand(), params,
-      {padding.isPad, padding.leftPadding, padding.rightPadding, npusim::api::to_bits(padding.paddingValue)}, line, mode);
+      {padding.isPad, padding.leftPadding, padding.rightPadding, npusim::api::to_bits(padding.paddingValue)}, line,
+      mode);
 }
 
 template <class T, PaddingMode mode = PaddingMode::Normal>

@@ -19,6 +19,7 @@ using Axis = Request::Axis;
 constexpr Size fractal = 16;
 constexpr Size block_bits = 256;
 constexpr Size sum_bytes = 4;
+constexpr Size mx_group = 32;        // elements along K that share a scale of one byte
 constexpr Size largest_base = 4080;  // Mmad's fields have 12 bits
 // Roughly what one core moves to or from L2 while the cube multiplies one pair of fractals.
 constexpr double bytes_per_step = 64;
@@ -31,9 +32,14 @@ Size padded(Size size, Size unit) { return pieces(size, unit) * unit; }
 Size bits_of(DataType type) {
   switch (type) {
     case DataType::DT_INT4:
+    case DataType::DT_FLOAT4_E2M1:
+    case DataType::DT_FLOAT4_E1M2:
       return 4;
     case DataType::DT_INT8:
     case DataType::DT_UINT8:
+    case DataType::DT_HIFLOAT8:
+    case DataType::DT_FLOAT8_E5M2:
+    case DataType::DT_FLOAT8_E4M3FN:
       return 8;
     case DataType::DT_FLOAT16:
     case DataType::DT_BF16:
@@ -120,19 +126,22 @@ class Planner {
     const Shape& base = plan.base;
     // A vector goes to L0A in whole fractals, so each of its copies has one to spare.
     const Size spare = request_.a.type == CubeFormat::VECTOR ? 1024 : 0;
-    const bool has_scales = bits_of(request_.c.dataType) == 8 || (c0_ > fractal && bits_of(request_.c.dataType) == 16);
-    return (is_in_l1(request_.a) ? 0 : plan.a.depth() * a_bytes(base) + spare) +
-           (is_in_l1(request_.b) ? 0 : plan.b.depth() * b_bytes(base)) +
+    const bool has_scales = bits_of(request_.c.dataType) == 8 ||
+                            (c0_ > fractal && request_.c.dataType != DataType::DT_INT32 && !request_.is_mx);
+    const auto mx_bytes = [&](Size outer) { return request_.is_mx ? outer * base.k / mx_group : 0; };
+    return (is_in_l1(request_.a) ? 0 : plan.a.depth() * (a_bytes(base) + mx_bytes(base.m)) + spare) +
+           (is_in_l1(request_.b) ? 0 : plan.b.depth() * (b_bytes(base) + mx_bytes(base.n))) +
            (request_.has_bias ? padded(base.n * bits_of(request_.bias.dataType) / 8, 64) : 0) +
            (has_scales ? base.n * 8 : 0);
   }
 
  private:
   // Narrow types are transposed in squares of C0.
-  Size m_unit() const { return request_.a.isTrans ? k_unit() : fractal; }
+  Size m_unit() const { return request_.a.isTrans ? square() : fractal; }
   Size n_unit() const { return !request_.b.isTrans || bits_of(request_.c.dataType) == 8 ? wide_n_unit() : fractal; }
-  Size wide_n_unit() const { return std::max(k_unit(), block_bits / bits_of(request_.c.dataType)); }
-  Size k_unit() const { return std::max(fractal, c0_); }
+  Size wide_n_unit() const { return std::max(square(), block_bits / bits_of(request_.c.dataType)); }
+  Size square() const { return std::max(fractal, c0_); }
+  Size k_unit() const { return request_.is_mx ? 2 * mx_group : square(); }
 
   // The sizes that one core's share may have along an axis, from the largest down.
   std::vector<Size> singles(const Axis& axis, Size unit, bool may_split) const {
@@ -304,6 +313,7 @@ Request completed(Request request) {
   complete(request.m, request.org_m);
   complete(request.n, request.org_n);
   complete(request.k, request.org_ka);
+  for (MatTilingType* matrix : {&request.a, &request.b}) matrix->isTrans ^= matrix->type == CubeFormat::COLUMN_MAJOR;
   if (request.org_kb < 0) request.org_kb = request.org_ka;
   return request;
 }

@@ -7,7 +7,7 @@
 
 namespace npusim::isa {
 
-inline constexpr int bells = 5;
+inline constexpr int bells = 9;
 // In place of a vector core, for a wait: whichever rings first. Fetching the wait gives the id of that one's bell.
 inline constexpr int either_vector = 2;
 inline constexpr int ids_per_bell = 3;

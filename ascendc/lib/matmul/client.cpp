@@ -1,5 +1,6 @@
 #include "ascendc/lib/matmul/client.h"
 
+#include "ascendc/api/system.h"
 #include "ascendc/lib/matmul/batches.h"
 #include "ascendc/lib/matmul/core_link.h"
 #include "ascendc/lib/matmul/handles.h"
@@ -8,6 +9,10 @@ namespace npusim::api::mm {
 namespace {
 
 Reply reply_for(Wait wait) { return wait == Wait::Never ? Reply::Never : Reply::AtEnd; }
+
+Output in_own_ub(const Output& output) {
+  return {output.place, Combine::Overwrite, output.is_packed, true, static_cast<uint8_t>(AscendC::GetSubBlockIdx())};
+}
 
 Bytes offset_of(const Place& place) { return static_cast<Bytes>(place.address); }
 
@@ -50,6 +55,7 @@ void Client::begin(Job& job, Message message) {
   message.operands = job.operands;
   line.begin(message);
   if (message.action != Action::Store) job.operands.are_new = false;
+  if (spec_->a.is_mx) line.add(job.scales);
   if (!message.has_settings) return;
   line.add(job.settings);
   sent_ = job.settings;
@@ -61,7 +67,15 @@ void Client::finish(Wait wait) {
   if (wait == Wait::Now) link().await_last_reply(object_);
 }
 
-// The cube core stores results for UB in the system's workspace.
+bool Client::prepare_direct(const Output& output) const {
+  if (!spec_->has_direct_paths || output.place.home != Home::Ub) return false;
+  // A VECIN queue has MTE2 wait until its buffer is free, and the bell follows MTE3.
+  hand_over<AscendC::HardEvent::MTE2_MTE3>();
+  hand_over<AscendC::HardEvent::V_MTE3>();
+  return true;
+}
+
+// Without a direct path, the cube core stores results for UB in the system's workspace.
 Output Client::reachable(const Output& output, Bytes bytes) {
   if (output.place.home == Home::L1) return {share(Role::C, output.place, bytes), Combine::Overwrite, output.is_packed};
   if (output.place.home != Home::Ub) return output;
@@ -129,6 +143,10 @@ void Client::store_block(Job& job, const Output& output, bool is_synchronous, co
     refuse("Matmul: GetTensorC has no block to get; call Iterate first, and once for each");
   }
   holds_block_ = false;
+  if (prepare_direct(output)) {
+    begin(job, {.action = Action::Store, .reply = Reply::AtEnd, .output = in_own_ub(output)});
+    return finish(Wait::Now);
+  }
   const Place& in_ub = is_for_ub ? output.place : copy;
   const Bytes bytes = in_ub.home != Home::Ub ? 0
                       : output.is_packed     ? packed_bytes(*spec_, walk_.m, walk_.n)
@@ -144,9 +162,10 @@ void Client::store_block(Job& job, const Output& output, bool is_synchronous, co
 
 void Client::compute_all(Job& job, const Output& output, Wait wait, bool only_pretends) {
   link();
-  const bool is_for_ub = output.place.home == Home::Ub;
+  const bool is_direct = prepare_direct(output);
+  const bool is_for_ub = output.place.home == Home::Ub && !is_direct;
   const Bytes bytes = is_for_ub ? share_bytes(job, {output.place, output.combine, false, true}) : 0;
-  const Output target = reachable(output, bytes);
+  const Output target = is_direct ? in_own_ub(output) : reachable(output, bytes);
   if (is_for_ub) wait = Wait::Now;
   walk_.stop();
   begin(job, {.action = only_pretends ? Action::Pass : Action::ComputeAll, .reply = reply_for(wait), .output = target});

@@ -7,7 +7,7 @@
 
 namespace npusim::api::mm {
 
-enum class Role : uint8_t { A, B, Bias, Scales, C };
+enum class Role : uint8_t { A, B, Bias, Scales, C, ScalesOfA, ScalesOfB };
 
 // When the caller means to wait for what it asks.
 enum class Wait : uint8_t { Now, Later, Never };
@@ -42,6 +42,8 @@ class Client {
   Link& link() const;
   void begin(Job& job, Message message);
   void finish(Wait wait);
+  // Whether the fixpipe writes this output straight into UB. If so, the request is made to follow UB's earlier users.
+  bool prepare_direct(const Output& output) const;
   Output reachable(const Output& output, Bytes bytes);
   Bytes share_bytes(const Job& job, const Output& output) const;
   Bytes batch_bytes(const Job& job, const Batches& batches, bool is_packed) const;
@@ -52,7 +54,7 @@ class Client {
   TCubeTiling tiling_;
   Settings sent_;
   bool has_sent_ = false;
-  Parking parking_[5];  // by Role
+  Parking parking_[7];  // by Role
   Place workspace_;
   Walk walk_;
   bool holds_block_ = false;  // in L0C, so the cube core serves nobody else

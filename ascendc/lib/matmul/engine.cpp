@@ -5,6 +5,7 @@
 #include "ascendc/api/copy.h"
 #include "ascendc/api/cube.h"
 #include "ascendc/api/system.h"
+#include "ascendc/lib/matmul/ascend950.h"
 #include "ascendc/lib/matmul/core_link.h"
 #include "ascendc/lib/matmul/l0_loads.h"
 #include "sim/isa/cube_ops.h"
@@ -86,7 +87,7 @@ void Engine::check_tiling() const {
     int32_t limit;
   } fields[] = {{"baseM", t.baseM, t.baseM >= t.singleCoreM ? 1 : fractal, 4095},
                 {"baseN", t.baseN, t.baseN >= t.singleCoreN ? 1 : fractal, 4095},
-                {"baseK", t.baseK, 1, 4095},
+                {"baseK", t.baseK, spec_->a.is_mx ? mx_step : 1, 4095},
                 {"depthA1", t.depthA1, 1, 4095},
                 {"depthB1", t.depthB1, 1, 4095},
                 {"stepM", t.stepM, 1, 4095},
@@ -117,7 +118,8 @@ void Engine::configure(const Spec& spec, const TCubeTiling& tiling) {
   const Bytes b_bytes = b_.configure(spec.b, {t.baseN, b_depth, t.stepN, t.stepKb, t.depthB1, column_unit(spec) > 1},
                                      spec.loads_packs, false);
   const Bytes bias_bytes = t.isBias != 0 ? round_up(bytes_of(spec.bias.type, n), bias_table_unit) : 0;
-  const bool may_scale = spec.c.type != DType::Int32 && !(is_floating(spec.a.type) && is_floating(spec.c.type));
+  const bool may_scale =
+      spec.c.type != DType::Int32 && !spec.a.is_mx && !(is_floating(spec.a.type) && is_floating(spec.c.type));
   const Bytes total = a_bytes + b_bytes + bias_bytes + (may_scale ? bytes_of(DType::Uint64, n) : 0);
   if (total > capacity_of(Space::L1)) {
     refuse(
@@ -181,7 +183,7 @@ void Engine::begin_product(const Task& task) {
     refuse("Matmul: call SetTensor%c before computing", operands.a.home == Home::Nowhere ? 'A' : 'B');
   }
   if (operands.a.home == Home::Ub || operands.b.home == Home::Ub || operands.bias.home == Home::Ub) {
-    refuse("Matmul: a cube core cannot reach UB; let a vector core drive it, or put the operand in GM or L1");
+    refuse("Matmul: a cube core cannot read UB; let a vector core drive it, or put the operand in GM or L1");
   }
   if (spec.b.is_sparse && !settings.sparse_index.is_global()) refuse("Matmul: call SetSparseIndex before computing");
   if (!has_warned_ &&
@@ -202,6 +204,11 @@ void Engine::begin_product(const Task& task) {
   }
   a_.begin(a, settings, keeps_a_);
   b_.begin(b, settings, keeps_b_);
+  if (spec.a.is_mx) {
+    const OperandScales& scales = task.job.scales;
+    a_.take_scales(ascend950::scales_of(spec.a, a, scales.a, scales.transposes_a, settings.org_m, settings.org_ka));
+    b_.take_scales(ascend950::scales_of(spec.b, b, scales.b, !scales.transposes_b, settings.org_n, settings.org_kb));
+  }
   keeps_a_ = keeps_b_ = false;
   task_ = &task;
   // Cores that share an operand then read different parts of it at any one time.
@@ -277,8 +284,13 @@ void Engine::multiply(const Task& task, int32_t k_block, bool is_first, bool is_
   const int32_t b_offset = half_ * l0b_half_;
   AscendC::WaitFlag<HardEvent::M_MTE1>(half_);
   if (takes_both) AscendC::WaitFlag<HardEvent::M_MTE1>(1);
-  load_left(spec.a, a_.source(), a, walk.m, k, a_offset);
-  load_right(spec.b, b_.source(), b, walk.n, spec.b.is_sparse ? pieces(k, 2) : k, b_offset);
+  if (spec.is_for_950) {
+    ascend950::load({spec.a, a_, a, {.offset = a_offset, .space = Space::L0a}, walk.m}, k_block, k);
+    ascend950::load({spec.b, b_, b, {.offset = b_offset, .space = Space::L0b}, walk.n}, k_block, k);
+  } else {
+    load_left(spec.a, a_.source(), a, walk.m, k, a_offset);
+    load_right(spec.b, b_.source(), b, walk.n, spec.b.is_sparse ? pieces(k, 2) : k, b_offset);
+  }
   hand_over<HardEvent::MTE1_M>();
 
   AscendC::MmadParams params;
@@ -292,7 +304,9 @@ void Engine::multiply(const Task& task, int32_t k_block, bool is_first, bool is_
                              : is_last            ? isa::UnitFlag::Last
                                                   : isa::UnitFlag::Keep);
   params.kDirectionAlign = spec.a.type == DType::Fp32 && a_.source().rows_are_k;
-  if (spec.b.is_sparse) {
+  if (spec.is_for_950) {
+    ascend950::multiply(spec, sums_, a_offset, b_offset, params);
+  } else if (spec.b.is_sparse) {
     AscendC::MmadWithSparse(local_at<int32_t>(TPosition::CO1, sums_), local_at<int8_t>(TPosition::A2, a_offset),
                             local_at<int8_t>(TPosition::B2, b_offset), params);
   } else {
@@ -311,7 +325,7 @@ void Engine::load_bias(const Task& task) {
   const Place& bias = task.job.operands.bias;
   const int32_t first = task.walk.column * tiling_.baseN;
   const int32_t n = task.walk.n;
-  with_type<float, int32_t, half>(spec_->bias.type, [&]<class T> {
+  with_type<float, int32_t, half, bfloat16_t>(spec_->bias.type, [&]<class T> {
     AscendC::LocalTensor<T> row = local_at<T>(TPosition::C1, l1_start_ + bias_offset_);
     if (bias.is_global()) {
       bias_read_.await();
@@ -323,10 +337,11 @@ void Engine::load_bias(const Task& task) {
     } else {
       row = local_at<T>(TPosition::C1, static_cast<Bytes>(bias.address))[first];
     }
-    using Sum = std::conditional_t<std::is_same_v<T, half>, float, T>;
+    using Sum = std::conditional_t<sizeof(T) == 2, float, T>;
+    // Ascend 950 counts the length in blocks, which come in pairs.
+    const int32_t length = pieces(n * sizeof(T), bias_table_unit) << (spec_->is_for_950 ? 1 : 0);
     AscendC::WaitFlag<HardEvent::M_MTE1>(bias_table_flag);
-    AscendC::DataCopy(local_at<Sum>(TPosition::C2, 0), row,
-                      AscendC::DataCopyParams{1, pieces(n * sizeof(T), bias_table_unit), 0, 0});
+    AscendC::DataCopy(local_at<Sum>(TPosition::C2, 0), row, AscendC::DataCopyParams{1, length, 0, 0});
     if (bias.is_global()) bias_read_.raise();
   });
 }

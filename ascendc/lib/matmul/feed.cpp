@@ -69,8 +69,10 @@ Bytes Feed::configure(const MatrixSpec& spec, const FeedTiling& tiling, bool loa
                           ? bytes_of(spec.type, int64_t{pack_k_} * tiling.base_k) + fractal_bytes
                           : block_bytes_of(spec.type, tiling.base, tiling.base_k, rows_are_k) * pack_outer_ * pack_k_;
   data_bytes_ = static_cast<int32_t>(bytes);
-  slot_bytes_ = spec.is_sparse ? data_bytes_ + data_bytes_ / 4 : data_bytes_;
-  return (spec.is_sparse ? bytes + bytes / 4 : bytes) * (slot_count_ + room_to_keep_);
+  Bytes beside = spec.is_sparse ? bytes / 4 : 0;
+  if (spec.is_mx) beside = Bytes{padded(tiling.base, fractal)} * tiling.base_k / isa::mx_group * pack_outer_ * pack_k_;
+  slot_bytes_ = static_cast<int32_t>(bytes + beside);
+  return (bytes + beside) * (slot_count_ + room_to_keep_);
 }
 
 void Feed::begin(const Source& source, const Settings& settings, bool keeps) {
@@ -110,6 +112,15 @@ BlockView Feed::fetch(int32_t k_block) {
   BlockView view = view_;
   view.k = (k_block - k_begin_) * tiling_.base_k;
   return view;
+}
+
+BlockView Feed::scales_of(const BlockView& block, int32_t k_block) const {
+  if (!scales_.place.is_global()) {
+    return {static_cast<int32_t>(scales_.place.address), scales_.k, outer_block_ * tiling_.base,
+            k_block * tiling_.base_k};
+  }
+  const int32_t depth = least(pack_k_ * tiling_.base_k, source_.k - k_begin_ * tiling_.base_k);
+  return {block.index_offset, pieces(depth, mx_step), block.outer, block.k};
 }
 
 void Feed::enter(int32_t k_block) {
@@ -223,7 +234,32 @@ int32_t Feed::pitch_of(int32_t outer_pack, int32_t k_pack) const {
   if (spec_->format == CubeFormat::VECTOR) return 1;
   const int32_t span = source_.rows_are_k ? pack_k_ * tiling_.base_k : pack_outer_ * tiling_.base;
   const int32_t left = source_.rows_are_k ? source_.k - k_pack * span : source_.outer - outer_pack * span;
+  if (spec_->is_mx && source_.rows_are_k) return padded(least(span, left), mx_step);
   return padded(least(span, left), row_unit(spec_->type, source_.rows_are_k));
+}
+
+// Zeroes the rest of the last step along K, and brings the pack's scales.
+void Feed::complete_mx(int32_t offset, int32_t l1_pitch, int32_t outer, int32_t k, int32_t outer_size,
+                       int32_t k_size) const {
+  const int32_t c0 = c0_of(spec_->type);
+  if (source_.rows_are_k) {
+    clear_blocks(offset, k_size, l1_pitch, pieces(outer_size, c0));
+  } else {
+    clear_blocks(offset, pieces(k_size, c0) * l1_pitch, padded(k_size, mx_step) / c0 * l1_pitch);
+  }
+  if (!scales_.place.is_global()) return;
+  const int32_t pairs = pieces(k_size, mx_step);
+  const int32_t to = offset + data_bytes_;
+  if (spec_->scale_format == CubeFormat::NZ) {
+    copy_strips(to, pairs, scales_.place, scales_.pitch,
+                {k / mx_step, outer / fractal, pairs, pieces(outer_size, fractal)});
+  } else if (scales_.rows_are_k) {
+    copy_rows<half>(to, pairs, scales_.place, scales_.pitch, {k / mx_step, outer, pairs, outer_size});
+  } else {
+    AscendC::DataCopy(local_at<half>(TPosition::A1, to),
+                      global_at<half>(scales_.place)[int64_t{outer} * scales_.pitch + k / mx_step],
+                      AscendC::Dn2NzParams{1, pairs, outer_size, 0, scales_.pitch, pairs, 1, 0});
+  }
 }
 
 void Feed::copy_pack(int32_t offset, int32_t outer_pack, int32_t k_pack) const {
@@ -231,6 +267,7 @@ void Feed::copy_pack(int32_t offset, int32_t outer_pack, int32_t k_pack) const {
   const int32_t k = k_pack * pack_k_ * tiling_.base_k;
   const int32_t outer_size = least(pack_outer_ * tiling_.base, source_.outer - outer);
   const int32_t k_size = least(pack_k_ * tiling_.base_k, source_.k - k);
+  if (spec_->is_mx) complete_mx(offset, pitch_of(outer_pack, k_pack), outer, k, outer_size, k_size);
   if (spec_->copy_in != nullptr) {
     const Window asked =
         is_left_ ? Window{outer_pack, k_pack, outer_size, k_size} : Window{k_pack, outer_pack, k_size, outer_size};

@@ -23,7 +23,7 @@ struct BlockView {
   int32_t pitch = 0;   // rows in a strip
   int32_t outer = 0;   // elements
   int32_t k = 0;
-  int32_t index_offset = 0;  // of a sparse matrix's index
+  int32_t index_offset = 0;  // of a sparse matrix's index, or an MX matrix's scales
 };
 
 struct FeedTiling {
@@ -56,9 +56,13 @@ class Feed {
 
   // `keeps` says that L1 may still serve what it holds of the same matrix.
   void begin(const Source& source, const Settings& settings, bool keeps);
+  // The scales of an MX matrix, taken as a matrix of pairs of them. They come into L1 with the packs that they serve.
+  void take_scales(const Source& scales) { scales_ = scales; }
   void select(int32_t outer_block);
   // Loads the block unless L1 has it, and lets MTE1 wait for it.
   BlockView fetch(int32_t k_block);
+  // Where the scales of a block just fetched lie. The pitch counts pairs, and the rest is as in `block`.
+  BlockView scales_of(const BlockView& block, int32_t k_block) const;
   // Starts to load the pack that follows the last one fetched, in a walk along K that began at `first_k_block`.
   void look_ahead(int32_t first_k_block);
   // MTE1 has been given all its reads of the current pack.
@@ -88,6 +92,8 @@ class Feed {
   void switch_to(int slot);
   int32_t pitch_of(int32_t outer_pack, int32_t k_pack) const;
   void copy_pack(int32_t offset, int32_t outer_pack, int32_t k_pack) const;
+  void complete_mx(int32_t offset, int32_t l1_pitch, int32_t outer, int32_t k, int32_t outer_size,
+                   int32_t k_size) const;
 
   const MatrixSpec* spec_ = nullptr;
   const Settings* settings_ = nullptr;
@@ -96,12 +102,13 @@ class Feed {
   int32_t pack_outer_ = 1;  // blocks
   int32_t pack_k_ = 1;
   int32_t slot_bytes_ = 0;
-  int32_t data_bytes_ = 0;  // of a slot, before a sparse matrix's index
+  int32_t data_bytes_ = 0;  // of a slot, before the index or the scales
   int32_t slot_count_ = 1;
   int32_t room_to_keep_ = 0;  // blocks
   int32_t l1_offset_ = 0;
 
   Source source_;
+  Source scales_;
   int32_t k_blocks_ = 0;
   int32_t k_packs_ = 0;
   int32_t kept_blocks_ = 0;

@@ -9,7 +9,7 @@
 namespace npusim::api::mm {
 
 struct MatrixSpec {
-  DType type = DType::Fp16;
+  DType type = DType::Fp16;  // as it is moved: narrow floats go as integers of their width
   Space space = Space::Gm;
   CubeFormat format = CubeFormat::ND;
   LayoutMode layout = LayoutMode::NONE;
@@ -18,6 +18,9 @@ struct MatrixSpec {
   bool is_sparse = false;
   bool preloads = false;
   AscendC::MatmulCopyIn copy_in = nullptr;
+  DType numbers = DType::Fp16;
+  bool is_mx = false;
+  CubeFormat scale_format = CubeFormat::ND;
 };
 
 // What the template arguments say.
@@ -31,6 +34,10 @@ struct Spec {
   bool splits_channels = false;
   bool staggers_k = false;
   bool bias_has_batches = true;
+  bool is_for_950 = false;
+  bool has_direct_paths = false;  // between the cube core and its vector cores
+  bool applies_relu = false;
+  isa::FixpipeSplit split = isa::FixpipeSplit::None;
 
   // The two vector cores ask for one product together.
   constexpr bool is_joint() const { return a.is_shared && b.is_shared; }
@@ -79,9 +86,17 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+// Those of an MX product.
+struct alignas(8) OperandScales {
+  Place a, b;
+  bool transposes_a = false;
+  bool transposes_b = false;
+};
+
 struct Job {
   Operands operands;
   Settings settings;
+  OperandScales scales;
 
   void start(const TCubeTiling& tiling) {
     operands.single = {tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK};
@@ -102,6 +117,7 @@ struct Output {
   Combine combine = Combine::Overwrite;
   bool is_packed = false;  // a block's rows follow one another from `place`, whatever its position in C
   bool is_alone = false;   // the core's share is a matrix of its own, and no part of the original shape
+  uint8_t vector = 0;      // whose UB `place` is in
 };
 
 struct alignas(8) Batches {
@@ -121,6 +137,8 @@ constexpr int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 constexpr int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
 
 inline constexpr int32_t fractal = AscendC::BLOCK_CUBE;
+// An MX product goes along K by pairs of scales.
+inline constexpr int32_t mx_step = 2 * isa::mx_group;
 
 // The elements in a fractal's row.
 constexpr int32_t c0_of(DType type) {

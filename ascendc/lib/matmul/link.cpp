@@ -11,11 +11,12 @@ using AscendC::TPosition;
 
 Link::Link() = default;
 
-void Link::open(GM_ADDR workspace) {
+void Link::open(GM_ADDR workspace, bool has_direct_paths) {
   if (vector_cores() == 0) refuse("Matmul needs a cube core, but the kernel is declared to run on vector cores alone");
   if (GetTPipePtr() == nullptr) refuse("Matmul needs a TPipe; make one before REGIST_MATMUL_OBJ");
   vector_ = static_cast<int32_t>(AscendC::GetSubBlockIdx());
-  mailbox_.open(workspace, vector_);
+  has_direct_paths_ = has_direct_paths;
+  mailbox_.open(workspace, vector_, has_direct_paths);
   is_open_ = true;
   l1_courier() = this;
 }
@@ -140,6 +141,15 @@ void Link::copy(const Operand& dst, const Operand& src, const AscendC::Nd2NzPara
 void Link::send_copy(const Operand& dst, const Operand& src, Bytes span, L1Copy copy) {
   if (span <= 0) return;
   const bool is_in_ub = src.address.space == Space::Ub;
+  if (is_in_ub && has_direct_paths_) {
+    if (is_behind_) catch_up();
+    const Operand target{{.offset = place_in_cube_l1(dst.address.offset), .space = Space::L1}, dst.type};
+    l1_courier() = nullptr;
+    copy.makes_nz ? copy_ub_to_nz(target, src, copy.rows, Line::here())
+                  : copy_blocks(target, src, copy.blocks, Line::here());
+    l1_courier() = this;
+    return;
+  }
   copy.source = is_in_ub ? global_at<int8_t>(park(for_l1_, src.address.offset, span)).operand() : src;
   copy.source.type = src.type;
   begin({.action = Action::CopyToL1,

@@ -20,7 +20,7 @@ class Link final : public L1Courier {
   // Tells the cube core to stop serving.
   ~Link();
 
-  NPUSIM_USES("messages") void open(GM_ADDR workspace);
+  NPUSIM_USES("messages") void open(GM_ADDR workspace, bool has_direct_paths);
   static Link& current();
 
   // A message is its `Message`, then whatever follows it, and then `post` with the number of replies that it will get.
@@ -52,6 +52,7 @@ class Link final : public L1Courier {
 
   Mailbox mailbox_;
   bool is_open_ = false;
+  bool has_direct_paths_ = false;
   int32_t vector_ = 0;
   Bytes parked_bytes_ = 0;
   Parking for_l1_;

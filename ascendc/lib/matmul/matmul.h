@@ -19,24 +19,55 @@ enum class Part : uint8_t {
   Signal,   // a vector core's, where the cube core runs the same kernel and only flags pass between them
 };
 
+#if __NPU_ARCH__ == 3510
+inline constexpr bool is_for_950 = true;
+#else
+inline constexpr bool is_for_950 = false;
+#endif
+#if __NPU_ARCH__ == 3510 && ENABLE_CV_COMM_VIA_SSBUF
+inline constexpr bool has_direct_paths = true;
+#else
+inline constexpr bool has_direct_paths = false;
+#endif
+
 template <class Type>
-constexpr MatrixSpec matrix_spec(bool preloads = false, AscendC::MatmulCopyIn copy_in = nullptr) {
-  return {dtype_of<typename Type::T>(),
-          space_of(Type::pos),
-          Type::format,
-          Type::layout,
-          Type::isTrans,
-          Type::ibShare,
-          requires { Type::indexPosition; },
-          preloads,
-          copy_in};
+inline constexpr bool is_column_major = Type::format == CubeFormat::COLUMN_MAJOR;
+
+template <class Type>
+constexpr MatrixSpec matrix_spec() {
+  constexpr DType numbers = dtype_of<typename Type::T>();
+  return {.type = !is_narrow_float(numbers) ? numbers
+                  : bits_of(numbers) == 8   ? DType::Int8
+                                            : DType::Int4,
+          .space = space_of(Type::pos),
+          .format = Type::format,
+          .layout = Type::layout,
+          .may_transpose = Type::isTrans,
+          .is_shared = Type::ibShare,
+          .is_sparse = requires { Type::indexPosition; },
+          .numbers = numbers};
+}
+
+// A column-major operand is its transpose in ND.
+template <class Type>
+constexpr MatrixSpec operand_spec(bool preloads, AscendC::MatmulCopyIn copy_in) {
+  MatrixSpec spec = matrix_spec<Type>();
+  spec.preloads = preloads;
+  spec.copy_in = copy_in;
+  spec.may_transpose ^= is_column_major<Type>;
+  if (is_column_major<Type>) spec.format = CubeFormat::ND;
+  if constexpr (requires { Type::scalePosition; }) {
+    spec.is_mx = true;
+    spec.scale_format = Type::scaleFormat;
+  }
+  return spec;
 }
 
 template <class A, class B, class C, class Bias, class Callbacks>
-constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle) {
+constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle, isa::FixpipeSplit split) {
   const bool splits_channels = config.isEnableChannelSplit && C::format == CubeFormat::NZ;
-  return {.a = matrix_spec<A>(config.doMTE2Preload == 1, Callbacks::CopyA1Ptr),
-          .b = matrix_spec<B>(config.doMTE2Preload == 2, Callbacks::CopyB1Ptr),
+  return {.a = operand_spec<A>(config.doMTE2Preload == 1, Callbacks::CopyA1Ptr),
+          .b = operand_spec<B>(config.doMTE2Preload == 2, Callbacks::CopyB1Ptr),
           .c = matrix_spec<C>(),
           .bias = matrix_spec<Bias>(),
           .copy_out = Callbacks::DataCopyOutPtr,
@@ -46,13 +77,17 @@ constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle) {
           .outputs_each_depth = config.isPartialOutput,
           .splits_channels = splits_channels,
           .staggers_k = config.enableKdimReorderLoad && !config.isPartialOutput,
-          .bias_has_batches = config.isBiasBatch};
+          .bias_has_batches = config.isBiasBatch,
+          .is_for_950 = is_for_950,
+          .has_direct_paths = has_direct_paths,
+          .applies_relu = config.enableRelu,
+          .split = split};
 }
 
 struct Nothing {};
 
 template <Part part, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE, const auto& MM_CFG, class MM_CB,
-          Triangle triangle>
+          class Policy>
 class Object {
   template <class T>
   using Global = AscendC::GlobalTensor<T>;
@@ -64,7 +99,8 @@ class Object {
   using BiasT = typename BIAS_TYPE::T;
 
   static constexpr MatmulConfig config = AscendC::ToMatmulConfig(MM_CFG);
-  static constexpr Spec spec = spec_of<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>(config, triangle);
+  static constexpr Spec spec =
+      spec_of<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>(config, Policy::triangle, Policy::split);
   static constexpr bool computes = part == Part::Compute;
   static constexpr bool asks = part == Part::Ask;
 
@@ -76,14 +112,7 @@ class Object {
   using CallBack = MM_CB;
 
   void Init(const TCubeTiling* given, AscendC::TPipe* /*pipe*/ = nullptr) {
-    static_assert(std::is_same_v<SrcAT, SrcBT>, "Atlas A2 multiplies only matrices of one type");
-    static_assert(AscendC::SupportType<SrcAT, half, bfloat16_t, float, int8_t, AscendC::int4b_t>(),
-                  "A and B must be half, bfloat16_t, float, int8_t or int4b_t");
-    static_assert(AscendC::SupportType<DstT, half, bfloat16_t, float, int8_t, int32_t>(),
-                  "C must be half, bfloat16_t, float, int8_t or int32_t");
-    static_assert(A_TYPE::format != CubeFormat::COLUMN_MAJOR && B_TYPE::format != CubeFormat::COLUMN_MAJOR &&
-                      C_TYPE::format != CubeFormat::COLUMN_MAJOR && !config.enableRelu && !config.intraBlockPartSum,
-                  "COLUMN_MAJOR, enableRelu and intraBlockPartSum are for later chips than Atlas A2");
+    check_types();
     const TCubeTiling tiling = completed(given);
     task_.job.start(tiling);
     if constexpr (computes) worker_.configure(spec, tiling);
@@ -110,6 +139,18 @@ class Object {
   void SetTensorB(const Global<SrcBT>& b, bool transposes = false) { set_b(place_of(b), transposes); }
   void SetTensorB(const Local<SrcBT>& b, bool transposes = false) { set_b(shared(Role::B, b), transposes); }
   void SetTensorB(SrcBT value) { set_b({to_bits(value), Home::Value}, false); }
+  template <class Tensor>
+  void SetTensorScaleA(const Tensor& scales, bool transposes = false) {
+    renewed();
+    task_.job.scales.a = shared(Role::ScalesOfA, scales);
+    task_.job.scales.transposes_a = transposes;
+  }
+  template <class Tensor>
+  void SetTensorScaleB(const Tensor& scales, bool transposes = true) {
+    renewed();
+    task_.job.scales.b = shared(Role::ScalesOfB, scales);
+    task_.job.scales.transposes_b = transposes;
+  }
   void SetSparseIndex(const Global<uint8_t>& index) { settings().sparse_index = place_of(index); }
 
   void SetBias(const Global<BiasT>& bias) { task_.job.operands.bias = config.enableSetBias ? place_of(bias) : Place{}; }
@@ -253,6 +294,30 @@ class Object {
   static constexpr bool has_static_tiling =
       std::is_same_v<std::remove_cvref_t<decltype(MM_CFG)>, MatmulApiStaticTiling>;
 
+  static void check_types() {
+    using AscendC::SupportType;
+    if constexpr (is_for_950) {
+      static_assert(spec.a.is_mx == spec.b.is_mx, "A and B must both be a MatmulTypeWithScale, or neither");
+      static_assert(bits_of(spec.a.type) != 4 || spec.a.is_mx, "Ascend 950 multiplies 4-bit types only as MX fp4");
+      static_assert(!spec.b.is_sparse, "Ascend 950 has no sparse products");
+      static_assert(!spec.a.is_mx || (A_TYPE::format != CubeFormat::VECTOR && A_TYPE::layout == LayoutMode::NONE),
+                    "npusim's MX products take neither CubeFormat::VECTOR nor batches");
+      static_assert(!is_column_major<C_TYPE> || AscendC::PhyPosIsGM(C_TYPE::pos), "a COLUMN_MAJOR C must lie in GM");
+      static_assert(Policy::split == isa::FixpipeSplit::None || (has_direct_paths && spec.is_joint()),
+                    "the split policies need IBSHARE on A and B, and -DENABLE_CV_COMM_VIA_SSBUF=true");
+    } else {
+      static_assert(std::is_same_v<SrcAT, SrcBT>, "Atlas A2 multiplies only matrices of one type");
+      static_assert(SupportType<SrcAT, half, bfloat16_t, float, int8_t, AscendC::int4b_t>(),
+                    "A and B must be half, bfloat16_t, float, int8_t or int4b_t");
+      static_assert(SupportType<DstT, half, bfloat16_t, float, int8_t, int32_t>(),
+                    "C must be half, bfloat16_t, float, int8_t or int32_t");
+      static_assert(!is_column_major<A_TYPE> && !is_column_major<B_TYPE> && !is_column_major<C_TYPE> &&
+                        !config.enableRelu && !spec.a.is_mx && Policy::split == isa::FixpipeSplit::None,
+                    "COLUMN_MAJOR, enableRelu, scales and the split policies are for Ascend 950, not Atlas A2");
+    }
+    static_assert(!config.intraBlockPartSum, "npusim does not support intraBlockPartSum");
+  }
+
   static TCubeTiling completed(const TCubeTiling* given) {
     TCubeTiling tiling = given != nullptr ? *given : TCubeTiling{};
     if constexpr (has_static_tiling) overlay(MM_CFG, tiling);
@@ -264,6 +329,7 @@ class Object {
     sub_block_ = static_cast<uint8_t>(AscendC::GetSubBlockIdx());
     const bool has_tiling = given != nullptr || has_static_tiling;
     if constexpr (asks) {
+      check_types();
       const TCubeTiling tiling = completed(given);
       task_.job.start(tiling);
       worker_.attach(spec, number, tiling);
@@ -275,10 +341,19 @@ class Object {
   static Wait wait_for(bool now, bool later) { return now ? Wait::Now : later ? Wait::Later : Wait::Never; }
 
   template <class Tensor>
-  static Output output(const Tensor& c, uint8_t atomic, bool is_packed) {
-    return {place_of(c), static_cast<Combine>(atomic), is_packed};
+  Output output(const Tensor& c, uint8_t atomic, bool is_packed) const {
+    Output to{place_of(c), static_cast<Combine>(atomic), is_packed};
+    if constexpr (is_for_950 && computes) {
+      to.is_alone = to.place.home == Home::Ub;
+      to.vector = sub_block_;
+    }
+    return to;
   }
 
+  template <class T>
+  static Place shared(Role /*role*/, const Global<T>& tensor) {
+    return place_of(tensor);
+  }
   template <class T>
   Place shared(Role role, const Local<T>& tensor) {
     if constexpr (asks) return worker_.share(role, place_of(tensor), size_of<T>(tensor.GetSize()));
@@ -292,11 +367,11 @@ class Object {
   }
   void set_a(const Place& place, bool transposes) {
     renewed().a = place;
-    task_.job.operands.transposes_a = transposes;
+    task_.job.operands.transposes_a = transposes != is_column_major<A_TYPE>;
   }
   void set_b(const Place& place, bool transposes) {
     renewed().b = place;
-    task_.job.operands.transposes_b = transposes;
+    task_.job.operands.transposes_b = transposes != is_column_major<B_TYPE>;
   }
 
   void store(const Output& to, bool sync, const Place& copy = {}) {
@@ -342,9 +417,8 @@ namespace AscendC {
 #define NPUSIM_MATMUL_CLASS(Name, part)                                                                        \
   template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, const auto& MM_CFG = CFG_NORM, \
             class MM_CB = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>                        \
-  class Name                                                                                                   \
-      : public npusim::api::mm::Object<part, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB,                 \
-                                       MATMUL_POLICY<MM_CFG, void, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>::triangle> {}
+  class Name : public npusim::api::mm::Object<part, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB,          \
+                                              MATMUL_POLICY<MM_CFG, void, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>> {}
 
 NPUSIM_MATMUL_CLASS(MatmulImpl, npusim::api::mm::own_part);
 #ifdef ASCENDC_CUBE_ONLY

@@ -15,7 +15,12 @@ void flush(const AscendC::GlobalTensor<uint64_t>& line) {
 
 }  // namespace
 
-void Mailbox::open(GM_ADDR workspace, int32_t vector) {
+void Mailbox::open(GM_ADDR workspace, int32_t vector, bool is_on_chip) {
+  if (is_on_chip) {
+    lines_ = static_cast<int32_t>(capacity_of(Space::Ssb)) / vector_cores() / line_bytes;
+    on_chip_ = vector * lines_ * line_bytes;
+    if (workspace == nullptr) return;
+  }
   if (workspace == nullptr) {
     refuse(
         "Matmul's messages need the system's workspace, but REGIST_MATMUL_OBJ is given a null pointer; mark the "
@@ -30,7 +35,22 @@ void Mailbox::open(GM_ADDR workspace, int32_t vector) {
            (AscendC::get_block_idx() * vector_cores() + vector) * bytes_;
 }
 
+Address Mailbox::take_on_chip(int32_t bytes) {
+  const Address start{.offset = on_chip_ + Bytes{line_} * line_bytes, .space = Space::Ssb};
+  line_ += pieces(bytes, line_bytes);
+  return start;
+}
+
 void Mailbox::write_bytes(const void* data, int32_t bytes) {
+  if (on_chip_ >= 0) {
+    const Address start = take_on_chip(bytes);
+    for (int32_t at = 0; at < bytes; at += word_bytes) {
+      uint64_t word = 0;
+      __builtin_memcpy(&word, static_cast<const char*>(data) + at, word_bytes);
+      write_scalar(start + at, word_bytes, word, Line::here());
+    }
+    return;
+  }
   for (int32_t done = 0; done < bytes; done += line_bytes) {
     const AscendC::GlobalTensor<uint64_t> line = global_at<uint64_t>(start_ + Bytes{line_++} * line_bytes);
     for (int32_t at = 0; at < least(line_bytes, bytes - done); at += word_bytes) {
@@ -43,6 +63,14 @@ void Mailbox::write_bytes(const void* data, int32_t bytes) {
 }
 
 void Mailbox::read_bytes(void* data, int32_t bytes) {
+  if (on_chip_ >= 0) {
+    const Address start = take_on_chip(bytes);
+    for (int32_t at = 0; at < bytes; at += word_bytes) {
+      const uint64_t word = read_scalar(start + at, word_bytes, Line::here());
+      __builtin_memcpy(static_cast<char*>(data) + at, &word, word_bytes);
+    }
+    return;
+  }
   for (int32_t done = 0; done < bytes; done += line_bytes) {
     const AscendC::GlobalTensor<uint64_t> line = global_at<uint64_t>(start_ + Bytes{line_++} * line_bytes);
     flush(line);

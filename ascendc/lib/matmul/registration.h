@@ -20,7 +20,7 @@ class Registration {
   // Returns whether this core has done its part of the kernel.
   template <class First, class... Rest>
   bool open(GM_ADDR workspace, First& first, Rest&&... rest) {
-    static_assert(sizeof...(Rest) < 2 * most_objects, "REGIST_MATMUL_OBJ takes at most 4 objects");
+    static_assert(sizeof...(Rest) < 2 * most_objects, "REGIST_MATMUL_OBJ takes at most 8 objects");
     enrol_all(first, rest...);
     int32_t count = 0;
     if constexpr (First::config.enableMixDualMaster) {
@@ -38,15 +38,15 @@ class Registration {
   }
 
  private:
-  static void open_link(auto& link, GM_ADDR workspace) { link.open(workspace); }
+  static void open_link(auto& link, GM_ADDR workspace) { link.open(workspace, has_direct_paths); }
 
   template <class Use, class Object>
   static void for_each(Use use, Object& object) {
     use(object, nullptr);
   }
   template <class Use, class Object, class... Rest>
-  static void for_each(Use use, Object& object, const TCubeTiling* tiling, Rest&&... rest) {
-    use(object, tiling);
+  static void for_each(Use use, Object& object, const void* tiling, Rest&&... rest) {
+    use(object, static_cast<const TCubeTiling*>(tiling));
     if constexpr (sizeof...(Rest) > 0) for_each(use, rest...);
   }
 

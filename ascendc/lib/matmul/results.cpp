@@ -3,6 +3,7 @@
 #include "ascendc/api/copy.h"
 #include "ascendc/api/cube.h"
 #include "ascendc/api/system.h"
+#include "ascendc/lib/matmul/ascend950.h"
 #include "ascendc/lib/matmul/core_link.h"
 #include "ascendc/lib/matmul/engine.h"
 #include "sim/isa/cube_ops.h"
@@ -43,7 +44,7 @@ void fixpipe_to(const Dst& dst, int32_t sums, int32_t scales, const AscendC::Fix
 
 void Engine::store_block(const Task& task, const Output& output) {
   if (!holds_block_) refuse("Matmul: GetTensorC has no block to get; call Iterate first, and once for each");
-  if (output.place.home == Home::Ub)
+  if (output.place.home == Home::Ub && !spec_->is_for_950)
     refuse("Matmul: a cube core cannot reach UB; let a vector core drive it, or store C in GM");
   holds_block_ = false;
   const Spec& spec = *spec_;
@@ -53,7 +54,8 @@ void Engine::store_block(const Task& task, const Output& output) {
   const bool per_column = settings.scales.home != Home::Value;
 
   AscendC::FixpipeParamsV220 params;
-  params.quantPre = conversion(sum_type, spec.c.type, per_column);
+  params.quantPre =
+      spec.is_for_950 ? ascend950::conversion(spec, settings.scales) : conversion(sum_type, spec.c.type, per_column);
   params.deqScalar = per_column ? 0 : settings.scales.address;
   params.mSize = walk.m;
   params.srcStride = padded(walk.m, fractal);
@@ -69,6 +71,9 @@ void Engine::store_block(const Task& task, const Output& output) {
     const int32_t rows = output.is_packed ? walk.m : result_pitch(spec, task.job, output);
     params.dstStride = bytes_of(spec.c.type, int64_t{rows} * unit) / block_bytes;
     first = column * rows + row * unit;
+  } else if (spec.c.format == CubeFormat::COLUMN_MAJOR) {
+    params.dstStride = output.is_packed ? walk.m : settings.org_m;
+    first = column * params.dstStride + row;
   } else {
     params.dstStride = output.is_packed ? padded(walk.n, unit) : result_pitch(spec, task.job, output);
     first = row * params.dstStride + column;
@@ -93,6 +98,8 @@ void Engine::store_block(const Task& task, const Output& output) {
                                           walk.column};
     spec.copy_out(global_at<int8_t>(output.place + bytes_of(spec.c.type, first)).GetPhyAddr(),
                   local_at<int8_t>(TPosition::CO1, sums_), &told, settings.user_tiling, settings.user_data);
+  } else if (spec.is_for_950) {
+    ascend950::store(spec, output, first, sums_, scales, params);
   } else {
     with_type<float, int32_t>(sum_type, [&]<class Sum> {
       with_type<float, half, bfloat16_t, int32_t, int8_t>(spec.c.type, [&]<class Out> {
@@ -119,6 +126,8 @@ int32_t Engine::load_scales(const Task& task) {
   const int32_t first = task.walk.column * tiling_.baseN;
   if (scales.home == Home::L1) return static_cast<int32_t>(scales.address + size_of<uint64_t>(first));
   if (!scales.is_global()) refuse("Matmul: C's type needs a scale; call SetQuantScalar or SetQuantVector first");
+  if (spec_->is_for_950 && (spec_->a.is_mx || (is_floating(spec_->a.type) && is_floating(spec_->c.type))))
+    refuse("Matmul: with these types L1 has no room for a quantisation vector; give SetQuantVector one in L1");
   // As pairs of words, which the copy can take without rounding their number up.
   const int32_t words = 2 * task.walk.n;
   scales_read_.await();

@@ -1,5 +1,7 @@
 #include "ascendc/lib/matmul/server.h"
 
+#include <new>
+
 #include "ascendc/lib/matmul/core_link.h"
 #include "ascendc/lib/matmul/messages.h"
 
@@ -17,9 +19,12 @@ void reply_to(int32_t asker) { ring(PIPE_FIX, asker & 1, asker >> 1); }
 class Server {
  public:
   Server(GM_ADDR workspace, const Served* objects, int32_t count) : objects_(objects), vectors_(vector_cores()) {
-    for (int32_t vector = 0; vector < vectors_; ++vector) mailboxes_[vector].open(workspace, vector);
+    for (int32_t vector = 0; vector < vectors_; ++vector)
+      mailboxes_[vector].open(workspace, vector, objects->spec->has_direct_paths);
     for (int32_t object = 0; object < count; ++object) {
-      for (Customer& customer : customers_[object]) customer.tiling = &objects[object].engine->tiling();
+      for (Customer& customer : customers_[object])
+        new (&customer) Customer{.tiling = &objects[object].engine->tiling()};
+      loaders_[object] = anyone;
     }
   }
 
@@ -52,24 +57,29 @@ class Server {
   void handle(int32_t vector, const Message& message) {
     Mailbox& mailbox = mailboxes_[vector];
     Customer& customer = customers_[message.object][vector];
+    const Spec& spec = *objects_[message.object].spec;
+    if (spec.a.is_mx && message.action >= Action::Compute && message.action <= Action::Pass)
+      mailbox.read(customer.task.job.scales);
     if (message.has_settings) mailbox.read(customer.task.job.settings);
     switch (message.action) {
       case Action::Init:
         return init(vector, message.object);
       case Action::Compute:
+        // Both vector cores ask for a block that they split, as the first describes it.
+        if (spec.split != isa::FixpipeSplit::None && vector != 0) return;
         customer.task.job.operands = message.operands;
         engine_for(vector, message.object).compute_block(customer.task, message.accumulates);
         holder_ = vector;
         return;
       case Action::Store:
+        if (spec.split != isa::FixpipeSplit::None) return store_halves(vector, message);
         objects_[message.object].engine->store_block(customer.task, message.output);
         holder_ = anyone;
         return reply(vector, message);
       case Action::ComputeAll:
       case Action::Pass:
         customer.task.job.operands = message.operands;
-        return objects_[message.object].spec->is_joint() && vectors_ > 1 ? join(vector, message)
-                                                                         : compute_all(vector, message);
+        return spec.is_joint() && vectors_ > 1 ? join(vector, message) : compute_all(vector, message);
       case Action::ComputeBatches: {
         Batches batches;
         mailbox.read(batches);
@@ -82,6 +92,8 @@ class Server {
         return copy_to_l1(vector, message.output.place);
       case Action::CatchUp:
         mailbox.rewind();
+        // The vector core may write to L1 next.
+        if (spec.has_direct_paths) hand_over<HardEvent::MTE1_MTE2>();
         return ring(PIPE_MTE2, vector, caught_up_bell);
       case Action::End:
       case Action::Quit:
@@ -132,14 +144,24 @@ class Server {
     reply(vector, message);
   }
 
+  bool have_both_asked(int32_t vector, const Message& message) {
+    asked_[vector] = message;
+    waiting_ = waiting_ == anyone ? vector : anyone;
+    return waiting_ == anyone;
+  }
+
+  void store_halves(int32_t vector, const Message& message) {
+    holder_ = anyone;
+    if (!have_both_asked(vector, message)) return;
+    if (asked_[0].output.place != asked_[1].output.place)
+      refuse("Matmul: with a split policy, both vector cores must give GetTensorC the same place in their UB");
+    objects_[message.object].engine->store_block(customers_[message.object][0].task, asked_[0].output);
+    for (int32_t each = 0; each < most_vectors; ++each) reply(each, asked_[each]);
+  }
+
   // The product is computed once, when both have asked, and as the first vector core describes it.
   void join(int32_t vector, const Message& message) {
-    asked_[vector] = message;
-    if (waiting_ == anyone) {
-      waiting_ = vector;
-      return;
-    }
-    waiting_ = anyone;
+    if (!have_both_asked(vector, message)) return;
     const int32_t leader = asked_[0].action == Action::Pass ? 1 : 0;
     loaders_[asked_[leader].object] = anyone;
     compute_all(leader, asked_[leader]);
@@ -173,9 +195,11 @@ class Server {
   const Served* objects_;
   int32_t vectors_;
   Mailbox mailboxes_[most_vectors];
-  Customer customers_[most_objects][most_vectors];
+  union {  // only those of the objects that there are get made
+    Customer customers_[most_objects][most_vectors];
+  };
   const TCubeTiling* configured_for_[most_objects] = {};
-  int32_t loaders_[most_objects] = {anyone, anyone, anyone, anyone};
+  int32_t loaders_[most_objects] = {};
   int32_t holder_ = anyone;   // has a block in L0C
   int32_t waiting_ = anyone;  // for the other to ask for a joint product
   Message asked_[most_vectors];

@@ -5,15 +5,17 @@
 #include "ascendc/api/cube_params.h"
 #include "ascendc/api/tensor.h"
 #include "ascendc/lib/matmul/config.h"
+#include "sim/isa/cube_ops.h"
 
 namespace npusim::api::mm {
 
 // Which of C's base blocks are computed, by their row and column.
 enum class Triangle : uint8_t { Whole, Upper, Lower };
 
-template <Triangle which>
+template <Triangle which, isa::FixpipeSplit halves = isa::FixpipeSplit::None>
 struct Policy {
   static constexpr Triangle triangle = which;
+  static constexpr isa::FixpipeSplit split = halves;  // of each block, between the two vector cores
 };
 
 }  // namespace npusim::api::mm
@@ -41,9 +43,21 @@ struct SparseMatmulType : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LAYOUT, IB
   static constexpr TPosition indexPosition = INDEX_POSITION;
 };
 
+// An operand of an MX product, with a scale for every 32 values along K.
+template <TPosition POSITION, TPosition SCALE_POSITION, CubeFormat FORMAT, class TYPE, bool ISTRANS = false,
+          TPosition SRCPOS = TPosition::GM, CubeFormat SCALE_FORMAT = FORMAT, bool SCALE_ISTRANS = ISTRANS,
+          TPosition SCALE_SRCPOS = SRCPOS>
+struct MatmulTypeWithScale : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LayoutMode::NONE, false, SRCPOS> {
+  static constexpr TPosition scalePosition = SCALE_POSITION;
+  static constexpr CubeFormat scaleFormat = SCALE_FORMAT;
+  static constexpr bool isScaleTrans = SCALE_ISTRANS;
+  static constexpr TPosition srcScalePos = SCALE_SRCPOS;
+};
+
 template <class T>
 struct GetMmDstType {
-  using Type = std::conditional_t<sizeof(T) == 1, int32_t, float>;
+  using Type =
+      std::conditional_t<sizeof(T) == 1 && !npusim::is_narrow_float(npusim::api::dtype_of<T>()), int32_t, float>;
 };
 template <class T>
 using GetDstType = GetMmDstType<T>;
@@ -95,6 +109,15 @@ struct TrianLowerMatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangl
 // The steps and depths of its tiling keep A in L1.
 template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
 struct NBuffer33MatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole> {};
+// Ascend 950's. The operands' types are what makes a product MX.
+template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
+struct MatmulWithScalePolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole> {};
+template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
+struct SplitMMatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::isa::FixpipeSplit::Rows> {
+};
+template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
+struct SplitNMatmulPolicy
+    : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::isa::FixpipeSplit::Columns> {};
 
 }  // namespace Detail
 }  // namespace Impl

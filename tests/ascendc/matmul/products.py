@@ -12,7 +12,11 @@ TILING = ("usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN
           "singleBatchN stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C").split() + [
     f"{matrix}LayoutInfo{axis}" for matrix, axes in (("A", "BSNGD"), ("B", "BSNGD"), ("C", ("B", "S1", "N", "G", "S2")))
     for axis in axes] + ["BatchNum", "mxTypePara"]
-BITS = {"half": 16, "bfloat16_t": 16, "float": 32, "int32_t": 32, "int8_t": 8, "int4b_t": 4}
+BITS = {"half": 16, "bfloat16_t": 16, "float": 32, "int32_t": 32, "int8_t": 8, "int4b_t": 4,
+        "fp8_e4m3fn_t": 8, "fp8_e5m2_t": 8, "hifloat8_t": 8, "fp4x2_e2m1_t": 4}
+# The codes of 0, 1, 2 and 3. The top bit is the sign.
+SMALL_CODES = {"fp8_e4m3fn_t": (0, 0x38, 0x40, 0x44), "fp8_e5m2_t": (0, 0x3C, 0x40, 0x42),
+               "hifloat8_t": (0, 0x08, 0x10, 0x14), "fp4x2_e2m1_t": (0, 2, 4, 5)}
 UNTOUCHED = 7  # what C holds at first
 
 
@@ -22,6 +26,9 @@ def padded(size, unit):
 
 def encoded(values, name):
     values = np.ravel(values)
+    if name in SMALL_CODES:
+        codes = np.take(SMALL_CODES[name], np.abs(values).astype(int)) | (values < 0) << BITS[name] - 1
+        return encoded(codes, "int8_t" if BITS[name] == 8 else "int4b_t")
     if name == "bfloat16_t":
         bits = values.astype(np.float32).view(np.uint32)
         return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16).tobytes()
@@ -48,6 +55,7 @@ class Matrix:
     shared: bool = False
     source: str = "GM"
     sparse: bool = False
+    scales: tuple = ()  # of an MX matrix: their position, their format, and whether they are transposed
 
     @property
     def c0(self):
@@ -55,13 +63,17 @@ class Matrix:
 
     def spelling(self):
         rest = f"CubeFormat::{self.format}, {self.type}, {int(self.transposed)}"
+        if self.scales:
+            position, layout, transposed = self.scales
+            return (f"MatmulTypeWithScale<TPosition::{self.position}, TPosition::{position}, {rest}, TPosition::GM, "
+                    f"CubeFormat::{layout}, {int(transposed)}>")
         if self.sparse:
             return f"SparseMatmulType<TPosition::GM, TPosition::GM, {rest}>"
         return (f"MatmulType<TPosition::{self.position}, {rest}, LayoutMode::{self.layout}, {int(self.shared)}, "
                 f"TPosition::{self.source}>")
 
     def stored(self, matrix):
-        matrix = matrix.T if self.transposed else matrix
+        matrix = matrix.T if self.transposed != (self.format == "COLUMN_MAJOR") else matrix
         return as_nz(matrix, self.c0) if self.format == "NZ" else matrix
 
 
@@ -136,7 +148,7 @@ def block_order(kernel, shape, tiling):
     return sorted(blocks, key=lambda block: (block[1] // tiling["stepN"], block[0], block[1]))
 
 
-def run(npusim, jobs, status=0):
+def run(npusim, jobs, status=0, flags=(), config="ascend.yaml"):
     """Runs the jobs under the checker, compares every C, and returns the run's JSON."""
     kernels = list(dict.fromkeys(job.kernel for job in jobs))
     configs, cases = zip(*(kernel.code(number) for number, kernel in enumerate(kernels)))
@@ -144,8 +156,8 @@ def run(npusim, jobs, status=0):
         [*configs, "void launch(Job& job, const Pointers& all, GM_ADDR workspace) { switch (job.kernel) {", *cases,
          "}}"]))
     (npusim.folder / "jobs.bin").write_bytes(b"".join(job.to_bytes(kernels.index(job.kernel)) for job in jobs))
-    npusim("cc", Path(__file__).with_name("products.asc"), "-I", npusim.folder, "-o", "products")
-    report = npusim.json("exec", "--check", "./products", status=status)
+    npusim("cc", Path(__file__).with_name("products.asc"), "-I", npusim.folder, "-o", "products", *flags)
+    report = npusim.json("exec", "--config", config, "--check", "./products", status=status)
     if status == 0:
         with open(npusim.folder / "results.bin", "rb") as results:
             for job in jobs:

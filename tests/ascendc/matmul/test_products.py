@@ -64,7 +64,7 @@ def random_shape(rng, kernel, largest=100):
     m, n, k = (int(pick(rng, rng.integers(1, largest), rng.integers(1, largest), 16 * rng.integers(1, 5)))
                for _ in range(3))
     k *= max(1, kernel.a.c0 // 16)
-    if kernel.a.type == "int4b_t":
+    if kernel.a.c0 == 64:
         n = padded(n, 2)
     return 1 if kernel.a.format == "VECTOR" else m, n, padded(k, 8) if kernel.b.sparse else k
 

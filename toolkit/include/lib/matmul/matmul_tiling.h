@@ -102,6 +102,7 @@ struct Request {
   std::int32_t cores = 1;
   bool has_bias = false;
   bool splits_k = false;
+  bool is_mx = false;
   MatrixTraverse traverse = MatrixTraverse::NOSET;
   PlatformInfo memory{};
   std::int64_t bias_table_bytes = 1024;
@@ -120,6 +121,9 @@ class MatmulApiTilingBase {
     platform.GetCoreMemSize(CoreMemType::UB, chip_.ubSize);
     platform.GetCoreMemSize(CoreMemType::L0_A, chip_.l0ASize);
     platform.GetCoreMemSize(CoreMemType::L0_B, chip_.l0BSize);
+    std::uint64_t bias_table_bytes = 0;
+    platform.GetCoreMemSize(CoreMemType::BT, bias_table_bytes);
+    request_.bias_table_bytes = static_cast<std::int64_t>(bias_table_bytes);
     request_.memory = chip_;
   }
   explicit MatmulApiTilingBase(const PlatformInfo& platform) : chip_(platform) { request_.memory = chip_; }
@@ -202,7 +206,10 @@ class MatmulApiTilingBase {
   }
   // A sparse B and its index take less room than a dense one, and the other two are reserved.
   std::int32_t SetSparse(bool /*isSparse*/ = false) { return 0; }
-  std::int32_t SetMadType(MatrixMadType type) { return type == MatrixMadType::MXMODE ? -1 : 0; }
+  std::int32_t SetMadType(MatrixMadType type) { return set(request_.is_mx, type == MatrixMadType::MXMODE); }
+  // L1 keeps room for an operand's scales beside it, wherever they come from.
+  std::int32_t SetScaleAType(TPosition /*pos*/, CubeFormat /*type*/, bool /*isTrans*/ = false) { return 0; }
+  std::int32_t SetScaleBType(TPosition /*pos*/, CubeFormat /*type*/, bool /*isTrans*/ = false) { return 0; }
   std::int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
 
   std::int64_t GetTiling(TCubeTiling& tiling) {

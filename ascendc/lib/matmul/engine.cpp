@@ -117,17 +117,18 @@ void Engine::configure(const Spec& spec, const TCubeTiling& tiling) {
   const Bytes a_bytes = a_.configure(spec.a, {t.baseM, t.baseK, t.stepM, t.stepKa, t.depthA1}, spec.loads_packs, true);
   const Bytes b_bytes = b_.configure(spec.b, {t.baseN, b_depth, t.stepN, t.stepKb, t.depthB1, column_unit(spec) > 1},
                                      spec.loads_packs, false);
-  const Bytes bias_bytes = t.isBias != 0 ? round_up(bytes_of(spec.bias.type, n), bias_table_unit) : 0;
-  const bool may_scale =
-      spec.c.type != DType::Int32 && !spec.a.is_mx && !(is_floating(spec.a.type) && is_floating(spec.c.type));
-  const Bytes total = a_bytes + b_bytes + bias_bytes + (may_scale ? bytes_of(DType::Uint64, n) : 0);
-  if (total > capacity_of(Space::L1)) {
-    refuse(
-        "Matmul: the tiling needs %lld B of L1, which has %lld B (A %lld + B %lld, with bias and scales); lower "
-        "depthA1 or depthB1",
-        static_cast<long long>(total), static_cast<long long>(capacity_of(Space::L1)), static_cast<long long>(a_bytes),
-        static_cast<long long>(b_bytes));
+  if (a_bytes + b_bytes > capacity_of(Space::L1)) {
+    refuse("Matmul: the tiling needs %lld B of L1, which has %lld B (A %lld + B %lld); lower depthA1 or depthB1",
+           static_cast<long long>(a_bytes + b_bytes), static_cast<long long>(capacity_of(Space::L1)),
+           static_cast<long long>(a_bytes), static_cast<long long>(b_bytes));
   }
+  // A tiling that fills L1 is good for as long as no bias or scales need a place there.
+  const Bytes spare = capacity_of(Space::L1) - a_bytes - b_bytes;
+  Bytes bias_bytes = t.isBias != 0 ? round_up(bytes_of(spec.bias.type, n), bias_table_unit) : 0;
+  if (bias_bytes > spare) bias_bytes = 0;
+  const bool may_scale = spec.c.type != DType::Int32 && !(is_floating(spec.a.type) && is_floating(spec.c.type));
+  has_room_for_scales_ = may_scale && bias_bytes + bytes_of(DType::Uint64, n) <= spare;
+  const Bytes total = a_bytes + b_bytes + bias_bytes + (has_room_for_scales_ ? bytes_of(DType::Uint64, n) : 0);
   b_offset_ = static_cast<int32_t>(a_bytes);
   bias_offset_ = static_cast<int32_t>(a_bytes + b_bytes);
   scales_offset_ = static_cast<int32_t>(bias_offset_ + bias_bytes);
@@ -328,6 +329,8 @@ void Engine::load_bias(const Task& task) {
   with_type<float, int32_t, half, bfloat16_t>(spec_->bias.type, [&]<class T> {
     AscendC::LocalTensor<T> row = local_at<T>(TPosition::C1, l1_start_ + bias_offset_);
     if (bias.is_global()) {
+      if (scales_offset_ == bias_offset_)
+        refuse("Matmul: A and B leave no room in L1 for the bias; lower depthA1 or depthB1");
       bias_read_.await();
       AscendC::DataCopy(row, global_at<T>(bias)[first], AscendC::Nd2NzParams{1, 1, n, 0, n, 1, 1, 0});
       if (column_unit(*spec_) > 1)

@@ -70,6 +70,7 @@ class Engine {
   int32_t b_offset_ = 0;
   int32_t bias_offset_ = 0;
   int32_t scales_offset_ = 0;
+  bool has_room_for_scales_ = false;
   int32_t l1_start_ = 0;
   Signal<AscendC::HardEvent::MTE1_MTE2> bias_read_;
   Signal<AscendC::HardEvent::FIX_MTE2> scales_read_;

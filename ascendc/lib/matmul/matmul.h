@@ -322,7 +322,20 @@ class Object {
     TCubeTiling tiling = given != nullptr ? *given : TCubeTiling{};
     if constexpr (has_static_tiling) overlay(MM_CFG, tiling);
     overlay(config, tiling);
+    state_limits(tiling);
     return tiling;
+  }
+
+  static void state_limits(const TCubeTiling& tiling) {
+    constexpr int32_t factors_above_one = 0x7E7E7E7E;
+    if constexpr (config.scheduleType == ScheduleType::OUTER_PRODUCT)
+      state_limit("Matmul: OUTER_PRODUCT only sets the order of the blocks here, which are loaded one at a time",
+                  Line::here());
+    if constexpr (config.enableStaticPadZeros || config.enableDoubleCache)
+      state_limit("Matmul: enableStaticPadZeros and enableDoubleCache have no effect here", Line::here());
+    if (spec.a.is_mx && (tiling.mxTypePara & factors_above_one) != 0)
+      state_limit("Matmul: mxTypePara has no effect here, so scales come in shorter copies than on a chip",
+                  Line::here());
   }
 
   void enrol(int32_t number, const TCubeTiling* given) {
@@ -393,6 +406,10 @@ class Object {
   }
 
   void compute_batches(const Batches& batches, const Output& to, Wait wait) {
+    if (part != Part::None && config.batchMode != BatchMode::SINGLE_LARGE_THAN_L1 && batches.results() > 1)
+      state_limit(
+          "Matmul: a batch's matrices go through L1 one at a time here, so small ones are slower than on a chip",
+          Line::here());
     if constexpr (computes) worker_.compute_batches(task_.job, batches, to);
     if constexpr (asks) worker_.compute_batches(task_.job, batches, to, wait);
   }

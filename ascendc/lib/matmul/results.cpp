@@ -126,8 +126,8 @@ int32_t Engine::load_scales(const Task& task) {
   const int32_t first = task.walk.column * tiling_.baseN;
   if (scales.home == Home::L1) return static_cast<int32_t>(scales.address + size_of<uint64_t>(first));
   if (!scales.is_global()) refuse("Matmul: C's type needs a scale; call SetQuantScalar or SetQuantVector first");
-  if (spec_->is_for_950 && (spec_->a.is_mx || (is_floating(spec_->a.type) && is_floating(spec_->c.type))))
-    refuse("Matmul: with these types L1 has no room for a quantisation vector; give SetQuantVector one in L1");
+  if (!has_room_for_scales_)
+    refuse("Matmul: L1 has no room for SetQuantVector's scales; lower depthA1 or depthB1, or give it a tensor in L1");
   // As pairs of words, which the copy can take without rounding their number up.
   const int32_t words = 2 * task.walk.n;
   scales_read_.await();

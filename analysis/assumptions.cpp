@@ -12,7 +12,7 @@ namespace {
 
 constexpr double worth_telling = 0.15;  // of the run
 
-// The steps that a key prices: those of this call whose parameters hold this text. Either may be empty.
+// The steps that a key prices: those of this call or mnemonic whose parameters hold this text. Either may be empty.
 struct Use {
   std::string_view key;
   std::string_view call;
@@ -21,9 +21,9 @@ struct Use {
 
 // A step counts for the first that it matches.
 constexpr std::array uses = {
-    Use{"sync.pair_cycles", "CrossCoreSetFlag", "MODE:4,"},
-    Use{"sync.cross_core_cycles", "CrossCoreSetFlag", ""},
-    Use{"sync.flag_cycles", "SetFlag", ""},
+    Use{"sync.pair_cycles", "SET_CROSS_CORE", "MODE:4,"},
+    Use{"sync.cross_core_cycles", "SET_CROSS_CORE", ""},
+    Use{"sync.flag_cycles", "SET_FLAG", ""},
     Use{"dma.atomic_cost", "", "atomic:"},
     Use{"vector.ops.mul_add_dst.latency_cycles", "MulAddDst", ""},
     Use{"vector.ops.transpose.latency_cycles", "Transpose", ""},
@@ -34,7 +34,7 @@ constexpr std::array uses = {
 
 std::string_view key_of(const Site& site) {
   const auto* use = std::ranges::find_if(uses, [&](const Use& each) {
-    return (each.call.empty() || each.call == site.call) && site.detail.find(each.parameters) != std::string::npos;
+    return (each.call.empty() || each.call == site.call || each.call == site.mnemonic) && site.detail.find(each.parameters) != std::string::npos;
   });
   return use != uses.end() && site.pipe.pipe != Pipe::Scalar ? use->key : "";
 }

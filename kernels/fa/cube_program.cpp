@@ -1,6 +1,9 @@
-// The cube core's program: scores = Q K^T, and later product = P V, each written to its ring in GM.
+// The cube core's program: scores = Q K^T, and later product = P V, each written to its ring in GM, or
+// directly to the vector cores.
 
-#include "kernels/common/device/cube_tiles.h"
+#include <utility>
+
+#include "kernels/common/device/direct_paths.h"
 #include "kernels/fa/device.h"
 
 namespace npusim::fa {
@@ -8,7 +11,7 @@ namespace {
 
 using namespace AscendC;
 
-template <class T>
+template <class T, bool direct>
 class CubeProgram {
  public:
   CubeProgram(const Program& p, const Pointers& gm)
@@ -21,22 +24,28 @@ class CubeProgram {
         scores_(global<float>(gm.scores)),
         probabilities_(global<T>(gm.probabilities)),
         products_(global<float>(gm.products)),
-        l1_(TPosition::A1, 0, (p.q_bytes() + p.l1_buffers * (p.kv_tile_bytes() + p.p_tile_bytes())) / sizeof(T)),
+        l1_(TPosition::A1, 0, p.buffer_at(p.l1_buffers) / sizeof(T)),
         l0c_(TPosition::CO1, 0, 2 * p.l0c_half / sizeof(float)),
         multiplier_(p.l0_tile_bytes(), p.l0_tile_bytes()) {
     for (std::int32_t flag = 0; flag <= q_flag(); ++flag) SetFlag<HardEvent::MTE1_MTE2>(flag);
+    if constexpr (direct) ub_ = LocalTensor<float>(TPosition::VECCALC, 0, p.product_at(2));
   }
 
   void finish() {
     for (std::int32_t flag = 0; flag <= q_flag(); ++flag) WaitFlag<HardEvent::MTE1_MTE2>(flag);
     multiplier_.finish();
+    for (int turn = 0; direct && turn < 2; ++turn) {
+      cube::await_vectors<PIPE_FIX>(scores_taken);
+      cube::await_vectors<PIPE_FIX>(product_taken);
+    }
   }
 
   void multiply_qk(const Step& step) {
     const Matrix q = Matrix::of(l1_, step.rows.size(), false);
     if (step.is_first) load_q(q, step.rows);
-    const std::int64_t pitch = Program::score_pitch(step.keys.size());
-    const GlobalTensor<float> scores = scores_[(first_slot_ + step.turn) * p_.score_slot()];
+    const std::int64_t pitch =
+        direct ? Program::direct_pitch(step.keys.size()) : Program::score_pitch(step.keys.size());
+    const auto scores = place_for_scores(step);
     for (std::int64_t column = 0; column < step.keys.size(); column += p_.tile) {
       const WorkRange keys = tile_of(step, column);
       const Matrix k = Matrix::of(begin_load(), keys.size(), false);
@@ -55,21 +64,18 @@ class CubeProgram {
       free_buffer();
     }
     if (step.is_last) SetFlag<HardEvent::MTE1_MTE2>(q_flag());
-    CrossCoreSetFlag<within_block, PIPE_FIX>(scores_ready);
+    announce(scores_ready);
   }
 
   void multiply_pv(const Step& step) {
     const std::int64_t rows = step.rows.size();
-    const GlobalTensor<T> probabilities = probabilities_[(first_slot_ + step.turn) * p_.score_slot()];
-    const GlobalTensor<float> product = products_[(first_slot_ + step.turn) * p_.product_slot()];
+    const auto product = place_for_product(step);
     const LocalTensor<float> all_sums = p_.product_bytes() <= p_.l0c_half ? next_l0c_half() : l0c_;
     for (std::int64_t depth = 0; depth < step.keys.size(); depth += p_.tile) {
       const WorkRange keys = tile_of(step, depth);
       const Matrix v = Matrix::of(begin_load(), keys.size(), true);
-      const Matrix weights = Matrix::of(v.data[p_.kv_tile_bytes() / sizeof(T)], rows, false);
       load_kv(v, v_, p_.v_pitch(), p_.head_dim_v, step, keys);
-      if (depth == 0) CrossCoreWaitFlag(probabilities_ready);
-      cube::load_rows(weights, 0, probabilities[depth], rows, keys.size(), Program::score_pitch(step.keys.size()));
+      const Matrix weights = fetch_weights(step, depth, keys.size(), v);
       end_load();
       const bool is_last = keys.end == step.keys.end;
       for (std::int64_t row = 0; row < rows; row += p_.tile) {
@@ -83,11 +89,47 @@ class CubeProgram {
       }
       free_buffer();
     }
-    CrossCoreSetFlag<within_block, PIPE_FIX>(product_ready);
+    announce(product_ready);
   }
 
  private:
   using Matrix = cube::L1Matrix<T>;
+
+  auto place_for_scores(const Step& step) {
+    if constexpr (direct) {
+      cube::await_vectors<PIPE_FIX>(scores_taken);
+      return ub_[std::exchange(score_turn_, score_turn_ ^ 1) * p_.inbox_floats()];
+    } else {
+      return scores_[(first_slot_ + step.turn) * p_.score_slot()];
+    }
+  }
+
+  auto place_for_product(const Step& step) {
+    if constexpr (direct) {
+      cube::await_vectors<PIPE_FIX>(product_taken);
+      return ub_[p_.product_at(std::exchange(product_turn_, product_turn_ ^ 1))];
+    } else {
+      return products_[(first_slot_ + step.turn) * p_.product_slot()];
+    }
+  }
+
+  static void announce(std::uint16_t flag, NPUSIM_CALLER) {
+    if constexpr (direct) return cube::tell_vectors<PIPE_FIX>(flag, line);
+    CrossCoreSetFlag<within_block, PIPE_FIX>(flag, line);
+  }
+
+  // The columns of P that go with this tile of V.
+  Matrix fetch_weights(const Step& step, std::int64_t depth, std::int64_t keys, const Matrix& v) const {
+    if constexpr (direct) {
+      if (depth == 0) cube::await_vectors<PIPE_MTE1>(probabilities_ready);
+      return from_column(Matrix::of(l1_[p_.p_slot_at(step.turn) / sizeof(T)], step.rows.size(), false), depth);
+    }
+    const Matrix weights = Matrix::of(v.data[p_.kv_tile_bytes() / sizeof(T)], step.rows.size(), false);
+    if (depth == 0) CrossCoreWaitFlag(probabilities_ready);
+    cube::load_rows(weights, 0, probabilities_[(first_slot_ + step.turn) * p_.score_slot() + depth], step.rows.size(),
+                    keys, Program::score_pitch(step.keys.size()));
+    return weights;
+  }
 
   static Matrix from_row(const Matrix& matrix, std::int64_t row) {
     return {matrix.data[row * cube::c0<T>], matrix.row_pitch, matrix.rows_are_k};
@@ -104,7 +146,7 @@ class CubeProgram {
 
   LocalTensor<T> begin_load() const {
     WaitFlag<HardEvent::MTE1_MTE2>(buffer_);
-    return l1_[(p_.q_bytes() + buffer_ * (p_.kv_tile_bytes() + p_.p_tile_bytes())) / sizeof(T)];
+    return l1_[p_.buffer_at(buffer_) / sizeof(T)];
   }
   void end_load() const {
     SetFlag<HardEvent::MTE2_MTE1>(buffer_);
@@ -178,6 +220,11 @@ class CubeProgram {
     cube::store_tile(dst, pitch, sums, m, round_up(n, fractal_rows), cube::unit_flag_last);
   }
 
+  static void store(const LocalTensor<float>& dst, std::int64_t pitch, const LocalTensor<float>& sums, std::int64_t m,
+                    std::int64_t n) {
+    cube::split_tile(dst, pitch, sums, m, n, cube::unit_flag_last);
+  }
+
   const Program& p_;
   std::int64_t first_slot_;
   GlobalTensor<T> q_;
@@ -189,14 +236,17 @@ class CubeProgram {
   GlobalTensor<float> products_;
   LocalTensor<T> l1_;
   LocalTensor<float> l0c_;
+  LocalTensor<float> ub_;
   cube::Multiplier<T> multiplier_;
   std::int32_t buffer_ = 0;
   int l0c_turn_ = 0;
+  int score_turn_ = 0;
+  int product_turn_ = 0;
 };
 
-template <class T>
+template <class T, bool direct>
 void run(const Program& p, const Pointers& gm) {
-  CubeProgram<T> program(p, gm);
+  CubeProgram<T, direct> program(p, gm);
   run_pipeline(
       p, gm, GetBlockIdx(), [&](const Step& step) { program.multiply_qk(step); },
       [&](const Step& step) { program.multiply_pv(step); });
@@ -206,8 +256,8 @@ void run(const Program& p, const Pointers& gm) {
 }  // namespace
 
 void run_cube_core(const Program& p, const Pointers& gm) {
-  if (p.dtype == DType::Fp16) run<half>(p, gm);
-  if (p.dtype == DType::Bf16) run<bfloat16_t>(p, gm);
+  if (p.dtype == DType::Fp16) (p.direct ? run<half, true> : run<half, false>)(p, gm);
+  if (p.dtype == DType::Bf16) (p.direct ? run<bfloat16_t, true> : run<bfloat16_t, false>)(p, gm);
 }
 
 }  // namespace npusim::fa

@@ -14,6 +14,9 @@ namespace npusim::fa {
 inline constexpr std::uint16_t scores_ready = 1;
 inline constexpr std::uint16_t probabilities_ready = 2;
 inline constexpr std::uint16_t product_ready = 3;
+// Direct, the cube core also waits until one of the two buffers in UB is free.
+inline constexpr std::uint16_t scores_taken = 4;
+inline constexpr std::uint16_t product_taken = 5;
 
 // An optional tensor that is absent stays unbound.
 template <class T>

@@ -12,9 +12,11 @@ void add_workspaces(const Program& p, std::vector<TensorSpec>& tensors) {
   const auto add = [&](const char* name, DType type, Shape shape) {
     tensors.push_back({.name = name, .dtype = type, .shape = std::move(shape), .role = TensorRole::Workspace});
   };
-  add("scores", DType::Fp32, {p.blocks, p.ring(), p.score_slot()});
-  add("probabilities", p.dtype, {p.blocks, p.ring(), p.score_slot()});
-  add("products", DType::Fp32, {p.blocks, p.ring(), p.product_slot()});
+  if (!p.direct) {
+    add("scores", DType::Fp32, {p.blocks, p.ring(), p.score_slot()});
+    add("probabilities", p.dtype, {p.blocks, p.ring(), p.score_slot()});
+    add("products", DType::Fp32, {p.blocks, p.ring(), p.product_slot()});
+  }
   if (p.slots > 0) add("partials", DType::Fp32, {p.sections, p.slots, p.partial_slot()});
 }
 
@@ -58,6 +60,7 @@ class AttentionKernel final : public Kernel {
     const Arrangement arrangement = arrange(batch, tiling, supplied, problem.machine);
     const Program& p = arrangement.program;
     plan.tiling = settings_of(p);
+    if (problem.machine.architecture().has(Path::L0cToUb)) plan.tiling.set("direct", std::int64_t{p.direct ? 1 : 0});
     plan.tensors = operands_of(batch, problem.inputs);
     plan.tensors.push_back(control_tensor("metadata", {supplied ? std::ssize(*supplied) : p.records().words()}, [=] {
       return supplied ? *supplied : encode(arrangement.sections, p.size, p.records());

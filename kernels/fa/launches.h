@@ -24,7 +24,8 @@ struct Pointers {
     q_lens = p.has_q_lens ? *next++ : nullptr;
     kv_lens = p.has_kv_lens ? *next++ : nullptr;
     block_table = p.is_paged() ? *next++ : nullptr;
-    for (std::uint8_t** pointer : {&metadata, &scores, &probabilities, &products}) *pointer = *next++;
+    metadata = *next++;
+    for (std::uint8_t** pointer : {&scores, &probabilities, &products}) *pointer = p.direct ? nullptr : *next++;
     partials = p.slots > 0 ? *next : nullptr;
   }
 };

@@ -13,6 +13,9 @@ inline constexpr std::int64_t max_preload = 8;
 inline constexpr std::int64_t float_lanes = repeat_bytes / sizeof(float);
 inline constexpr std::int64_t block_lanes = block_bytes / sizeof(float);
 inline constexpr std::int64_t max_chunk_rows = 128;
+// The direct softmax takes two registers of scores at a time, up to four times a row.
+inline constexpr std::int64_t pair_lanes = 2 * float_lanes;
+inline constexpr std::int64_t max_direct_keys = 4 * pair_lanes;
 
 struct Tiling {
   BlockSize size;
@@ -21,6 +24,7 @@ struct Tiling {
   std::int64_t chunk = 0;    // scores that a vector core takes at a time
   std::int64_t split_kv = 0;
   std::int64_t blocks = 1;
+  bool direct = false;  // Ascend 950: the cores hand their tiles over on the chip, and not through rings in GM
 };
 
 struct Program : Attention, Tiling {
@@ -36,6 +40,7 @@ struct Program : Attention, Tiling {
 
   // Row pitches in elements, the same in the workspaces and in UB.
   static constexpr std::int64_t score_pitch(std::int64_t keys) { return round_up(keys, float_lanes); }
+  static constexpr std::int64_t direct_pitch(std::int64_t keys) { return round_up(keys, pair_lanes); }
   constexpr std::int64_t o_pitch() const { return round_up(head_dim_v, fractal_rows); }
 
   // Each cube core has rings in GM for the scores, the probabilities and the products.
@@ -45,19 +50,27 @@ struct Program : Attention, Tiling {
   // A partial result holds its rows of O, then a block for each row's maximum, then one for each row's sum.
   constexpr std::int64_t partial_slot() const { return largest.rows * (o_pitch() + 2 * block_lanes); }
 
-  // L1 holds Q, then buffers that each take a tile of K, or one of V and one of P.
+  // L1 holds Q, then buffers that each take a tile of K, or one of V and one of P. Direct, P has a ring before them.
   constexpr std::int64_t padded_rows() const { return round_up(largest.rows, fractal_rows); }
   constexpr Bytes q_bytes() const { return padded_rows() * round_up(head_dim, fractal_rows) * 2; }
   constexpr Bytes kv_tile_bytes() const { return tile * round_up(std::max(head_dim, head_dim_v), fractal_rows) * 2; }
-  constexpr Bytes p_tile_bytes() const { return padded_rows() * tile * 2; }
+  constexpr Bytes p_tile_bytes() const { return direct ? 0 : padded_rows() * tile * 2; }
+  constexpr Bytes p_slot_bytes() const { return direct ? padded_rows() * round_up(largest.keys, fractal_rows) * 2 : 0; }
+  constexpr Bytes p_slot_at(std::int64_t turn) const { return q_bytes() + turn * p_slot_bytes(); }
+  constexpr Bytes buffer_at(std::int64_t buffer) const {
+    return p_slot_at(ring()) + buffer * (kv_tile_bytes() + p_tile_bytes());
+  }
   constexpr Bytes l0_tile_bytes() const { return tile * tile * 2; }
   constexpr Bytes product_bytes() const { return padded_rows() * o_pitch() * 4; }
 
   // UB, in fp32 elements. A vector core has half of the rows, and takes them in chunks of whole blocks of statistics.
   constexpr std::int64_t half_rows() const { return ceil_div(largest.rows, vectors_per_cube); }
+  // Of P as NZ. An odd number keeps a row's blocks in different banks.
+  constexpr std::int64_t strip_rows() const { return half_rows() | 1; }
   constexpr std::int64_t inbox_floats() const {
     const std::int64_t widest = std::max(score_pitch(largest.keys), o_pitch() + 2 * block_lanes);
-    return round_up(std::max(chunk, std::min(block_lanes, half_rows()) * widest), 4 * float_lanes);
+    const std::int64_t at_a_time = direct ? strip_rows() * direct_pitch(largest.keys) : chunk;
+    return round_up(std::max(at_a_time, std::min(block_lanes, half_rows()) * widest), 4 * float_lanes);
   }
   constexpr std::int64_t chunk_rows(std::int64_t pitch) const {
     return std::clamp(round_down(inbox_floats() / pitch, block_lanes), block_lanes, max_chunk_rows);
@@ -74,6 +87,10 @@ struct Program : Attention, Tiling {
   constexpr std::int64_t statistic_floats() const { return round_up(half_rows(), block_lanes); }
   constexpr std::int64_t small_floats() const {
     return float_lanes + scratch_floats() + 2 * spread_floats + max_chunk_rows + 3 * ring() * statistic_floats();
+  }
+  // Direct, the scores arrive in the inboxes, and the products in two buffers after all the rest.
+  constexpr std::int64_t product_at(std::int64_t turn) const {
+    return 2 * (inbox_floats() + outbox_floats()) + (1 + turn) * accumulator_floats() + small_floats();
   }
 };
 

@@ -34,19 +34,22 @@ struct Need {
 };
 
 std::vector<Need> cube_needs(const Program& p) {
-  return {
-      {Space::L0c, {{"O", p.product_bytes()}}, "lower block_q"},
-      {Space::L0c, {{"scores", 2 * p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
-      {Space::L0a, {{"Q or P", p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
-      {Space::L0b, {{"K or V", p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
-      {Space::L1, {{"Q", p.q_bytes()}, {"K or V", p.kv_tile_bytes(), 2}, {"P", p.p_tile_bytes(), 2}}, "lower block_q"}};
+  return {{Space::L0c, {{"O", p.product_bytes()}}, "lower block_q"},
+          {Space::L0c, {{"scores", 2 * p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
+          {Space::L0a, {{"Q or P", p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
+          {Space::L0b, {{"K or V", p.l0_tile_bytes(), 2}}, "no tiling fits this chip"},
+          {Space::L1,
+           {{"Q", p.q_bytes()},
+            {"K or V", p.kv_tile_bytes(), 2},
+            {"P", p.p_tile_bytes() + p.p_slot_bytes(), p.direct ? p.ring() : 2}},
+           "lower block_q"}};
 }
 
 std::vector<Need> vector_needs(const Program& p) {
   return {{Space::Ub,
            {{"scores", p.inbox_floats() * 4, 2},
             {"probabilities", p.outbox_floats() * 4, 2},
-            {"O", p.accumulator_floats() * 4},
+            {"O", p.accumulator_floats() * 4, p.direct ? 3 : 1},
             {"statistics", p.small_floats() * 4}},
            "lower block_kv, chunk or block_q"}};
 }
@@ -56,8 +59,13 @@ bool fit(const std::vector<Need>& needs, const Machine& machine) {
                      [&](const Need& need) { return total_bytes(need.buffers) <= capacity_of(machine, need.space); });
 }
 
+bool may_be_direct(const Program& p, const Machine& machine) {
+  return machine.architecture().has(Path::L0cToUb) && p.scale > 0 && p.largest.rows <= p.tile &&
+         p.largest.keys <= max_direct_keys;
+}
+
 // All but the schedule. The buffers may not fit.
-Program divide_memories(const Grid& grid, const Settings& given, const Machine& machine) {
+Program divide_memories(const Grid& grid, const Settings& given, const Machine& machine, bool tries_direct = true) {
   Program p{grid.attention(), Tiling{.size = grid.size(),
                                      .preload = given.integer_or("preload", usual_preload),
                                      .chain = given.integer_or("chain", 1) != 0,
@@ -66,13 +74,23 @@ Program divide_memories(const Grid& grid, const Settings& given, const Machine& 
   p.has_blank_rows = grid.has_blank_rows();
   p.l0c_half = round_down(machine.l0c_bytes / 2, 2 * fractal_bytes);
   p.tile = usual_tile;
-  while (p.tile > fractal_rows && !fit(cube_needs(p), machine)) p.tile /= 2;
-  p.l1_buffers = std::min(max_l1_buffers, (machine.l1_bytes - p.q_bytes()) / (p.kv_tile_bytes() + p.p_tile_bytes()));
+  p.direct = given.integer_or("direct", tries_direct && may_be_direct(p, machine) ? 1 : 0) != 0;
+  while (p.tile > std::max(fractal_rows, p.direct ? 2 * p.padded_rows() - 1 : 0) && !fit(cube_needs(p), machine))
+    p.tile /= 2;
+  p.l1_buffers = std::min(max_l1_buffers, (machine.l1_bytes - p.buffer_at(0)) / (p.kv_tile_bytes() + p.p_tile_bytes()));
   while (!given.has("chunk") && p.chunk > least_chunk && !fit(vector_needs(p), machine)) p.chunk /= 2;
   return p;
 }
 
-void require_legal(const Program& p, const Machine& machine) {
+// Blocks that are too large for the direct paths go through GM.
+Program legal_program(const Grid& grid, const Settings& given, const Machine& machine) {
+  Program p = divide_memories(grid, given, machine);
+  if (!fit(cube_needs(p), machine) || !fit(vector_needs(p), machine)) p = divide_memories(grid, given, machine, false);
+  if (p.direct && !may_be_direct(p, machine)) {
+    throw TilingError(
+        fmt::format("tiling key 'direct' is 1, which needs Ascend 950, a positive scale, and blocks of at most {}x{}",
+                    usual_tile, max_direct_keys));
+  }
   for (const std::vector<Need>& needs : {cube_needs(p), vector_needs(p)}) {
     for (const Need& need : needs) require_fit(machine, need.space, need.buffers, need.advice);
   }
@@ -82,6 +100,7 @@ void require_legal(const Program& p, const Machine& machine) {
                     "block_q or block_kv",
                     p.largest.rows, p.largest.keys, widest_block.rows, widest_block.keys));
   }
+  return p;
 }
 
 // The usual size, or as much of it as fits beside the keys that are given.
@@ -137,8 +156,7 @@ Arrangement following(const Batch& batch, const Metadata& metadata, const Settin
                                   given.integer(key), value));
   }
   const Grid grid(batch, size);
-  Program p = divide_memories(grid, given, machine);
-  require_legal(p, machine);
+  Program p = legal_program(grid, given, machine);
   Sections sections = decode(metadata, given.integer_or("blocks", machine.cube_cores));
   check_coverage(grid, sections);
 
@@ -175,6 +193,8 @@ std::vector<KeySpec> tiling_keys() {
       integer_key(
           "split_kv",
           "split a row's keys over cores: 0 never, 1 if it gains enough or there are several sections, 2 always", 0, 2),
+      flag_key("direct",
+               "Ascend 950: pass scores, weights and products between the cores on the chip, and not through GM"),
       blocks_key()};
 }
 
@@ -202,8 +222,7 @@ Arrangement arrange(const Batch& batch, const Settings& given, const std::option
   };
   for (BlockSize size = fitting_size(batch, given, machine);; size.rows /= 2) {
     const Grid grid(batch, size);
-    const Program p = divide_memories(grid, given, machine);
-    require_legal(p, machine);
+    const Program p = legal_program(grid, given, machine);
     consider(scheduled(grid, p, given.integer_or("split_kv", index_of(Splitting::IfWorthwhile)), given, machine));
     if (!given.has("split_kv") && p.skv * (p.head_dim + p.head_dim_v) >= least_elements_to_split) {
       consider(scheduled(grid, p, index_of(Splitting::Always), given, machine));

@@ -32,8 +32,7 @@ void VectorCore::finish() const {
 }
 
 LocalTensor<std::uint16_t> VectorCore::narrow(const UbRows& matrix) const {
-  const Floats to = outbox();
-  WaitFlag<HardEvent::MTE3_V>(outbox_);
+  const Floats to = take_outbox();
   if (p.dtype == DType::Fp16) {
     Cast(to.ReinterpretCast<half>(), matrix.data, RoundMode::CAST_RINT, matrix.count());
   } else {

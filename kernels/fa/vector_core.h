@@ -26,6 +26,11 @@ class VectorCore {
     inbox_ ^= 1;
   }
 
+  Floats inbox(std::int64_t turn) const { return ub_[turn * inbox_floats_]; }
+  Floats take_outbox() const {
+    AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(outbox_);
+    return outbox();
+  }
   // Rounds to the problem's type, into an outbox.
   AscendC::LocalTensor<std::uint16_t> narrow(const UbRows& matrix) const;
   void begin_store() const {

@@ -1,19 +1,17 @@
 // A vector core's program: the online softmax of its half of the scores, and later the rescale of its half of O.
 
-#include "kernels/fa/vector_core.h"
+#include "kernels/fa/vector_tasks.h"
 
 namespace npusim::fa {
 namespace {
 
 using namespace AscendC;
 
-class VectorProgram {
+class VectorProgram : public VectorTasks {
  public:
   explicit VectorProgram(VectorCore& core)
-      : core_(core),
-        p_(core.p),
+      : VectorTasks(core),
         first_slot_(GetBlockIdx() / vectors_per_cube * p_.ring()),
-        side_(GetSubBlockIdx()),
         scores_(global<float>(core.gm.scores)),
         probabilities_(global<std::uint16_t>(core.gm.probabilities)),
         products_(global<float>(core.gm.products)) {}
@@ -62,26 +60,11 @@ class VectorProgram {
         Add(o.data, o.data, added, o.count());
       }
       core_.free_inbox();
-      if (!step.is_last) continue;
-      spread(core_.maxima, maximum(step)[own], o.rows);
-      spread(core_.sums, sum(step)[own], o.rows);
-      if (step.partial_slot < 0) {
-        core_.write_results(step.rows.part(half.begin + own, o.rows), o);
-      } else {
-        store_partial(o, step.partial_slot, half.begin + own);
-      }
+      if (step.is_last) hand_in(step, o, own);
     }
   }
 
  private:
-  WorkRange half_of(const Step& step) const { return share_of(step.rows.size(), vectors_per_cube, side_); }
-
-  // For each row: the running maximum and sum of a task, and the factor by which a step shrinks what came before.
-  Floats statistic(std::int64_t index) const { return core_.statistics[index * p_.statistic_floats()]; }
-  Floats maximum(const Step& step) const { return statistic(step.task_turn); }
-  Floats sum(const Step& step) const { return statistic(p_.ring() + step.task_turn); }
-  Floats decay(const Step& step) const { return statistic(2 * p_.ring() + step.turn); }
-
   static void load_scores(const UbRows& to, const GlobalTensor<float>& from, std::int64_t keys) {
     const std::int64_t written = round_up(keys, fractal_rows);
     if (written == to.pitch) return DataCopy(to.data, from, to.count());
@@ -145,24 +128,7 @@ class VectorProgram {
     Add(running, running, core_.row_values, weights.rows);
   }
 
-  // It happens twice in a section at most, so the vector pipe just waits for the stores.
-  void store_partial(const UbRows& o, std::int64_t slot, std::int64_t row) const {
-    constexpr std::int32_t flag = 2;
-    const GlobalTensor<float> partial = global<float>(core_.gm.partials)[slot * p_.partial_slot()];
-    const GlobalTensor<float> maxima = partial[p_.product_slot() + row * block_lanes];
-    SetFlag<HardEvent::V_MTE3>(flag);
-    WaitFlag<HardEvent::V_MTE3>(flag);
-    DataCopy(partial[row * o.pitch], o.data, o.count());
-    DataCopy(maxima, core_.maxima, o.rows * block_lanes);
-    DataCopy(maxima[p_.largest.rows * block_lanes], core_.sums, o.rows * block_lanes);
-    SetFlag<HardEvent::MTE3_V>(flag);
-    WaitFlag<HardEvent::MTE3_V>(flag);
-  }
-
-  VectorCore& core_;
-  const Program& p_;
   std::int64_t first_slot_;
-  std::int64_t side_;
   GlobalTensor<float> scores_;
   GlobalTensor<std::uint16_t> probabilities_;
   GlobalTensor<float> products_;
@@ -174,10 +140,12 @@ void run_vector_core(const Program& p, const Pointers& gm, bool merges) {
   VectorCore core(p, gm);
   const std::int64_t cores = p.blocks * vectors_per_cube;
   if (p.has_blank_rows) write_blank_rows(core, GetBlockIdx(), cores);
-  VectorProgram program(core);
-  run_pipeline(
-      p, gm, GetBlockIdx() / vectors_per_cube, [&](const Step& step) { program.softmax(step); },
-      [&](const Step& step) { program.rescale(step); });
+  if (p.direct) {
+    run_direct_steps(core);
+  } else {
+    VectorProgram program(core);
+    take_steps(core, program);
+  }
   if (merges) {
     // Asked for now, the record is in the scalar cache when the other cores are done.
     read_record<Merge>(gm, p.records().merge_at(0, GetBlockIdx()));

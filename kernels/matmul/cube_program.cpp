@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "kernels/common/device/cube_tiles.h"
+#include "kernels/common/device/direct_paths.h"
 #include "kernels/matmul/device.h"
 
 namespace npusim::matmul {
@@ -177,7 +177,10 @@ class CubeProgram {
       accumulate(walk.tile(), walk.ordinal());
       write_out(walk.tile(), walk.ordinal());
     }
-    if (s_.streams_tiles()) {
+    if (s_.ub_slots > 0) {
+      for (std::int64_t i = 0; i < std::min(s_.ub_slots, walk.ordinal()); ++i)
+        cube::await_vectors<PIPE_FIX>(flag_slot_free);
+    } else if (s_.streams_tiles()) {
       for (std::int64_t i = 0; i < std::min(tile_slots, walk.ordinal()); ++i) CrossCoreWaitFlag(flag_slot_free);
     }
     if (!s_.unit_flag) WaitFlag<HardEvent::FIX_M>(0);
@@ -225,7 +228,14 @@ class CubeProgram {
       WaitFlag<HardEvent::M_FIX>(0);
     }
     const std::int64_t offset = (tile.batch * s_.m + tile.rows.begin) * s_.n + tile.columns.begin;
-    if (s_.streams_tiles()) {
+    if (s_.ub_slots > 0) {
+      if (ordinal >= s_.ub_slots) cube::await_vectors<PIPE_FIX>(flag_slot_free);
+      const LocalTensor<Sum> slot(TPosition::VECCALC, ordinal % s_.ub_slots * s_.ub_slot_bytes(),
+                                  s_.ub_slot_bytes() / sizeof(Sum));
+      cube::split_tile(slot, s_.l1_n, sums_, tile.rows.size(), tile.columns.size(),
+                       s_.unit_flag ? cube::unit_flag_last : 0);
+      cube::tell_vectors<PIPE_FIX>(flag_sums_written);
+    } else if (s_.streams_tiles()) {
       if (ordinal >= tile_slots) CrossCoreWaitFlag(flag_slot_free);
       const std::int64_t slot = GetBlockIdx() * tile_slots + ordinal % tile_slots;
       store<Sum>(tile, pointers_.workspace, slot * s_.l1_m * s_.l1_n, s_.l1_n);

@@ -47,11 +47,17 @@ struct Pieces {
   constexpr Bytes result_bytes() const { return rows * columns * 4; }
 };
 
+// What scaling in place takes of UB beside the slots, twice: scales, and the results of a few rows.
+inline constexpr std::int64_t direct_rows = 32;
+constexpr Bytes direct_scales_bytes(const Schedule& s) { return (s.l1_n + s.l1_m / 2) * 4; }
+constexpr Bytes direct_result_bytes(const Schedule& s) { return bytes_of(s.out, direct_rows * s.l1_n); }
+
 // `signals` tells the vector cores of the block when all of its shares are written.
 void multiply_tiles(const Schedule& schedule, const Pointers& pointers, bool signals);
 
 void scale_tiles(const Schedule& schedule, const Pieces& pieces, const Pointers& pointers);
 
+void scale_tiles_in_ub(const Schedule& schedule, const Pointers& pointers);
 // With `waits` the vector cores are those of the multiplying launch, and first wait for every cube core.
 void add_shares(const Schedule& schedule, const Pieces& pieces, const Pointers& pointers, bool waits);
 

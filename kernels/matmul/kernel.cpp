@@ -22,6 +22,13 @@ void require_bearable(const Schedule& s) {
                   s.l1_m, s.l1_n, s.l0_k, mmad_count(s), max_mmads));
 }
 
+// None if the chip lacks the path, or a tile is too large for it.
+std::int64_t ub_slots_of(const Schedule& s, const Machine& machine) {
+  if (!s.streams_tiles() || !machine.architecture().has(Path::L0cToUb)) return 0;
+  const Bytes room = machine.ub_bytes - 2 * (direct_scales_bytes(s) + direct_result_bytes(s));
+  return std::clamp<std::int64_t>(room / s.ub_slot_bytes(), 0, tile_slots);
+}
+
 std::vector<Launch> launches_of(const Schedule& s, const Machine& machine) {
   // A barrier over blocks that do not all run at once would hang, so then the launch's end stands in for it.
   const bool adds_in_launch = s.reduces() && s.blocks <= machine.cube_cores;
@@ -34,6 +41,8 @@ std::vector<Launch> launches_of(const Schedule& s, const Machine& machine) {
   const KernelEntry finish = device_entry([=](KernelArguments arguments) {
     if (s.reduces()) {
       add_shares(s, pieces, Pointers(s, arguments), adds_in_launch);
+    } else if (s.ub_slots > 0) {
+      scale_tiles_in_ub(s, Pointers(s, arguments));
     } else {
       scale_tiles(s, pieces, Pointers(s, arguments));
     }
@@ -53,12 +62,13 @@ class MatmulKernel final : public Kernel {
   Plan plan(const Problem& problem, Settings tiling) const override {
     Plan plan{.params = problem.params};
     const Gemm gemm = gemm_of(problem.dtype, plan.params);
-    const Schedule s = choose_schedule(gemm, tiling, problem.machine);
+    Schedule s = choose_schedule(gemm, tiling, problem.machine);
+    s.ub_slots = ub_slots_of(s, problem.machine);
     require_bearable(s);
     plan.tiling = settings_of(s);
     plan.tiling.set("split_k", std::max<std::int64_t>(s.shares(), 1));
     plan.tensors = tensors_of(gemm);
-    if (s.reduces() || s.dequant) {
+    if (s.reduces() || (s.dequant && s.ub_slots == 0)) {
       const Shape shape =
           s.reduces() ? Shape{s.shares(), s.batch, s.m, s.n} : Shape{s.blocks, tile_slots, s.l1_m, s.l1_n};
       plan.tensors.push_back(

@@ -58,6 +58,9 @@ struct Tiling {
 
 // One problem with one tiling: the tiling data that the device gets.
 struct Schedule : Gemm, Tiling {
+  // On Ascend 950, streamed tiles go straight to UB, where each vector core has room for its half of this many.
+  std::int64_t ub_slots = 0;
+
   constexpr std::int64_t task_rows() const { return ceil_div(m, task_m); }
   constexpr std::int64_t task_columns() const { return ceil_div(n, task_n); }
   // No share of K is less than one slice.
@@ -78,6 +81,7 @@ struct Schedule : Gemm, Tiling {
   constexpr Bytes l0a_bytes() const { return padded_m() * l0_k * element_bytes(); }
   constexpr Bytes l0b_bytes() const { return padded_n() * l0_k * element_bytes(); }
   constexpr Bytes l0c_bytes() const { return bytes_of(sum_type(), l1_m * l1_n); }
+  constexpr Bytes ub_slot_bytes() const { return l0c_bytes() / 2; }
 };
 
 struct Tile {

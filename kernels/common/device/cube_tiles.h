@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "ascendc/api/architecture.h"
 #include "base/units.h"
 #include "kernel_operator.h"
 #include "sim/isa/cube_ops.h"
@@ -112,10 +113,17 @@ class Multiplier {
 
   void load(const L1Matrix<T>& a, const L1Matrix<T>& b, const Part& part, NPUSIM_CALLER) {
     AscendC::WaitFlag<AscendC::HardEvent::M_MTE1>(half_, line);
-    load_a(a, part, line);
-    load_b(b, part, line);
+    api::by_architecture(
+        [&] {
+          load_nz(l0a_[half_], a, part.a_depth, part.m, part.k, line);
+          load_nz(l0b_[half_], b, part.b_depth, part.n, part.k, line);
+        },
+        [&] {
+          load_a(a, part, line);
+          load_b(b, part, line);
+          pads_k_to_16_ = sizeof(T) == 4 && a.rows_are_k;
+        });
     AscendC::SetFlag<AscendC::HardEvent::MTE1_M>(half_, line);
-    pads_k_to_16_ = sizeof(T) == 4 && a.rows_are_k;
   }
 
   void multiply(const AscendC::LocalTensor<Accumulator<T>>& c, const Part& part, NPUSIM_CALLER) {
@@ -136,6 +144,33 @@ class Multiplier {
   }
 
  private:
+  // On Ascend 950 both operands lie in L0 as strips of k, each `side` rows long.
+  static void load_nz(const AscendC::LocalTensor<T>& dst, const L1Matrix<T>& src, std::int64_t depth, std::int64_t side,
+                      std::int64_t k, SourceLine line) {
+    const std::int64_t fractals = ceil_div(side, fractal_side);
+    AscendC::LoadData2DParamsV2 params;
+    params.srcStride = src.row_pitch / fractal_side;
+    params.dstStride = fractals;
+    params.ifTranspose = src.rows_are_k;
+    if (!src.rows_are_k) {
+      params.kStartPosition = depth / c0<T>;
+      params.mStep = fractals;
+      params.kStep = ceil_div(k, c0<T>);
+      return AscendC::LoadData(dst, src.data, params, line);
+    }
+    // Whole squares are transposed. The spare half of an odd last one lands on the next strip, which so must come
+    // later.
+    constexpr std::int64_t square = std::max(fractal_side, c0<T>);
+    const std::int64_t at_once = round_up(side, square) == fractals * fractal_side ? round_up(k, square) : square;
+    params.mStep = at_once / fractal_side;
+    params.kStep = round_up(side, square) / c0<T>;
+    for (std::int64_t done = 0; done < k; done += at_once) {
+      if (done > 0) AscendC::PipeBarrier<PIPE_MTE1>(line);
+      params.mStartPosition = (depth + done) / fractal_side;
+      AscendC::LoadData(dst[done * fractals * fractal_side], src.data, params, line);
+    }
+  }
+
   void load_a(const L1Matrix<T>& a, const Part& part, SourceLine line) const {
     const AscendC::LocalTensor<T>& dst = l0a_[half_];
     const std::int64_t m = round_up(part.m, fractal_side);

@@ -30,6 +30,11 @@ foreach(source ${test_sources})
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
+# The kernels' data again, on the other architecture.
+add_test(NAME kernels_950_test COMMAND kernels_test --gtest_brief=1 --gtest_filter=*Ragged*:VectorKernel.*
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(kernels_950_test PROPERTIES TIMEOUT 600 ENVIRONMENT NPUSIM_TEST_CONFIG=ascend950pr.yaml)
+
 # The program as users run it: one test for each test_*.py file, under Debian's Python, which sees Debian's packages.
 find_program(NPUSIM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)

@@ -13,13 +13,11 @@ struct Moved {
   Bytes kv = 0;
   Bytes to_l1 = 0;
   Bytes from_l0c = 0;  // and into UB
-  Bytes from_ub = 0;
 
   Moved(const Program& p, const Work& work)
       : kv(2 * work.keys * (p.head_dim + p.head_dim_v)),
-        to_l1(kv + 2 * (work.q_rows * p.head_dim + work.scores)),
-        from_l0c(4 * (work.scores + work.rows * p.head_dim_v)),
-        from_ub(2 * work.scores) {}
+        to_l1(kv + 2 * (work.q_rows * p.head_dim + (p.direct ? 0 : work.scores))),
+        from_l0c(4 * (work.scores + work.rows * p.head_dim_v)) {}
 };
 
 double cube_cycles(const Program& p, const Work& work, const Machine& machine) {
@@ -28,9 +26,10 @@ double cube_cycles(const Program& p, const Work& work, const Machine& machine) {
          machine.cube_cycles_per_step[index_of(CubeInput::Fp16)];
 }
 
-// On one of the two vector cores, at a repeat a cycle: scale, maximum, subtract, exponential, cast and sum.
-double vector_cycles(const Work& work) {
-  constexpr double passes = 6;
+// On one of the two vector cores, at a repeat a cycle on each port: scale, maximum, subtract, exponential, cast and
+// sum.
+double vector_cycles(const Work& work, const Machine& machine) {
+  const double passes = machine.architecture().has_vector_functions ? 2.5 : 6;
   return passes * static_cast<double>(work.scores) / (float_lanes * vectors_per_cube);
 }
 
@@ -44,11 +43,12 @@ Cycles least_cycles(const Arrangement& arrangement, const Machine& machine) {
   // The busiest core's work holds it up, and so does each core's share of all the work.
   for (const auto& [work, sharers] : {std::pair{busiest, std::int64_t{1}}, std::pair{arrangement.work, cores}}) {
     const Moved moved(p, work);
+    const Bytes through_gm = p.direct ? 0 : moved.from_l0c;
     const Cycles moving = least_cycles_for(machine, {{Path::GmToL1, moved.to_l1, sharers},
-                                                     {Path::L0cToGm, moved.from_l0c, sharers},
-                                                     {Path::GmToUb, moved.from_l0c, sharers * vectors_per_cube}});
-    cycles = std::max(
-        {cycles, static_cast<double>(moving), cube_cycles(p, work, machine) / sharers, vector_cycles(work) / sharers});
+                                                     {Path::L0cToGm, through_gm, sharers},
+                                                     {Path::GmToUb, through_gm, sharers * vectors_per_cube}});
+    cycles = std::max({cycles, static_cast<double>(moving), cube_cycles(p, work, machine) / sharers,
+                       vector_cycles(work, machine) / sharers});
   }
   return static_cast<Cycles>(cycles);
 }
@@ -58,13 +58,14 @@ double roofline_cycles(const Arrangement& arrangement, const Machine& machine) {
   const Work& work = arrangement.balance.busiest;
   const auto at_peak = [&](Path path, double bytes) { return bytes / machine.path(path).bytes_per_cycle; };
   const auto row_bytes = [](std::int64_t size) { return nd2nz_row_bytes(2 * size, 2 * size); };
-  const double loads =
-      at_peak(Path::GmToL1, work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
-                                work.q_rows * row_bytes(p.head_dim) + work.scores * row_bytes(p.tile) / p.tile);
-  const double stores = at_peak(Path::L0cToGm, Moved(p, work).from_l0c);
+  const double loads = at_peak(Path::GmToL1, work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
+                                                 work.q_rows * row_bytes(p.head_dim) +
+                                                 (p.direct ? 0 : work.scores * row_bytes(p.tile) / p.tile));
+  const auto results = static_cast<double>(Moved(p, work).from_l0c);
+  const double stores = p.direct ? at_peak(Path::L0cToUb, results / vectors_per_cube) : at_peak(Path::L0cToGm, results);
   // Each pass also waits for the one before, and a step's scalar code and flags are worth this many repeats.
   constexpr double step_repeats = 1000;
-  const double vector = 2 * vector_cycles(work) + step_repeats * work.blocks;
+  const double vector = 2 * vector_cycles(work, machine) + step_repeats * work.blocks;
   const double roof = std::max({loads, stores, cube_cycles(p, work, machine), vector});
   // The first step passes through every unit in turn.
   const double fill =

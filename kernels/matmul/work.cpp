@@ -91,7 +91,7 @@ Cycles least_cycles(const Schedule& s, const Machine& machine) {
   const double busiest = ceil_div(whole_tasks, cores) * sum_over_first_task(s, [&](auto m, auto n) {
                            return cube_cycles(s, machine, m, n, least_depth);
                          });
-  const Bytes written = bytes_of(s.out, s.batch * s.m * s.n);
+  const Bytes written = s.ub_slots > 0 ? 0 : bytes_of(s.out, s.batch * s.m * s.n);
   const Cycles moving = least_cycles_for(
       machine, {{Path::GmToL1, static_cast<Bytes>(bytes_into_l1(s)), cores}, {Path::L0cToGm, written, cores}});
   return std::max(moving, static_cast<Cycles>(std::max(all / cores, busiest)));

@@ -37,7 +37,8 @@ std::string findings_of(const RunResult& result) {
 }  // namespace
 
 const Machine& default_machine() {
-  static const Machine machine = load_machine();
+  static const char* const chosen = std::getenv("NPUSIM_TEST_CONFIG");
+  static const Machine machine = load_machine(chosen != nullptr ? chosen : default_config);
   return machine;
 }
 

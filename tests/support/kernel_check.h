@@ -12,7 +12,7 @@
 
 namespace npusim::testing {
 
-// The default config, loaded once.
+// The default config, or the one that NPUSIM_TEST_CONFIG names; loaded once.
 const Machine& default_machine();
 
 // `params` and `tiling` are written as on the command line.

@@ -67,8 +67,10 @@ vector_function:
   software_loop_cycles: 6    # [assumed] a pass of a software loop starts this long after the last has started all its work
   dispatch_width: 5
   window: 58                 # instructions that wait for their operands or a port
+  in_flight: 7               # on each port that computes
   physical_registers: 68
   free_cycles: 4             # a register is free this long after its last reader starts
+  refill_cycles: 4           # from a free register or place in the window until its next instruction can start
   # An interval is of one port. `use` runs from an instruction's start until one that needs its result can start.
   ops:
     add: {ports: 2, interval_16bit: 1, interval_32bit: 1, use_16bit: 3, use_32bit: 3}    # [measured] Add, Sub and Adds of floats

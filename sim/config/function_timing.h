@@ -24,8 +24,10 @@ struct FunctionTiming {
   Cycles software_loop_cycles = 0;
   std::int64_t dispatch_width = 0;
   std::int64_t window = 0;
+  std::int64_t in_flight = 0;
   std::int64_t physical_registers = 0;
   Cycles free_cycles = 0;
+  Cycles refill_cycles = 0;
   std::array<RegisterRate, register_class_names.size()> rates{};
 };
 

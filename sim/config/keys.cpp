@@ -121,7 +121,9 @@ Keys ascend950_keys(Timing& timing) {
       {"vector_function.software_loop_cycles", &function.software_loop_cycles, 0, 100},
       {"vector_function.dispatch_width", &function.dispatch_width, 1, 16},
       {"vector_function.window", &function.window, 1, 512},
+      {"vector_function.in_flight", &function.in_flight, 1, 100},
       {"vector_function.physical_registers", &function.physical_registers, 36, 512},
+      {"vector_function.refill_cycles", &function.refill_cycles, 0, 100},
       {"vector_function.free_cycles", &function.free_cycles, 0, 100},
   };
   for (std::size_t i = 0; i < register_class_names.size(); ++i) {

@@ -130,7 +130,7 @@ class Scheduler {
       dispatched_.not_before(
           {last_start_.time + timing_.software_loop_cycles, last_start_.after, FunctionBound::SoftwareLoop});
     }
-    if (std::ssize(waiting_) == timing_.window) take(waiting_);
+    if (std::ssize(waiting_) >= timing_.window && !is_load(op.timing)) take(waiting_);
     for (const isa::Value value : op.results) {
       if (value == 0 || writes_masks(op.timing)) continue;
       values_[value].holds_register = true;
@@ -153,7 +153,7 @@ class Scheduler {
   }
 
   void take(Earliest& places) {
-    dispatched_.not_before(places.top());
+    dispatched_.not_before({places.top().time + timing_.refill_cycles, places.top().after});
     places.pop();
   }
 
@@ -188,14 +188,18 @@ class Scheduler {
     const Cycles interval = reaches_ub(op.timing) ? std::max(unhindered, bank_passes(op, banks_)) : unhindered;
     const Cycles use = (is_wide ? rate.use_32bit : rate.use_16bit) + interval - unhindered;
     result_.bank_conflicts += interval - unhindered;
-    const Cycles first = reserve(op, rate, ready.time, interval);
+    const Cycles first = reserve(op, rate, ready.time, interval, use);
     Cycles last = first;
-    for (int step = 1; step < op.steps; ++step) last = reserve(op, rate, last + use, interval);
+    if (!is_load(op.timing)) waiting_.push({first, index});
+    for (int step = 1; step < op.steps; ++step) {
+      if (std::ssize(waiting_) >= timing_.window) take(waiting_);
+      last = reserve(op, rate, last + use, interval, use);
+      waiting_.push({last, index});
+    }
     steps_[index] = {ready, first};
 
     const Limit started{last, index};
     const Limit done{last + use + timing_.completion_cycles, index};
-    waiting_.push({first, index});
     last_start_.not_before(started);
     end_.not_before(done);
     if (reaches_ub(op.timing)) accesses_done_[stores ? 1 : 0].not_before(done);
@@ -218,7 +222,17 @@ class Scheduler {
                                 [&](std::uint8_t held) { return (held & resources) != 0; });
   }
 
-  Cycles reserve(const RegisterOp& op, const RegisterRate& rate, Cycles time, Cycles interval) {
+  // Takes one of the port's places in flight, if one is free for that long.
+  bool board(int side, Cycles time, Cycles cycles) {
+    std::vector<std::uint8_t>& counts = in_flight_[side];
+    if (std::ssize(counts) < time + cycles) counts.resize(2 * (time + cycles));
+    const std::span during = std::span(counts).subspan(time, cycles);
+    if (std::ranges::count(during, timing_.in_flight) > 0) return false;
+    for (std::uint8_t& count : during) ++count;
+    return true;
+  }
+
+  Cycles reserve(const RegisterOp& op, const RegisterRate& rate, Cycles time, Cycles interval, Cycles use) {
     const bool is_slow = uses_slow_unit(op.timing);
     const unsigned port = reaches_ub(op.timing) ? ub_port : issue_port;
     // Two results take both of a cycle's register writes, and two registers both of UB's reads.
@@ -228,15 +242,20 @@ class Scheduler {
     // What can use either port tries first the one that the others cannot use.
     const int only = is_store(op.timing) ? 1 : 0;
     const int preferred = rate.ports == 1 ? only : (is_load(op.timing) ? 0 : 1);
+    // One kind alone reaches its documented rate, however long it takes.
+    const Cycles flight =
+        port == ub_port ? 0 : std::min(use + timing_.completion_cycles - 1, timing_.in_flight * interval);
     for (;; ++time) {
       for (int attempt = 0; attempt < rate.ports; ++attempt) {
         const int side = preferred ^ attempt;
         const unsigned ports = takes_both ? 3 * port : port << side;
         if (!is_free(time, port_cycles, ports) || (is_slow && !is_free(time, interval, slow_unit << side))) continue;
+        if (!board(side, time, flight)) continue;
         for (Cycles i = 0; i < interval; ++i)
           held_[time + i] |= (i < port_cycles ? ports : 0) | (is_slow ? slow_unit << side : 0);
         const FunctionBound bound = port == ub_port ? FunctionBound::Ub : FunctionBound::Port;
         blames_[index_of(bound)].add(op, port_cycles * (takes_both ? 2 : 1));
+        flight_cycles_ += flight;
         if (is_slow) blames_[index_of(FunctionBound::SlowUnit)].add(op, interval);
         if (rate.ports == 1) single_port_cycles_[port == ub_port ? 1 + only : 0] += port_cycles;
         return time;
@@ -249,7 +268,8 @@ class Scheduler {
     for (const FunctionBound bound : {FunctionBound::Port, FunctionBound::SlowUnit, FunctionBound::Ub}) {
       cycles[index_of(bound)] = blames_[index_of(bound)].total() / 2;
     }
-    cycles[index_of(FunctionBound::Port)] = std::max(cycles[index_of(FunctionBound::Port)], single_port_cycles_[0]);
+    cycles[index_of(FunctionBound::Port)] = std::max(
+        {cycles[index_of(FunctionBound::Port)], single_port_cycles_[0], flight_cycles_ / (2 * timing_.in_flight)});
     cycles[index_of(FunctionBound::Ub)] =
         std::max({cycles[index_of(FunctionBound::Ub)], single_port_cycles_[1], single_port_cycles_[2]});
     const auto* worst = std::ranges::max_element(cycles);
@@ -284,6 +304,7 @@ class Scheduler {
   std::vector<Step> steps_;
   std::vector<ValueState> values_;
   std::vector<std::uint8_t> held_;  // the resources, in each cycle
+  std::array<std::vector<std::uint8_t>, 2> in_flight_;
 
   Limit dispatched_;
   std::int64_t width_used_ = 0;
@@ -299,6 +320,7 @@ class Scheduler {
 
   std::array<Blame, index_of(FunctionBound::Overhead)> blames_;
   std::array<Cycles, 3> single_port_cycles_{};  // computing, loading, storing
+  Cycles flight_cycles_ = 0;
   FunctionSchedule result_;
 };
 

@@ -141,7 +141,8 @@ class BiasFeed {
     WaitFlag<HardEvent::MTE2_MTE1>(l1_flag_);
     WaitFlag<HardEvent::M_MTE1>(table_flag);
     DataCopyParams params;
-    params.blockLen = ceil_div(columns.size(), fractal_rows);  // this path counts in 64 B
+    params.blockLen = ceil_div(columns.size(), fractal_rows);  // this path counts in 64 B, and on the 950 in 32
+    api::by_architecture([&] { params.blockLen *= 2; }, [] {});
     DataCopy(table_, l1_.data, params);
     SetFlag<HardEvent::MTE1_MTE2>(l1_flag_);
   }

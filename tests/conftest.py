@@ -23,7 +23,8 @@ class Program:
         return done
 
     def json(self, *args, **options):
-        return json.loads(self(*args, "--json", "-", **options).stdout)
+        end = args.index("--") if "--" in args else len(args)
+        return json.loads(self(*args[:end], "--json", "-", *args[end:], **options).stdout)
 
 
 @pytest.fixture(autouse=True, scope="session")

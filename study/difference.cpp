@@ -1,0 +1,112 @@
+#include "study/difference.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "study/line_match.h"
+
+namespace npusim {
+namespace {
+
+template <class Subject>
+Changes<Subject> by_step(const std::map<Subject, Change>& changes) {
+  Changes<Subject> sorted(changes.begin(), changes.end());
+  std::erase_if(sorted, [](const auto& each) { return each.second.before == 0 && each.second.after == 0; });
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& each) { return std::abs(each.second.step()); });
+  return sorted;
+}
+
+Changes<std::string> changes_of(const Figures& before, const Figures& after) {
+  if (before.empty()) return {};
+  std::map<std::string, Change> changes;
+  for (const auto& [name, value] : before) changes[name].before = value;
+  for (const auto& [name, value] : after) changes[name].after = value;
+  return by_step(changes);
+}
+
+Listing instructions_of(const Profile& profile) {
+  Listing listing;
+  for (const auto& [place, names] : profile.instructions) {
+    if (!place.file.empty()) listing[place] = joined({names.begin(), names.end()}, " ");
+  }
+  return listing;
+}
+
+// Without code, a source is taken to be unchanged if most lines that both runs name issue the same instructions.
+bool keeps_line_numbers(const Profile& before, const Profile& after) {
+  std::int64_t votes = 0;
+  for (const auto& [place, names] : before.instructions) {
+    const auto now = after.instructions.find(place);
+    if (place.file.empty() || now == after.instructions.end()) continue;
+    votes += std::ranges::find_first_of(names, now->second) != names.end() ? 1 : -1;
+  }
+  return votes > 0;
+}
+
+class LinePairs {
+ public:
+  LinePairs(const Profile& before, const Profile& after)
+      : before_(before), after_(after), has_code_(!before.code.empty() && !after.code.empty()) {
+    if (has_code_) {
+      forward_ = match_lines(before.code, after.code);
+    } else if (!keeps_line_numbers(before, after)) {
+      forward_ = match_lines(instructions_of(before), instructions_of(after));
+    }
+    for (const auto& [old, now] : forward_) backward_[now] = old;
+  }
+
+  LinePair of_before(const Place& place) const { return pair_of(place, partner(place, before_, forward_, backward_)); }
+  LinePair of_after(const Place& place) const { return pair_of(partner(place, after_, backward_, forward_), place); }
+
+ private:
+  // A line that nothing is known of keeps its number, if no other has taken that.
+  std::optional<Place> partner(const Place& place, const Profile& own, const std::map<Place, Place>& there,
+                               const std::map<Place, Place>& back) const {
+    if (there.contains(place)) return there.at(place);
+    const Profile& other = &own == &before_ ? after_ : before_;
+    const bool is_known = has_code_ && (own.code.contains(place) || other.code.contains(place));
+    return is_known || back.contains(place) ? std::nullopt : std::optional(place);
+  }
+
+  LinePair pair_of(const std::optional<Place>& old, const std::optional<Place>& now) const {
+    LinePair pair{old, now};
+    if (old && before_.code.contains(*old)) pair.code = before_.code.at(*old);
+    if (now && after_.code.contains(*now)) pair.code = after_.code.at(*now);
+    return pair;
+  }
+
+  const Profile& before_;
+  const Profile& after_;
+  bool has_code_;
+  std::map<Place, Place> forward_;
+  std::map<Place, Place> backward_;
+};
+
+}  // namespace
+
+Difference difference_of(const Profile& before, const Profile& after) {
+  const double clock_ratio = before.clock_mhz > 0 ? before.clock_mhz / after.clock_mhz : 1;
+  Difference difference{
+      .cycles = {before.cycles, after.cycles},
+      .change = static_cast<double>(after.cycles) / static_cast<double>(before.cycles) * clock_ratio - 1,
+      .pipes = changes_of(before.busy_cycles, after.busy_cycles),
+      .paths = changes_of(before.traffic_bytes, after.traffic_bytes),
+      .launches = changes_of(before.launch_cycles, after.launch_cycles)};
+  if (before.lines.empty() || after.lines.empty()) return difference;
+
+  const LinePairs pairs(before, after);
+  std::map<LinePair, Change> lines;
+  for (const auto& [place, cycles] : before.lines) lines[pairs.of_before(place)].before += cycles;
+  for (const auto& [place, cycles] : after.lines) lines[pairs.of_after(place)].after += cycles;
+  difference.lines = by_step(lines);
+  std::map<WaitPair, Change> waits;
+  for (const auto& [wait, cycles] : before.waits)
+    waits[{wait.pipe, wait.cause, wait.reason, pairs.of_before(wait.place)}].before += cycles;
+  for (const auto& [wait, cycles] : after.waits)
+    waits[{wait.pipe, wait.cause, wait.reason, pairs.of_after(wait.place)}].after += cycles;
+  difference.waits = by_step(waits);
+  difference.losses = changes_of(before.lost_cycles, after.lost_cycles);
+  return difference;
+}
+
+}  // namespace npusim

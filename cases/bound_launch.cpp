@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "cases/build.h"
 #include "cases/prelude.h"
 #include "compiler/cache.h"
+#include "kernels/common/planning.h"
+#include "tiling/knobs.h"
 
 namespace npusim::cases {
 namespace {
@@ -48,10 +49,17 @@ EntryLayout layout_of(const CaseFile& file, const compiler::Unit& unit, const Co
   return layout;
 }
 
+SourceScan scan_of(const CaseFile& file) {
+  std::vector<std::filesystem::path> roots = file.tiling_headers;
+  roots.insert(roots.begin(), file.source);
+  return scan_sources(roots, file.include_folders);
+}
+
 // All that the compile depends on and a problem or a tiling can change.
 std::string signature_of(const CaseFile& file) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", index_of(file.generation), file.step_name, file.entry,
-                     file.host ? file.host->written_struct : "", definitions(file));
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", index_of(file.generation), file.step_name, file.entry,
+                     assignments_text(file.template_arguments), file.host ? file.host->written_struct : "",
+                     definitions(file));
 }
 
 }  // namespace
@@ -61,9 +69,9 @@ std::shared_ptr<const LoadedKernel> KernelShelf::load(const CaseFile& file) {
   if (loaded) return loaded;
   const BuiltCase built = build_case(file);
   const CompiledKernel kernel(built.unit, case_symbol, {}, built.core);
-  loaded = std::make_shared<LoadedKernel>(
-      LoadedKernel{kernel, layout_of(completed(file, built.tiling_struct), built.unit, kernel), built.tiling_struct,
-                   compiler::digest({built.unit.sides[0].object, built.unit.sides[1].object})});
+  loaded = std::make_shared<LoadedKernel>(LoadedKernel{
+      kernel, layout_of(completed(file, built.tiling_struct), built.unit, kernel), built.tiling_struct,
+      compiler::digest({built.unit.sides[0].object, built.unit.sides[1].object}), built.alternatives, scan_of(file)});
   return loaded;
 }
 
@@ -72,6 +80,37 @@ BoundLaunch::BoundLaunch(CaseFile file, const std::string& prefix, KernelShelf& 
       file_(completed(std::move(file), loaded_->tiling_struct)),
       prefix_(prefix),
       binding_(file_, loaded_->layout, prefix) {}
+
+Assignments BoundLaunch::compiled_keys() const {
+  Assignments values;
+  for (const Assignments& more : {Assignments{{"tiling_key", std::to_string(file_.tiling_key.value_or(0))}},
+                                  file_.defines, loaded_->alternatives.template_arguments, loaded_->scan.open_macros}) {
+    for (const auto& [name, value] : more) {
+      if (std::ranges::count(keys(), prefix_ + name, &KeySpec::name) == 0 &&
+          std::ranges::count(values, name, &Assignments::value_type::first) == 0) {
+        values.emplace_back(name, value);
+      }
+    }
+  }
+  return values;
+}
+
+// An operator's host code has split the work among its blocks, and has chosen the key that suits the problem.
+TilingSpace BoundLaunch::likely_space(const Machine& machine) const {
+  const std::int64_t cores = loaded_->kernel.shape().has_cube ? machine.cube_cores : machine.vector_cores;
+  TilingSpace space = {file_.host ? integer_axis(prefix_ + "blocks", {file_.blocks, cores})
+                                  : block_counts(prefix_ + "blocks", file_.blocks, cores)};
+  Plan usual;
+  binding_.apply(usual);
+  Assignments values = usual.tiling.assignments();
+  for (const auto& [name, value] : compiled_keys()) values.emplace_back(prefix_ + name, value);
+  std::ranges::move(knobs_among(values), std::back_inserter(space));
+  const std::set<std::uint64_t>& tested = loaded_->alternatives.tiling_keys;
+  if (file_.host || tested.size() < 2) return space;
+  TilingAxis& axis = space.emplace_back(TilingAxis{prefix_ + "tiling_key"});
+  for (const std::uint64_t key : tested) axis.values.push_back(std::to_string(key));
+  return space;
+}
 
 void BoundLaunch::add_to(Plan& plan) const {
   const LaunchArguments arguments = binding_.apply(plan);

@@ -6,6 +6,9 @@
 #include <memory>
 
 #include "cases/binding.h"
+#include "cases/build.h"
+#include "cases/source_scan.h"
+#include "kernels/kernel.h"
 
 namespace npusim::cases {
 
@@ -14,6 +17,8 @@ struct LoadedKernel {
   EntryLayout layout;
   std::string tiling_struct;  // an operator's; empty if its data is only bytes
   std::string digest;         // of the code
+  Alternatives alternatives;
+  SourceScan scan;
 };
 
 // Launches that differ only in their numbers share one compile.
@@ -32,8 +37,15 @@ class BoundLaunch {
   BoundLaunch(CaseFile file, const std::string& prefix, KernelShelf& shelf);
 
   const CaseFile& file() const { return file_; }
+  const std::string& prefix() const { return prefix_; }
   const LoadedKernel& loaded() const { return *loaded_; }
   const std::vector<KeySpec>& keys() const { return binding_.keys(); }
+
+  // Those that change what is compiled, without the prefix, and with their values here. A field of the same name hides
+  // one.
+  Assignments compiled_keys() const;
+  // What to try, where the case does not say.
+  TilingSpace likely_space(const Machine& machine) const;
 
   // Adds the launch, its tensors, its tiling and its details.
   void add_to(Plan& plan) const;

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "cases/entry_template.h"
 #include "cases/host_code.h"
 #include "cases/kernel_notes.h"
 #include "cases/prelude.h"
@@ -63,12 +64,13 @@ class Builder {
     const std::string read_struct = file_.host ? apply_tiling_key() : "";
     names_ = declared_names(main_text());
     if (find_missing_structs()) preprocess();
-    require_tiling_key();
+    const std::vector<std::string_view> tokens = users_tokens(main_text());
+    const Alternatives alternatives{apply_template_arguments(tokens), tested_tiling_keys(tokens)};
     if (file_.host) name_tiling_struct(read_struct);
     const std::string added = added_code();
     for (std::string& text : texts_) text += text.empty() ? "" : added;
     const Cached unit = cached(build_key(options_.words(), {texts_[0], texts_[1]}), "unit", [&] { return compile(); });
-    return {decode_unit(unit.bytes), file_.core, file_.host ? file_.arguments.back().struct_name : ""};
+    return {decode_unit(unit.bytes), file_.core, file_.host ? file_.arguments.back().struct_name : "", alternatives};
   }
 
  private:
@@ -162,17 +164,37 @@ class Builder {
     }
   }
 
+  // The entry is added after preprocessing, so a macro among its arguments is expanded here.
+  Assignments apply_template_arguments(Tokens tokens) {
+    const std::size_t open = file_.entry.find('<');
+    if (open == std::string::npos) return {};
+    std::vector<std::string> arguments = template_arguments_in(file_.entry);
+    Assignments named = named_template_arguments(tokens, file_.entry_name(), arguments);
+    for (std::size_t i = 0; i < named.size(); ++i) {
+      const auto given = std::ranges::find(file_.template_arguments, named[i].first, &Assignments::value_type::first);
+      if (given == file_.template_arguments.end()) continue;
+      while (arguments.size() <= i) arguments.push_back(named[arguments.size()].second);
+      arguments[i] = named[i].second = given->second;
+    }
+    for (std::string& argument : arguments) {
+      const auto macro = std::ranges::find(file_.defines, argument, &Assignments::value_type::first);
+      if (macro != file_.defines.end()) argument = macro->second;
+    }
+    file_.entry = fmt::format("{}<{}>", file_.entry.substr(0, open), joined(arguments, ", "));
+    return named;
+  }
+
   // Without its key such a kernel does nothing, and seems very fast.
-  void require_tiling_key() const {
-    const std::vector<std::string_view> tokens = users_tokens(main_text());
+  std::set<std::uint64_t> tested_tiling_keys(Tokens tokens) const {
+    const std::string key = tiling_key_text(file_);
     std::set<std::uint64_t> tested;
     bool tests_any = false;
     for (Tokens rest = tokens; rest.size() > 5; rest = rest.subspan(1)) {
-      if (!starts_with(rest, {"(", absent_tiling_key, "=", "=", "("})) continue;
+      if (!starts_with(rest, {"(", key, "=", "=", "("})) continue;
       tests_any = true;
       if (!is_identifier(rest[5])) tested.insert(std::strtoull(std::string(rest[5]).c_str(), nullptr, 0));
     }
-    if (!tests_any || tested.contains(0)) return;
+    if (file_.tiling_key || !tests_any || tested.contains(0)) return tested;
     file_.root.fail(fmt::format("the source chooses its path with TILING_KEY_IS, so the case needs 'tiling_key'{}{}",
                                 tested.empty() ? "" : ": one of ", fmt::join(tested, ", ")));
   }

@@ -11,9 +11,9 @@
 #include "cases/case_tensor.h"
 #include "cases/operator_launch.h"
 #include "cases/params.h"
+#include "compiler/arguments.h"
 #include "compiler/tokens.h"
 #include "host/platform.h"
-#include "kernels/common/planning.h"
 
 namespace npusim::cases {
 namespace fs = std::filesystem;
@@ -76,22 +76,31 @@ TilingSpace tiling_space_in(const YamlNode& node) {
 }
 
 void set(Assignments& assignments, const std::string& key, const std::string& value) {
-  std::erase_if(assignments, [&](const auto& each) { return each.first == key; });
-  assignments.emplace_back(key, value);
+  const auto known = std::ranges::find(assignments, key, &Assignments::value_type::first);
+  (known != assignments.end() ? *known : assignments.emplace_back(key, "")).second = value;
 }
+
+// What a tiling changes about the compile of one step.
+struct CompileChoices {
+  Assignments macros;
+  Assignments template_arguments;
+  std::optional<std::uint64_t> tiling_key;
+};
 
 // The case's launches for one problem and one choice of macros.
 struct Preparation {
   std::vector<BoundLaunch> launches;
   std::vector<KeySpec> keys;
-  std::vector<std::string> compiled_keys;  // those that change what is compiled
+  Assignments compiled_keys;            // those that change what is compiled
+  std::set<std::string> template_keys;  // of those
   std::vector<std::function<Expectation()>> goldens;
 };
 
-class CaseKernel : public Kernel {
+class CaseKernel : public UserCode {
  public:
   CaseKernel(YamlNode root, const fs::path& path, const CaseOverrides& overrides)
       : root_(std::move(root)),
+        path_(fs::absolute(path)),
         folder_(fs::weakly_canonical(fs::absolute(path).parent_path())),
         steps_(steps_in(root_)),
         defines_(overrides.defines),
@@ -117,7 +126,7 @@ class CaseKernel : public Kernel {
   Plan plan(const Problem& problem, Settings tiling) const override {
     Assignments compiled = tiling.assignments();
     std::erase_if(compiled, [keys = prepared(problem, {}).compiled_keys](const auto& given) {
-      return std::ranges::count(keys, given.first) == 0;
+      return std::ranges::count(keys, given.first, &Assignments::value_type::first) == 0;
     });
     const Preparation& preparation = prepared(problem, compiled);
     for (const auto& [key, value] : tiling.entries()) {
@@ -136,25 +145,32 @@ class CaseKernel : public Kernel {
     return plan;
   }
 
-  // Halving or doubling the blocks keeps an even split even. An operator's split is in its tiling data, so it must
-  // stay.
   TilingSpace tiling_space(const Problem& problem) const override {
     const Preparation& preparation = prepared(problem, {});
     if (!tune_.empty()) return checked_tuning_space(preparation.keys);
     TilingSpace space;
-    for (const BoundLaunch& launch : preparation.launches) {
-      if (launch.file().host) continue;
-      const Machine& machine = problem.machine;
-      const std::int64_t cores = launch.loaded().kernel.shape().has_cube ? machine.cube_cores : machine.vector_cores;
-      const std::int64_t usual = launch.file().blocks;
-      std::vector<std::int64_t> counts = {usual};
-      for (std::int64_t blocks = usual >> std::countr_zero(static_cast<std::uint64_t>(usual)); blocks <= cores;
-           blocks *= 2) {
-        counts.push_back(blocks);
-      }
-      space.push_back(integer_axis(launch.keys().front().name, counts));
-    }
+    for (const BoundLaunch& launch : preparation.launches)
+      std::ranges::move(launch.likely_space(problem.machine), std::back_inserter(space));
     return space;
+  }
+
+  Assignments compiled_keys(const Problem& problem) const override { return prepared(problem, {}).compiled_keys; }
+  bool has_reference(const Problem& problem) const override { return !prepared(problem, {}).goldens.empty(); }
+
+  std::set<fs::path> sources(const Problem& problem) const override {
+    std::set<fs::path> files;
+    if (fs::is_regular_file(path_)) files.insert(fs::canonical(path_));
+    for (const BoundLaunch& launch : prepared(problem, {}).launches) {
+      files.insert(launch.loaded().scan.files.begin(), launch.loaded().scan.files.end());
+      if (!launch.file().host) continue;
+      const fs::path host =
+          existing_path(launch.file().root.at("operator"), folder_, fs::file_type::directory) / "op_host";
+      std::error_code absent;
+      std::vector<fs::path> roots(fs::recursive_directory_iterator(host, absent), {});
+      std::erase_if(roots, [](const fs::path& file) { return !compiler::is_source_name(file); });
+      files.merge(scan_sources(roots, launch.file().include_folders).files);
+    }
+    return files;
   }
 
  private:
@@ -176,7 +192,7 @@ class CaseKernel : public Kernel {
     for (const Step& step : steps_) {
       const YamlNode node = with_params(step.node, params);
       if (step.is_operator()) {
-        const Operator& code = operator_of(step, node, defines_of(step, node, {}), generation);
+        const Operator& code = operator_of(step, node, defines_of(node, {}), generation);
         info_.summary += fmt::format("{} ({})", code.entry(), code.identity());
         if (root_.find("steps") == nullptr) info_.name = code.entry();
       } else {
@@ -192,13 +208,28 @@ class CaseKernel : public Kernel {
     info_.summary += assignments_text(defines_);
   }
 
+  CompileChoices choices_of(const Step& step, const Problem& problem, const Assignments& compiled) const {
+    CompileChoices choices;
+    for (const auto& [key, value] : compiled) {
+      if (!key.starts_with(step.prefix)) continue;
+      const std::string name = key.substr(step.prefix.size());
+      if (name == "tiling_key") {
+        choices.tiling_key = parse_tiling_key(value);
+      } else if (prepared(problem, {}).template_keys.contains(key)) {
+        check_template_argument(key, value);
+        choices.template_arguments.emplace_back(name, value);
+      } else {
+        choices.macros.emplace_back(name, value);
+      }
+    }
+    return choices;
+  }
+
   // The file's, then the command line's, then the tiling's.
-  Assignments defines_of(const Step& step, const YamlNode& node, const Assignments& compiled) const {
+  Assignments defines_of(const YamlNode& node, const Assignments& tuned) const {
     Assignments defines = defines_in(node);
-    for (const auto& [name, value] : defines_) set(defines, name, value);
-    for (auto& [name, value] : defines) {
-      const auto given = std::ranges::find(compiled, step.prefix + name, &Assignments::value_type::first);
-      if (given != compiled.end()) value = given->second;
+    for (const Assignments& more : {defines_, tuned}) {
+      for (const auto& [name, value] : more) set(defines, name, value);
     }
     return defines;
   }
@@ -208,10 +239,10 @@ class CaseKernel : public Kernel {
     return operators_.try_emplace({step.prefix, defines, generation}, node, folder_, defines, generation).first->second;
   }
 
-  void add_launch(const Step& step, const Problem& problem, const Assignments& compiled, SharedTensors& tensors,
+  void add_launch(const Step& step, const Problem& problem, const CompileChoices& choices, SharedTensors& tensors,
                   Preparation& preparation) const {
     const YamlNode node = with_params(step.node, problem.params);
-    const Assignments defines = defines_of(step, node, compiled);
+    const Assignments defines = defines_of(node, choices.macros);
     tensors.begin_launch(step.prefix);
     CaseFile file = step.is_operator()
                         ? operator_of(step, node, defines, problem.machine.generation).launch(node, problem, tensors)
@@ -220,8 +251,8 @@ class CaseKernel : public Kernel {
     file.step_name = step.prefix;
     file.generation = problem.machine.generation;
     file.defines = defines;
-    const auto key = std::ranges::find(compiled, step.prefix + "tiling_key", &Assignments::value_type::first);
-    if (key != compiled.end()) file.tiling_key = parse_tiling_key(key->second);
+    file.template_arguments = choices.template_arguments;
+    if (choices.tiling_key) file.tiling_key = choices.tiling_key;
     for (const CaseArgument& argument : file.arguments) {
       for (const CaseArgument& tensor : argument.members.empty() ? std::span(&argument, 1) : argument.members) {
         if (tensor.expectation) preparation.goldens.push_back(tensor.expectation);
@@ -229,14 +260,12 @@ class CaseKernel : public Kernel {
     }
     const BoundLaunch& launch = preparation.launches.emplace_back(std::move(file), step.prefix, shelf_);
     std::ranges::copy(launch.keys(), std::back_inserter(preparation.keys));
-    // A field of the same name comes first.
-    const auto add_key = [&](const std::string& name) {
-      if (std::ranges::count(launch.keys(), step.prefix + name, &KeySpec::name) > 0) return;
+    for (const auto& [name, value] : launch.compiled_keys()) {
       preparation.keys.push_back({.name = step.prefix + name, .type = KeySpec::Type::Text});
-      preparation.compiled_keys.push_back(step.prefix + name);
-    };
-    add_key("tiling_key");
-    for (const auto& [name, value] : defines) add_key(name);
+      preparation.compiled_keys.emplace_back(step.prefix + name, value);
+    }
+    for (const auto& [name, value] : launch.loaded().alternatives.template_arguments)
+      preparation.template_keys.insert(step.prefix + name);
   }
 
   // A study plans the same problem again and again.
@@ -252,7 +281,8 @@ class CaseKernel : public Kernel {
     if (preparations_.contains(subject)) return preparations_.at(subject);
     Preparation preparation;
     SharedTensors tensors(folder_);
-    for (const Step& step : steps_) add_launch(step, problem, compiled, tensors, preparation);
+    for (const Step& step : steps_)
+      add_launch(step, problem, choices_of(step, problem, compiled), tensors, preparation);
     if (preparations_.size() == most_kept_preparations) preparations_.clear();
     return preparations_[subject] = std::move(preparation);
   }
@@ -271,6 +301,7 @@ class CaseKernel : public Kernel {
   }
 
   YamlNode root_;
+  fs::path path_;
   fs::path folder_;
   std::vector<Step> steps_;
   Assignments defines_;

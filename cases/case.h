@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "base/yaml.h"
-#include "kernels/kernel.h"
+#include "cases/user_code.h"
 
 namespace npusim {
 
@@ -17,7 +17,7 @@ struct CaseOverrides {
 
 // Reads a case file and compiles the code that it names, unless the cache has it. An operator's kernel is compiled only
 // for a problem, since its host code chooses which. The tiling keys are `blocks`, the fields of the tiling struct,
-// `tiling_key` and the macros. Throws InputError.
+// `tiling_key`, the macros and the entry's template parameters. Throws InputError.
 //
 // This loads native code into the program, with all of the program's rights.
 std::shared_ptr<const Kernel> load_case(const std::filesystem::path& path, const CaseOverrides& overrides = {});

@@ -24,12 +24,17 @@ constexpr double most_patience = 1e6;
 
 constexpr std::array<BlockShape, 4> block_shapes = {{{false, 1}, {true, 0}, {true, 2}, {true, 1}}};
 
+constexpr std::string_view entry_punctuation = ":<>, -";
+
 // These texts become C++, so they are held to what a name can contain.
+bool is_spelt_with(std::string_view text, std::string_view punctuation) {
+  return text.size() <= longest_name && std::ranges::all_of(text, [&](char letter) {
+           return is_word_letter(letter) || punctuation.find(letter) != std::string_view::npos;
+         });
+}
+
 std::string name_in(const YamlNode& node, std::string_view text, std::string_view punctuation, std::string_view what) {
-  const auto is_allowed = [&](char letter) {
-    return is_word_letter(letter) || punctuation.find(letter) != std::string_view::npos;
-  };
-  if (text.size() > longest_name || !is_identifier(text.substr(0, 1)) || !std::ranges::all_of(text, is_allowed)) {
+  if (!is_identifier(text.substr(0, 1)) || !is_spelt_with(text, punctuation)) {
     node.fail(fmt::format("{} is not {}", in_quotes(text), what));
   }
   return std::string(text);
@@ -144,6 +149,12 @@ bool is_one_line(std::string_view macro_value) {
   return macro_value.find_first_of(std::string_view("\n\r\0", 3)) == std::string::npos && !macro_value.ends_with('\\');
 }
 
+void check_template_argument(const std::string& parameter, std::string_view text) {
+  if (is_spelt_with(text, std::string(entry_punctuation) + "()*+")) return;
+  throw InputError(
+      fmt::format("template argument '{}' is {}; expected a whole number or a name", parameter, in_quotes(text)));
+}
+
 // Real keys pass 2^63.
 std::uint64_t parse_tiling_key(std::string_view text) {
   std::uint64_t key = 0;
@@ -188,7 +199,7 @@ void read_common_keys(CaseFile& file) {
 CaseFile read_kernel_launch(const YamlNode& node, SharedTensors& tensors) {
   CaseFile file{.root = node, .folder = tensors.folder()};
   file.source = existing_path(node.at("source"), file.folder, fs::file_type::regular);
-  file.entry = name_in(node.at("entry"), trimmed(node.at("entry").text()), ":<>, -",
+  file.entry = name_in(node.at("entry"), trimmed(node.at("entry").text()), entry_punctuation,
                        "a function's name, such as add_custom or add_custom<half, 256>");
   file.blocks = node.at("blocks").integer(1, max_blocks);
   file.include_folders = paths_in(node.find("include"), file.folder, fs::file_type::directory);

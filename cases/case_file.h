@@ -66,6 +66,7 @@ struct CaseFile {
   std::optional<BlockShape> core;
   std::optional<std::uint64_t> tiling_key;
   Assignments defines;
+  Assignments template_arguments;  // by parameter, in place of the entry's own
   std::vector<CaseArgument> arguments;
   bool marks_control = false;
   double patience = default_patience;
@@ -94,6 +95,8 @@ std::vector<std::filesystem::path> paths_in(const YamlNode* node, const std::fil
                                             std::filesystem::file_type type);
 
 bool is_one_line(std::string_view macro_value);
+// Throws InputError unless it has only names, numbers and arithmetic.
+void check_template_argument(const std::string& parameter, std::string_view text);
 std::uint64_t parse_tiling_key(std::string_view text);  // throws InputError
 
 }  // namespace npusim::cases

@@ -11,9 +11,12 @@
 
 namespace npusim::cases {
 
+std::string tiling_key_text(const CaseFile& file) {
+  return file.tiling_key ? fmt::format("{}UL", *file.tiling_key) : "0x00000uLL";
+}
+
 std::string definitions(const CaseFile& file) {
-  std::string text = fmt::format("#define TILING_KEY_VAR {}\n", file.tiling_key ? fmt::format("{}UL", *file.tiling_key)
-                                                                                : std::string(absent_tiling_key));
+  std::string text = fmt::format("#define TILING_KEY_VAR {}\n", tiling_key_text(file));
   // The kernel takes its structs from the host's header. A whole program may have others of the same names.
   text += "using namespace optiling;\n";
   constexpr std::string_view reading =

@@ -6,8 +6,8 @@
 
 namespace npusim::cases {
 
-// TILING_KEY_VAR when the case gives no key: a zero that can be recognised afterwards.
-inline constexpr std::string_view absent_tiling_key = "0x00000uLL";
+// What TILING_KEY_VAR stands for. Where the case gives no key, that is a zero that can be recognised afterwards.
+std::string tiling_key_text(const CaseFile& file);
 
 // What the vendor's build would define for this case.
 std::string definitions(const CaseFile& file);

@@ -5,10 +5,10 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/run_views.h"
-#include "compiler/driver.h"
 #include "host/program_chip.h"
 #include "host/server.h"
 #include "report/run_text.h"
+#include "study/program.h"
 
 namespace npusim::cli {
 namespace {
@@ -42,7 +42,7 @@ class ExecCommand : public Command {
   ExitStatus run() override {
     if (machine_.config.empty()) machine_.config = host::own_config_of(program_);
     const Machine machine = machine_.load();
-    arguments_.insert(arguments_.begin(), executable(machine));
+    arguments_.insert(arguments_.begin(), executable_of(program_, defines_, machine));
     SimulationProgress progress;
     host::SessionOptions options{
         .checks = check_, .empties_l2 = l2_ == "cold", .patience = patience_, .onlooker = &progress};
@@ -68,19 +68,6 @@ class ExecCommand : public Command {
   }
 
  private:
-  std::string executable(const Machine& machine) const {
-    std::error_code absent;
-    const bool is_file = fs::is_regular_file(program_, absent);
-    if (is_file) protect_input(program_);
-    if (compiler::is_source_name(program_)) {
-      compiler::Words words = {"-O2", fmt::format("--npu-arch={}", machine.architecture().name), program_};
-      for (const std::string& define : defines_) words.push_back("-D" + define);
-      return compiler::cached_program(compiler::parse_arguments(words));
-    }
-    if (!defines_.empty()) throw InputError("--define needs a source; give -D to `npusim cc` instead");
-    return is_file ? fs::absolute(program_).string() : program_;
-  }
-
   std::string program_;
   std::vector<std::string> arguments_;
   std::vector<std::string> defines_;

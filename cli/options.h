@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "sim/config/config.h"
-#include "study/run.h"
+#include "study/program.h"
 
 namespace npusim::cli {
 
@@ -29,10 +29,23 @@ struct KernelOptions {
   std::vector<std::string> params;
   std::string dtype;
   std::vector<std::string> tiling;
-  std::string l2 = "cold";
+  std::string l2;  // empty unless given
 
   void declare(Options& options);
+  Assignments macros() const;
+  // With no kernel yet.
+  RunRequest settings(L2State usual) const;
   RunRequest request(Generation generation) const;  // compiles a case file's source
+};
+
+// A whole program, in place of --kernel and --case.
+struct ProgramOptions {
+  std::string program;
+  std::vector<std::string> arguments;
+
+  void declare(Options& options);
+  // Unset if no program is given. Throws InputError if `rest` does not suit that.
+  std::optional<ProgramCall> call(const KernelOptions& rest) const;
 };
 
 // --jobs, by default one for each processor.

@@ -7,6 +7,7 @@
 #include "base/yaml.h"
 #include "cli/output.h"
 #include "cli/study_options.h"
+#include "host/program_chip.h"
 #include "report/regression.h"
 
 namespace npusim::cli {
@@ -22,6 +23,7 @@ class RegressCommand : public Command {
     options.real("--tolerance", tolerance_percent_, 0, 1000, "In percent, in place of the file's tolerances");
     declare_config_changes(options, request_.changes);
     declare_jobs(options, jobs_);
+    options.flag("--check", request_.checks, "Check every case's data and hazards; by default, those with `expect`");
     options.flag("--update", update_, "Record the new timing in the file");
     output_.declare(options);
     junit_.declare(options, "--junit", "FILE.xml", "The result as JUnit XML, for CI");
@@ -29,6 +31,7 @@ class RegressCommand : public Command {
     options.text("--add", "NAME", new_name_,
                  "Add and record the case that these options describe; may create the file");
     new_case_.declare(options);
+    new_program_.declare(options);
   }
 
   ExitStatus run() override {
@@ -52,9 +55,10 @@ class RegressCommand : public Command {
   std::string text_on_disk() const { return std::filesystem::is_regular_file(path_) ? read_yaml_text(path_) : ""; }
 
   Baseline existing_baseline() const {
-    const std::string given = new_case_.kernel + new_case_.case_file + new_case_.dtype;
-    if (!given.empty() || !new_case_.params.empty() || !new_case_.tiling.empty() || new_case_.l2 != "cold")
-      throw InputError("--kernel, --case and their options need --add NAME; --only picks cases to run");
+    const std::string given = new_case_.kernel + new_case_.case_file + new_case_.dtype + new_case_.l2;
+    if (!given.empty() || new_program_.call(new_case_) || !new_case_.params.empty() || !new_case_.tiling.empty() ||
+        !new_case_.defines.empty())
+      throw InputError("--kernel, --case, --program and their options need --add NAME; --only picks cases to run");
     return load_baseline(path_);
   }
 
@@ -63,15 +67,26 @@ class RegressCommand : public Command {
       throw InputError(
           "--add takes neither --only nor --set; put changed keys in a config, and give that with --config");
     }
-    const RunRequest run = new_case_.request(load_machine(request_.changes.config.value_or(default_config)).generation);
-    const Workload workload{.config = request_.changes.config.value_or(""),
+    const bool is_program = new_program_.call(new_case_).has_value();
+    if (!is_program && new_case_.kernel.empty() == new_case_.case_file.empty())
+      throw InputError("--add needs one of --kernel NAME, --case FILE and --program FILE");
+    for (const std::string& file : {new_program_.program, new_case_.case_file}) {
+      if (!file.empty() && !std::filesystem::is_regular_file(file))
+        throw InputError(fmt::format("{}: no such file", file));
+    }
+    const RunRequest run = new_case_.settings(is_program ? L2State::Warm : L2State::Cold);
+    const std::string own_config(is_program ? host::own_config_of(new_program_.program) : "");
+    const Workload workload{.config = request_.changes.config.value_or(own_config),
                             .kernel = new_case_.kernel,
                             .case_file = new_case_.case_file,
                             .dtype = run.dtype,
                             .params = run.params,
                             .tiling = run.tiling,
-                            .l2 = run.l2};
-    request_ = {.only = {new_name_}};
+                            .l2 = run.l2,
+                            .program = new_program_.program,
+                            .arguments = new_program_.arguments,
+                            .defines = new_case_.macros()};
+    request_ = {.only = {new_name_}, .checks = request_.checks};
     update_ = true;
     return with_new_case(path_, new_name_, workload,
                          tolerance_percent_ >= 0 ? std::optional(tolerance_percent_) : std::nullopt);
@@ -123,6 +138,7 @@ class RegressCommand : public Command {
   OutputOption junit_;
   std::string new_name_;
   KernelOptions new_case_;
+  ProgramOptions new_program_;
 };
 
 }  // namespace

@@ -3,24 +3,31 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/yaml.h"
+#include "base/error.h"
 #include "cli/output.h"
 #include "cli/study_options.h"
 #include "cli/tensor_files.h"
+#include "host/program_chip.h"
 #include "report/tuning.h"
+#include "study/sweep.h"
 
 namespace npusim::cli {
 namespace {
 
 class TuneCommand : public Command {
  public:
-  std::string summary() const override { return "Search for a fast tiling, or sweep the values of tiling keys"; }
+  std::string summary() const override {
+    return "Search for a fast tiling of a kernel or a program, or sweep its keys";
+  }
 
   void declare(Options& options) override {
     options.heading("What to tune (keys given with --tiling stay fixed)");
+    options.text("PROGRAM", "", program_.program, "The same as --program");
     kernel_.declare(options);
+    program_.declare(options);
     machine_.declare(options);
-    options.flag("--check", check_, "Check every tiling's data and hazards, and reject those that fail");
+    options.flag("--check", check_,
+                 "Check every tiling's data and hazards; by default, only the leaders of your own code");
     tensors_.declare(options);
     options.heading("How");
     options.repeated("--sweep", "KEY=A,B,...", request_.sweep,
@@ -37,20 +44,23 @@ class TuneCommand : public Command {
   }
 
   ExitStatus run() override {
+    if (machine_.config.empty() && !program_.program.empty()) machine_.config = host::own_config_of(program_.program);
     const Machine machine = machine_.load();
     output_.open();
     report_.open();
     if (!state_.empty()) claim_output_path("--state", state_);
-    request_.run = kernel_.request(machine.generation);
+    request_.run = usual_run(machine);
     request_.run.check = check_;
     tensors_.open(machine, request_.run);
+    if (!program_.program.empty() && !(request_.run.inputs.empty() && request_.run.outputs.empty()))
+      throw InputError("a program reads and writes its own tensors; leave out --input and --output");
     request_.state = state_;
-    if (!kernel_.case_file.empty()) request_.case_text = read_file(kernel_.case_file, max_yaml_bytes);
     if (budget_ > 0) request_.budget = budget_;
     ProgressBar progress("tuning");
     const TuneResult result = tune(machine, request_, parallelism_of(jobs_, progress));
     progress.clear();
 
+    for (const std::string& warning : result.warnings) print_message("warning: " + warning);
     if (result.resumed > 0) print_message(fmt::format("{} results came from {}", result.resumed, state_));
     if (result.best) tensors_.write(*result.best);
     if (output_.wants_json()) output_.write(tuning_json(machine, result));
@@ -60,6 +70,16 @@ class TuneCommand : public Command {
   }
 
  private:
+  RunRequest usual_run(const Machine& machine) const {
+    const std::optional<ProgramCall> call = program_.call(kernel_);
+    if (!call) return kernel_.request(machine.generation);
+    RunRequest request = kernel_.settings(L2State::Warm);
+    Assignments named = first_swept_values(request_.sweep);
+    named.insert(named.end(), request.tiling.begin(), request.tiling.end());
+    request.kernel = std::make_shared<Program>(*call, named);
+    return request;
+  }
+
   static ExitStatus judge(const TuneResult& result) {
     for (const RunSummary& run : result.candidates) {
       if (run.status == RunSummary::Status::Died)
@@ -73,6 +93,7 @@ class TuneCommand : public Command {
   }
 
   KernelOptions kernel_;
+  ProgramOptions program_;
   MachineOptions machine_;
   bool check_ = false;
   TensorFiles tensors_;

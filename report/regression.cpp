@@ -7,11 +7,14 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "report/difference.h"
 #include "report/format.h"
 #include "report/summary_json.h"
 
 namespace npusim {
 namespace {
+
+constexpr std::size_t table_rows = 8;
 
 std::string verdict_text(const CaseOutcome& outcome) { return std::string(verdict_names[index_of(outcome.verdict)]); }
 bool has_moved(const CaseOutcome& outcome) {
@@ -23,12 +26,20 @@ std::string headline(const CaseOutcome& outcome) {
   if (outcome.verdict == Verdict::Failed)
     return fmt::format("{}: {}", outcome.baseline.workload.place, outcome.simulated.failure);
   if (outcome.verdict == Verdict::Unrecorded) return "nothing is recorded for this case; run with --update";
-  const Recording& before = *outcome.baseline.recorded;
-  const bool same_clock = before.clock_mhz == 0 || before.clock_mhz == outcome.current.clock_mhz;
-  return fmt::format("{:.2f}% {}: {} -> {} cycles{}; the tolerance is {}%", 100 * std::abs(outcome.change),
-                     verdict_text(outcome), count_text(before.cycles), count_text(outcome.current.cycles),
-                     same_clock ? "" : fmt::format(" at {} -> {} MHz", before.clock_mhz, outcome.current.clock_mhz),
+  const Profile& before = outcome.baseline.recorded->profile;
+  const Profile& after = outcome.current.profile;
+  const bool same_clock = before.clock_mhz == 0 || before.clock_mhz == after.clock_mhz;
+  return fmt::format("{:.2f}% {}: {} -> {} cycles{}; the tolerance is {}%", 100 * std::abs(outcome.difference.change),
+                     verdict_text(outcome), count_text(before.cycles), count_text(after.cycles),
+                     same_clock ? "" : fmt::format(" at {} -> {} MHz", before.clock_mhz, after.clock_mhz),
                      outcome.baseline.tolerance_percent);
+}
+
+std::vector<std::string> edits_of(const CaseOutcome& outcome) {
+  std::vector<std::string> edits;
+  if (outcome.case_differs) edits.emplace_back("the case file differs");
+  if (!outcome.changed_sources.empty()) edits.push_back("the source differs: " + joined(outcome.changed_sources, ", "));
+  return edits;
 }
 
 std::string causes_text(const CaseOutcome& outcome) {
@@ -46,7 +57,15 @@ std::string causes_text(const CaseOutcome& outcome) {
   } else if (!before.npusim_version.empty()) {
     text += "  the npusim version is the same\n";
   }
-  if (outcome.problem_differs) text += "  the case's kernel, dtype, params or l2 have been edited\n";
+  if (outcome.problem_differs)
+    text += "  the case's kernel, dtype, params, defines, arguments or l2 have been edited\n";
+  for (const std::string& edit : edits_of(outcome)) text += fmt::format("  {}\n", edit);
+  if (outcome.baseline.workload.kernel.empty() && before.profile.lines.empty()) {
+    text +=
+        "  the recording has no sources, lines or waits, so an edit cannot be seen or explained; --update adds them\n";
+  } else if (!before.sources.empty() && edits_of(outcome).empty()) {
+    text += "  the sources are the same\n";
+  }
   if (!outcome.tiling_changes.empty())
     text += fmt::format("  the tiling differs: {}\n", joined(outcome.tiling_changes, ", "));
   return text;
@@ -54,19 +73,16 @@ std::string causes_text(const CaseOutcome& outcome) {
 
 std::string details_text(const CaseOutcome& outcome) {
   if (!has_moved(outcome)) return "";
-  TextTable table({"what moved", ">recorded", ">now", ">change"});
-  const auto add = [&](const MovedFigure& figure, std::string_view unit) {
-    table.add({fmt::format("{} {}", figure.name, unit), count_text(figure.before), count_text(figure.after),
-               figure.before > 0 ? change_text(share_of(figure.after, figure.before) - 1) : "new"});
-  };
-  for (const MovedFigure& figure : outcome.pipes) add(figure, "busy cycles");
-  for (const MovedFigure& figure : outcome.traffic) add(figure, "bytes");
-  return causes_text(outcome) + (table.empty() ? "  no recorded pipe or path moved\n" : table.text(2));
+  return causes_text(outcome) + difference_text(outcome.difference, "recorded", "now", table_rows, 2);
 }
 
-Json moved_json(const std::vector<MovedFigure>& figures) {
+// Those past the tolerance.
+Json moved_json(const CaseOutcome& outcome, const Changes<std::string>& changes) {
   Json json = Json::object();
-  for (const MovedFigure& figure : figures) json[figure.name] = {{"before", figure.before}, {"after", figure.after}};
+  for (const auto& [name, change] : changes) {
+    if (std::abs(change.step()) > outcome.baseline.tolerance_percent / 100 * change.before)
+      json[name] = {{"before", change.before}, {"after", change.after}};
+  }
   return json;
 }
 
@@ -79,16 +95,20 @@ Json case_json(const CaseOutcome& outcome) {
     json["failure"] = outcome.simulated.failure;
     return json;
   }
-  json["cycles"] = outcome.current.cycles;
+  json["cycles"] = outcome.simulated.cycles;
   if (outcome.baseline.recorded) {
-    json["recorded_cycles"] = outcome.baseline.recorded->cycles;
-    json["change"] = outcome.change;
-    json["moved_pipes"] = moved_json(outcome.pipes);
-    json["moved_traffic"] = moved_json(outcome.traffic);
+    json["recorded_cycles"] = outcome.baseline.recorded->profile.cycles;
+    json["change"] = outcome.difference.change;
+    json["moved_pipes"] = moved_json(outcome, outcome.difference.pipes);
+    json["moved_traffic"] = moved_json(outcome, outcome.difference.paths);
     json["config_differs"] = outcome.config_differs;
     json["version_differs"] = outcome.version_differs;
     json["problem_differs"] = outcome.problem_differs;
     json["tiling_differs"] = !outcome.tiling_changes.empty();
+    json["case_differs"] = outcome.case_differs;
+    json["source_differs"] = !outcome.changed_sources.empty();
+    json["changed_sources"] = outcome.changed_sources;
+    json["difference"] = difference_json(outcome.difference);
   }
   json["run"] = summary_json(outcome.simulated);
   return json;
@@ -112,11 +132,15 @@ std::string regression_text(const std::vector<CaseOutcome>& outcomes) {
   for (const CaseOutcome& outcome : outcomes) {
     const std::optional<Recording>& recorded = outcome.baseline.recorded;
     const bool ran = outcome.simulated.ran();
-    table.add({outcome.baseline.name, recorded ? count_text(recorded->cycles) : "-",
-               ran ? count_text(outcome.current.cycles) : "-", ran && recorded ? change_text(outcome.change) : "-",
-               outcome.simulated.bottleneck, verdict_text(outcome)});
+    table.add({outcome.baseline.name, recorded ? count_text(recorded->profile.cycles) : "-",
+               ran ? count_text(outcome.simulated.cycles) : "-",
+               ran && recorded ? change_text(outcome.difference.change) : "-", outcome.simulated.bottleneck,
+               verdict_text(outcome)});
     if (has_moved(outcome))
       details += fmt::format("\n{}: {}\n{}", outcome.baseline.name, headline(outcome), details_text(outcome));
+    if (outcome.verdict == Verdict::Same && !edits_of(outcome).empty())
+      details += fmt::format("\n{}: within the tolerance, though {}\n", outcome.baseline.name,
+                             joined(edits_of(outcome), ", and "));
   }
   std::vector<std::string> counts;
   for (std::size_t verdict = 0; verdict < verdict_names.size(); ++verdict) {

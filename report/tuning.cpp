@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/metrics.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "report/format.h"
 #include "report/page.h"
@@ -31,15 +32,24 @@ std::string plain_key(const std::string& key) { return key.substr(is_param(key) 
 // Then its rows are different problems, and none is better than another.
 bool sweeps_params(const TuneResult& result) { return std::ranges::any_of(result.space, is_param, &TilingAxis::key); }
 
+// A compiler's errors take many lines.
+std::string gist_of(const std::string& failure) {
+  const std::vector<std::string> lines = split(failure, '\n');
+  const auto error =
+      std::ranges::find_if(lines, [](const std::string& line) { return line.find("error: ") != line.npos; });
+  if (lines.size() < 2) return failure;
+  return lines.front() + (error != lines.end() && error != lines.begin() ? " " + *error : "");
+}
+
 std::vector<std::string> row_of(const TuneResult& result, const RunSummary& run) {
   std::vector<std::string> cells;
   const Assignments tiling = parse_assignments(run.tiling, "tiling");
   for (const TilingAxis& axis : result.space) {
     const auto found = std::ranges::find(tiling, axis.key, &Assignments::value_type::first);
-    cells.push_back(found != tiling.end() ? found->second : "");
+    cells.push_back(found != tiling.end() ? found->second : "own");
   }
   if (!run.ran()) {
-    cells.insert(cells.end(), {"-", "-", "-", "-", "rejected: " + run.failure});
+    cells.insert(cells.end(), {"-", "-", "-", "-", "rejected: " + gist_of(run.failure)});
     return cells;
   }
   std::string marks = run.tiling == result.best->tiling.text() ? " (best)" : "";
@@ -82,12 +92,18 @@ std::string effort_text(const TuneResult& result) {
     text += fmt::format(", and inspected {}", count_text(counts.inspected));
   text += fmt::format(": {} do not fit, and {} cannot beat the best.", count_text(counts.illegal),
                       count_text(counts.pruned));
-  if (rejected > 0) text += fmt::format(" {} failed.", rejected);
+  if (rejected > 0) text += fmt::format(" {} were rejected.", rejected);
   const bool any_died = std::ranges::count(result.candidates, RunSummary::Status::Died, &RunSummary::status) > 0;
   return counts.proved_best && result.best && !any_died ? text + " None of the space is faster." : text;
 }
 
-Json candidate_json(const RunSummary& run) {
+std::string assurance_text(const TuneResult& result) {
+  if (!result.best || !result.checked.contains(result.best->tiling.text())) return "";
+  return fmt::format("The best passed the checker{}.\n",
+                     result.compared_with.empty() ? "" : ", and its data matches " + result.compared_with);
+}
+
+Json candidate_json(const TuneResult& result, const RunSummary& run) {
   Json json = run.ran() ? summary_json(run) : Json{{"tiling", tiling_json(run.tiling)}, {"rejected", run.failure}};
   for (const auto& [key, value] : parse_assignments(run.tiling, "tiling")) {
     if (!is_param(key)) continue;
@@ -95,6 +111,7 @@ Json candidate_json(const RunSummary& run) {
     json["tiling"].erase(key);
   }
   if (!run.ran()) return json;
+  json["checked"] = result.checked.contains(run.tiling);
   json["gm_gb_per_s"] = gm_gb_per_s(run);
   json["hbm_gb_per_s"] = hbm_gb_per_s(run);
   return json;
@@ -119,14 +136,14 @@ std::string tuning_text(const TuneResult& result, std::size_t top) {
   if (!result.best || sweeps_params(result)) return text;
   const Cycles cycles = result.best->statistics.cycles;
   const RunSummary& usual = result.by_default;
-  std::string comparison = "the default tiling does not run";
+  std::string comparison = "and the default tiling is rejected";
   if (usual.ran()) {
     comparison = fmt::format("{:.3f} times as fast as the default tiling's {}", share_of(usual.cycles, cycles),
                              count_text(usual.cycles));
   }
   if (usual.ran() && usual.cycles == cycles) comparison = "the same as the default tiling";
-  return fmt::format("{}Best: {} cycles, {}.\n  --tiling {}\n", text, count_text(cycles), comparison,
-                     result.best->tiling.text());
+  return fmt::format("{}{}Best: {} cycles, {}.\n  {}\n", text, assurance_text(result), count_text(cycles), comparison,
+                     result.recipe);
 }
 
 Json tuning_json(const Machine& machine, const TuneResult& result) {
@@ -134,20 +151,24 @@ Json tuning_json(const Machine& machine, const TuneResult& result) {
   json["schema"] = json_schema;
   json["npusim_version"] = version();
   json["best"] = result.best ? run_json(machine, *result.best) : Json();
-  json["default"] = candidate_json(result.by_default);
+  json["default"] = candidate_json(result, result.by_default);
+  json["compared_with"] = result.compared_with;
+  json["warnings"] = result.warnings;
   json["space"] = Json::object();
   for (const TilingAxis& axis : result.space) {
     for (const std::string& value : axis.values) json["space"][plain_key(axis.key)].push_back(value_json(value));
   }
   if (result.search) json["search"] = search_json(*result.search);
   json["candidates"] = Json::array();
-  for (const RunSummary& run : result.candidates) json["candidates"].push_back(candidate_json(run));
+  for (const RunSummary& run : result.candidates) json["candidates"].push_back(candidate_json(result, run));
   return json;
 }
 
 std::string tuning_page(const Machine& machine, const TuneResult& result) {
   Json data = tuning_json(machine, result);
   data["effort"] = effort_text(result);
+  data["assurance"] = assurance_text(result);
+  data["recipe"] = result.recipe;
   for (Json& candidate : data["candidates"]) {
     candidate.erase("traffic");  // most of a large sweep's bytes, and not shown
     candidate.erase("pipes");

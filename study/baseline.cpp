@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::int64_t newest_version = 1;
 constexpr std::int64_t largest_figure = std::int64_t{1} << 62;
+constexpr std::int64_t largest_share = std::int64_t{1} << 44;  // they are summed
 constexpr double largest_tolerance_percent = 1000;
 constexpr std::size_t longest_name = 200;
 
@@ -46,16 +47,47 @@ std::map<std::string, std::int64_t> figures_of(const YamlNode* node) {
   return figures;
 }
 
+// "file:line"; without one, the time that belongs to no line.
+Place place_in(const YamlNode& entry) {
+  const std::string text = text_or(entry, "at");
+  if (text.empty()) return {};
+  const std::size_t colon = text.rfind(':');
+  const std::int64_t line = colon == std::string::npos ? -1 : parse_integer(text.substr(colon + 1)).value_or(-1);
+  if (line < 0 || line > UINT32_MAX)
+    entry.at("at").fail(fmt::format("'at' is {}; expected FILE:LINE", in_quotes(text)));
+  return {text.substr(0, colon), line};
+}
+
+Profile profile_of(const YamlNode& node) {
+  Profile profile{.cycles = node.at("cycles").integer(1, largest_figure),
+                  .busy_cycles = figures_of(node.find("busy_cycles")),
+                  .traffic_bytes = figures_of(node.find("traffic_bytes")),
+                  .lost_cycles = figures_of(node.find("lost_cycles"))};
+  const auto items = [&](std::string_view key) {
+    return node.find(key) ? node.at(key).items() : std::vector<YamlNode>();
+  };
+  for (const YamlNode& line : items("lines")) {
+    line.allow_keys({"at", "cycles", "code"});
+    profile.lines[place_in(line)] = line.at("cycles").integer(0, largest_share);
+    if (line.find("code") != nullptr) profile.code[place_in(line)] = text_or(line, "code");
+  }
+  for (const YamlNode& wait : items("waits")) {
+    wait.allow_keys({"pipe", "cause", "for", "at", "cycles"});
+    profile.waits[{wait.at("pipe").text(), wait.at("cause").text(), wait.at("for").text(), place_in(wait)}] =
+        wait.at("cycles").integer(0, largest_share);
+  }
+  return profile;
+}
+
 Recording recording_of(const YamlNode& node) {
-  node.allow_keys({"cycles", "busy_cycles", "traffic_bytes", "tiling", "with"});
-  Recording recording{.cycles = node.at("cycles").integer(1, largest_figure),
-                      .busy_cycles = figures_of(node.find("busy_cycles")),
-                      .traffic_bytes = figures_of(node.find("traffic_bytes")),
-                      .tiling = text_or(node, "tiling")};
+  node.allow_keys(
+      {"cycles", "busy_cycles", "traffic_bytes", "tiling", "with", "lost_cycles", "sources", "lines", "waits"});
+  Recording recording{.profile = profile_of(node), .tiling = text_or(node, "tiling")};
+  for (const auto& [file, digest] : assignments_of(node.find("sources"))) recording.sources[file] = lower_case(digest);
   if (!recording.tiling.empty()) assignments_of(node.find("tiling"));
   if (const YamlNode* with = node.find("with")) {
     with->allow_keys({"npusim", "clock_mhz", "config", "problem"});
-    if (const YamlNode* clock = with->find("clock_mhz")) recording.clock_mhz = clock->real(1, 1e6);
+    if (const YamlNode* clock = with->find("clock_mhz")) recording.profile.clock_mhz = clock->real(1, 1e6);
     recording.config_digest = lower_case(text_or(*with, "config"));
     recording.problem_digest = lower_case(text_or(*with, "problem"));
     recording.npusim_version = text_or(*with, "npusim");
@@ -64,7 +96,9 @@ Recording recording_of(const YamlNode& node) {
 }
 
 BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::filesystem::path& folder) {
-  node.allow_keys({"name", "kernel", "case", "config", "dtype", "params", "tiling", "l2", "tolerance_percent"});
+  node.allow_keys({"name", "kernel", "case", "program", "arguments", "defines", "config", "dtype", "params", "tiling",
+                   "l2", "tolerance_percent"});
+  const std::string program = text_or(node, "program");
   const auto place_of = [&](std::string_view key) { return node.find(key) ? node.at(key).place() : node.place(); };
   BaselineCase result{
       .name = node.at("name").text(),
@@ -74,7 +108,8 @@ BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::file
                    .kernel = lower_case(trimmed(text_or(node, "kernel"))),
                    .params = assignments_of(node.find("params")),
                    .tiling = assignments_of(node.find("tiling")),
-                   .l2 = l2_state_at(text_or(node, "l2", "cold"), place_of("l2"))},
+                   .l2 = l2_state_at(text_or(node, "l2", program.empty() ? "cold" : "warm"), place_of("l2")),
+                   .defines = assignments_of(node.find("defines"))},
       .tolerance_percent = tolerance_of(node, tolerance_of(root, default_tolerance_percent))};
   const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' '; };
   if (result.name.empty() || result.name.size() > longest_name || std::ranges::any_of(result.name, is_control)) {
@@ -82,8 +117,15 @@ BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::file
         fmt::format("'name' is {}; expected one line of 1 to {} characters", in_quotes(result.name), longest_name));
   }
   Workload& workload = result.workload;
-  if (workload.kernel.empty() == text_or(node, "case").empty()) node.fail("give either a 'kernel' or a 'case'");
-  if (workload.kernel.empty()) workload.case_file = folder / text_or(node, "case");
+  if (std::ranges::count(std::array{workload.kernel, text_or(node, "case"), program}, "") != 2)
+    node.fail("give either a 'kernel' or a 'case' or a 'program'");
+  if (!text_or(node, "case").empty()) workload.case_file = folder / text_or(node, "case");
+  if (!program.empty()) workload.program = absolute(folder / program);
+  if (!workload.kernel.empty() && !workload.defines.empty()) node.at("defines").fail("a built-in kernel has no macros");
+  if (const YamlNode* arguments = node.find("arguments")) {
+    if (program.empty()) arguments->fail("'arguments' needs a 'program'");
+    for (const YamlNode& word : arguments->items()) workload.arguments.push_back(word.text());
+  }
   if (!text_or(node, "dtype").empty()) workload.dtype = dtype_at(text_or(node, "dtype"), place_of("dtype"));
   return result;
 }

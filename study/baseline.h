@@ -1,5 +1,6 @@
 #pragma once
 
+#include "study/profile.h"
 #include "study/workload.h"
 
 namespace npusim {
@@ -9,11 +10,9 @@ inline constexpr double default_tolerance_percent = 1;
 
 // What a case gave when it was last recorded. All but `cycles` may be missing from a file written by hand.
 struct Recording {
-  Cycles cycles = 0;
-  std::map<std::string, std::int64_t> busy_cycles;
-  std::map<std::string, std::int64_t> traffic_bytes;
+  Profile profile;                             // its files, like those of `sources`, are relative to the baseline
+  std::map<std::string, std::string> sources;  // their digests
   std::string tiling;
-  double clock_mhz = 0;
   std::string config_digest;
   std::string problem_digest;
   std::string npusim_version;

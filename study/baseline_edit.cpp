@@ -97,19 +97,60 @@ std::string flow_map(const std::map<std::string, std::int64_t>& figures) {
   return "{" + joined(entries, ", ") + "}";
 }
 
+// With no '#' as such, which comment_of() would take for a comment.
+std::string quoted_text(std::string_view text) {
+  std::string result = "\"";
+  for (const char letter : text) {
+    const bool is_plain = static_cast<unsigned char>(letter) >= ' ' && letter != '#';
+    if (letter == '"' || letter == '\\') result += '\\';
+    result += is_plain ? std::string(1, letter) : fmt::format("\\x{:02x}", letter);
+  }
+  return result + '"';
+}
+
+std::string at_text(const Place& place) {
+  return place.file.empty() ? "" : fmt::format("at: {}, ", quoted_text(fmt::format("{}:{}", place.file, place.line)));
+}
+
+// What only a user's own code has.
+Lines explanation_lines(const Recording& recording, const std::string& indent) {
+  const Profile& profile = recording.profile;
+  Lines lines;
+  if (!profile.lost_cycles.empty()) lines.push_back("lost_cycles: " + flow_map(profile.lost_cycles));
+  if (!recording.sources.empty()) lines.emplace_back("sources:");
+  for (const auto& [file, digest] : recording.sources)
+    lines.push_back(fmt::format(R"(  {}: "{}")", quoted_text(file), digest));
+  if (!profile.lines.empty()) lines.emplace_back("lines:");
+  for (const auto& [place, cycles] : profile.lines) {
+    lines.push_back(fmt::format("  - {{{}cycles: {}{}}}", at_text(place), cycles,
+                                profile.code.contains(place) ? ", code: " + quoted_text(profile.code.at(place)) : ""));
+  }
+  if (!profile.waits.empty()) lines.emplace_back("waits:");
+  for (const auto& [wait, cycles] : profile.waits) {
+    lines.push_back(fmt::format("  - {{pipe: {}, cause: {}, for: {}, {}cycles: {}}}", wait.pipe, wait.cause,
+                                quoted_text(wait.reason), at_text(wait.place), cycles));
+  }
+  for (std::string& line : lines) line.insert(0, indent);
+  return lines;
+}
+
+void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
+
 // Comments in `old` are carried over.
 Lines recording_lines(const std::string& name, const Recording& recording, const std::string& indent,
                       const Lines& old) {
   const std::string inner = indent + "  ";
   Lines lines = {
       fmt::format("{}{}:", indent, yaml_scalar(name)),
-      fmt::format("{}cycles: {}", inner, recording.cycles),
-      fmt::format("{}busy_cycles: {}", inner, flow_map(recording.busy_cycles)),
-      fmt::format("{}traffic_bytes: {}", inner, flow_map(recording.traffic_bytes)),
+      fmt::format("{}cycles: {}", inner, recording.profile.cycles),
+      fmt::format("{}busy_cycles: {}", inner, flow_map(recording.profile.busy_cycles)),
+      fmt::format("{}traffic_bytes: {}", inner, flow_map(recording.profile.traffic_bytes)),
       fmt::format("{}tiling: {}", inner, yaml_scalar(recording.tiling)),
       fmt::format(R"({}with: {{npusim: "{}", clock_mhz: {}, config: "{}", problem: "{}"}})", inner,
-                  recording.npusim_version, recording.clock_mhz, recording.config_digest, recording.problem_digest),
+                  recording.npusim_version, recording.profile.clock_mhz, recording.config_digest,
+                  recording.problem_digest),
   };
+  append(lines, explanation_lines(recording, inner));
   Lines comments;
   for (const std::string& line : old) {
     const auto same = std::ranges::find(lines, key_of(line), key_of);
@@ -122,8 +163,6 @@ Lines recording_lines(const std::string& name, const Recording& recording, const
   lines.insert(lines.begin() + 1, comments.begin(), comments.end());
   return lines;
 }
-
-void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
 // The edits assume block style. This catches any layout that they have misread.
 Baseline reread(const std::string& text, const Baseline& old, const std::function<bool(const Baseline&)>& is_right) {
@@ -141,19 +180,29 @@ Lines case_lines(const std::string& name, const Workload& workload, const fs::pa
   const auto from_baseline = [&](const fs::path& file) {
     return (fs::is_regular_file(file) ? fs::proximate(file, fs::absolute(path).parent_path()) : file).string();
   };
+  const bool is_warm = workload.l2 == L2State::Warm;
   const Assignments fields = {
       {"kernel", workload.kernel},
       {"case", from_baseline(workload.case_file)},
+      {"program", from_baseline(workload.program)},
       {"config", from_baseline(workload.config)},
       {"dtype", std::string(workload.dtype ? name_of(*workload.dtype) : "")},
       {"params", assignments_text(workload.params)},
       {"tiling", assignments_text(workload.tiling)},
-      {"l2", workload.l2 == L2State::Warm ? "warm" : ""},
+      {"l2", is_warm == !workload.program.empty() ? ""
+             : is_warm                            ? "warm"
+                                                  : "cold"},
   };
   Lines lines = {fmt::format("{}- name: {}", indent, yaml_scalar(name))};
   for (const auto& [key, value] : fields) {
     if (!value.empty()) lines.push_back(fmt::format("{}  {}: {}", indent, key, yaml_scalar(value)));
   }
+  Lines words(workload.arguments.size());
+  std::ranges::transform(workload.arguments, words.begin(), quoted_text);
+  if (!words.empty()) lines.push_back(fmt::format("{}  arguments: [{}]", indent, joined(words, ", ")));
+  if (!workload.defines.empty()) lines.push_back(indent + "  defines:");
+  for (const auto& [macro, value] : workload.defines)
+    lines.push_back(fmt::format("{}    {}: {}", indent, yaml_scalar(macro), yaml_scalar(value)));
   return lines;
 }
 

@@ -7,14 +7,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "sim/config/config.h"
 #include "study/digest.h"
+#include "study/recording.h"
 
 namespace npusim {
 namespace {
-
-using Figures = std::map<std::string, std::int64_t>;
 
 // A change of exactly the tolerance passes, however the division rounds.
 constexpr double rounding_slack = 1e-12;
@@ -35,39 +33,6 @@ std::vector<BaselineCase> selected_cases(const Baseline& baseline, const std::ve
   return cases;
 }
 
-std::string problem_digest(const Workload& workload) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : workload.params) parts.push_back(lower_case(fmt::format("{}={}", key, value)));
-  std::ranges::sort(parts);
-  return digest_of(fmt::format("{} {} {} {}", workload.kernel_name(), workload.dtype ? name_of(*workload.dtype) : "",
-                               index_of(workload.l2), joined(parts, ",")));
-}
-
-Recording recording_of(const RunSummary& run, const Workload& workload, const Machine& machine) {
-  Recording recording{.cycles = run.cycles,
-                      .traffic_bytes = run.traffic_bytes,
-                      .tiling = run.tiling,
-                      .clock_mhz = machine.clock_mhz,
-                      .config_digest = config_digest(machine),
-                      .problem_digest = problem_digest(workload),
-                      // The count of scalar work depends on the compiler, which is the one that built npusim.
-                      .npusim_version = fmt::format("{}+llvm{}", version(), __clang_major__)};
-  for (const auto& [pipe, cycles] : run.busy_cycles) recording.busy_cycles[pipe] = std::llround(cycles);
-  return recording;
-}
-
-std::vector<MovedFigure> moved_figures(Figures before, Figures after, double tolerance) {
-  if (before.empty()) return {};
-  for (const auto& entry : after) before.try_emplace(entry.first, 0);
-  std::vector<MovedFigure> moved;
-  for (const auto& [name, value] : before) {
-    if (std::abs(after[name] - value) > tolerance * value) moved.push_back({name, value, after[name]});
-  }
-  std::ranges::stable_sort(moved, std::greater{},
-                           [](const MovedFigure& figure) { return std::abs(figure.after - figure.before); });
-  return moved;
-}
-
 std::vector<std::string> tiling_changes(const std::string& before, const std::string& after) {
   const Assignments old = parse_assignments(before, "tiling");
   std::vector<std::string> changes;
@@ -85,38 +50,46 @@ std::vector<std::string> config_changes(const BaselineCase& entry, const Machine
   try {
     const Machine own = load_machine(entry.workload.config);
     if (config_digest(own) != entry.recorded->config_digest) return changes;
-    const std::vector<ConfigValue> before = config_values(own);
     const std::vector<ConfigValue> after = config_values(used);
-    for (std::size_t i = 0; i < before.size(); ++i) {
-      if (before[i].value == after[i].value) continue;
-      changes.push_back(fmt::format("{} {} -> {}", before[i].key, before[i].value, after[i].value));
+    for (const ConfigValue& before : config_values(own)) {
+      const auto now = std::ranges::find(after, before.key, &ConfigValue::key);
+      if (now != after.end() && now->value != before.value)
+        changes.push_back(fmt::format("{} {} -> {}", before.key, before.value, now->value));
     }
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): --config has replaced one that is not here
   }
   return changes;
 }
 
-void compare(CaseOutcome& outcome, WorkloadLoader& loader) {
-  if (!outcome.simulated.ran()) {
-    outcome.verdict = Verdict::Failed;
-    return;
+// A file that only one side has came or went by an edit of another.
+void compare_sources(CaseOutcome& outcome, const std::filesystem::path& folder) {
+  const auto& now = outcome.current.sources;
+  for (const auto& [file, digest] : outcome.baseline.recorded->sources) {
+    if (!now.contains(file) || now.at(file) == digest) continue;
+    if (std::error_code no_case; equivalent(folder / file, outcome.baseline.workload.case_file, no_case)) {
+      outcome.case_differs = true;
+    } else {
+      outcome.changed_sources.push_back(file);
+    }
   }
-  const Machine& machine = loader.machine(outcome.baseline.workload);
-  outcome.current = recording_of(outcome.simulated, outcome.baseline.workload, machine);
-  if (!outcome.baseline.recorded) {
-    outcome.verdict = Verdict::Unrecorded;
+}
+
+void compare(CaseOutcome& outcome, RecordedRun run, WorkloadLoader& loader, const std::filesystem::path& folder) {
+  outcome.simulated = std::move(run.summary);
+  outcome.current = std::move(run.recording);
+  if (!outcome.simulated.ran() || !outcome.baseline.recorded) {
+    outcome.verdict = outcome.simulated.ran() ? Verdict::Unrecorded : Verdict::Failed;
     return;
   }
   const Recording& before = *outcome.baseline.recorded;
   const Recording& after = outcome.current;
-  const double tolerance = outcome.baseline.tolerance_percent / 100;
-  const double clock_ratio = before.clock_mhz > 0 ? before.clock_mhz / after.clock_mhz : 1;
-  outcome.change = static_cast<double>(after.cycles) / static_cast<double>(before.cycles) * clock_ratio - 1;
-  if (std::abs(outcome.change) > tolerance + rounding_slack) {
-    outcome.verdict = outcome.change > 0 ? Verdict::Slower : Verdict::Faster;
-  }
-  outcome.pipes = moved_figures(before.busy_cycles, after.busy_cycles, tolerance);
-  outcome.traffic = moved_figures(before.traffic_bytes, after.traffic_bytes, tolerance);
+  Profile profile = after.profile;
+  profile.code = std::move(run.code);
+  outcome.difference = difference_of(before.profile, profile);
+  const double change = outcome.difference.change;
+  if (std::abs(change) > outcome.baseline.tolerance_percent / 100 + rounding_slack)
+    outcome.verdict = change > 0 ? Verdict::Slower : Verdict::Faster;
+  compare_sources(outcome, folder);
   const auto differs = [&](std::string Recording::* field) {
     return !(before.*field).empty() && before.*field != after.*field;
   };
@@ -124,7 +97,8 @@ void compare(CaseOutcome& outcome, WorkloadLoader& loader) {
   outcome.version_differs = differs(&Recording::npusim_version);
   outcome.problem_differs = differs(&Recording::problem_digest);
   outcome.tiling_changes = tiling_changes(before.tiling, after.tiling);
-  if (outcome.config_differs) outcome.config_changes = config_changes(outcome.baseline, machine);
+  if (outcome.config_differs)
+    outcome.config_changes = config_changes(outcome.baseline, loader.machine(outcome.baseline.workload));
 }
 
 }  // namespace
@@ -140,12 +114,16 @@ std::vector<CaseOutcome> regress(const Baseline& baseline, const RegressRequest&
   }
   std::int64_t done = 0;
   parallelism.progress(done, std::ssize(outcomes));
-  summarize_runs(
+  const std::filesystem::path folder = weakly_canonical(absolute(baseline.path).parent_path());
+  run_jobs(
       outcomes.size(), parallelism.workers,
-      [&](std::size_t job) { return loader.simulate(outcomes[job].baseline.workload); },
-      [&](std::size_t job, RunSummary summary) {
-        outcomes[job].simulated = std::move(summary);
-        compare(outcomes[job], loader);
+      [&](std::size_t job) {
+        return encode_recorded_run(record_run(loader, outcomes[job].baseline.workload, folder, request.checks));
+      },
+      [&](std::size_t job, const JobOutcome& reply) {
+        const RecordedRun died{{.status = RunSummary::Status::Died, .failure = reply.text}};
+        compare(outcomes[job], reply.kind == JobOutcome::Kind::Returned ? decode_recorded_run(reply.text) : died,
+                loader, folder);
         parallelism.progress(++done, std::ssize(outcomes));
       });
   return outcomes;

@@ -8,6 +8,7 @@
 #include "analysis/metrics.h"
 #include "analysis/quantities.h"
 #include "base/error.h"
+#include "study/program.h"
 #include "study/workers.h"
 
 namespace npusim {
@@ -24,8 +25,12 @@ namespace {
 // A summary takes about a kilobyte. The limit also bounds the nesting of what is parsed.
 constexpr std::size_t longest_line = 64 * kibibyte;
 
-std::string fault_text(const std::vector<Diagnostic>& diagnostics) {
-  if (!has_error(diagnostics)) return "the kernel did not complete";
+std::string fault_text(const RunResult& result) {
+  const std::vector<Diagnostic>& diagnostics = result.diagnostics;
+  if (!has_error(diagnostics)) {
+    return result.completed ? fmt::format("the program exits with status {}", result.exit_status.value_or(0))
+                            : "the kernel did not complete";
+  }
   const Diagnostic& first = *std::ranges::find_if(diagnostics, &Diagnostic::is_error);
   const std::string place = first.locations.empty() ? "" : location_text(first.locations.front());
   return fmt::format("{}{}{}: {}", name_of(first.kind), place.empty() ? "" : " at ", place, first.message);
@@ -36,7 +41,7 @@ std::string fault_text(const std::vector<Diagnostic>& diagnostics) {
 RunSummary summary_of(const Machine& machine, const RunResult& result) {
   if (!result.passed()) {
     return {.status = Status::Faulted,
-            .failure = fault_text(result.diagnostics).substr(0, longest_failure),
+            .failure = fault_text(result).substr(0, longest_failure),
             .tiling = result.tiling.text()};
   }
   const Statistics& statistics = result.statistics;
@@ -57,9 +62,12 @@ RunSummary summary_of(const Machine& machine, const RunResult& result) {
   return summary;
 }
 
-RunSummary summarize_run(const Machine& machine, const RunRequest& request) {
+RunSummary summarize_run(const Machine& machine, const RunRequest& request,
+                         const std::function<std::string(RunResult&)>& examine) {
   try {
-    return summary_of(machine, run(machine, request));
+    RunResult result = run_any(machine, request);
+    const std::string fault = examine && result.passed() ? examine(result) : "";
+    return fault.empty() ? summary_of(machine, result) : RunSummary{.status = Status::Faulted, .failure = fault};
   } catch (const InputError& error) {
     return {.status = Status::Refused, .failure = std::string(error.what()).substr(0, longest_failure)};
   }

@@ -15,7 +15,7 @@ struct RunSummary {
   enum class Status : std::uint8_t {
     Ran,
     Refused,  // bad input, such as a tiling that does not fit
-    Faulted,  // the kernel broke a rule, or hung
+    Faulted,  // the kernel broke a rule, gave wrong data, or hung
     Died,     // the worker did; another attempt may succeed
   };
 
@@ -38,8 +38,10 @@ struct RunSummary {
 };
 
 RunSummary summary_of(const Machine& machine, const RunResult& result);
-// Simulates in this process. Bad input and faults become the summary's status.
-RunSummary summarize_run(const Machine& machine, const RunRequest& request);
+// Simulates in this process. Bad input and faults become the summary's status. `examine` sees a run that passed, and
+// returns what is wrong with it, if anything.
+RunSummary summarize_run(const Machine& machine, const RunRequest& request,
+                         const std::function<std::string(RunResult&)>& examine = {});
 
 // Calls job(0) to job(count - 1) in worker processes, and `finished` in this one as each ends.
 void summarize_runs(std::size_t count, int workers, const std::function<RunSummary(std::size_t)>& job,

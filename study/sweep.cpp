@@ -83,6 +83,15 @@ TilingSpace parse_sweep(const std::vector<std::string>& texts, const std::vector
   return space;
 }
 
+Assignments first_swept_values(const std::vector<std::string>& texts) {
+  Assignments firsts;
+  for (const std::string& text : texts) {
+    const bool lists_values = text.find('=') != std::string::npos;
+    firsts.emplace_back(key_of(text), lists_values ? axis_of(text, {{key_of(text)}}, {}).values.front() : "");
+  }
+  return firsts;
+}
+
 void check_sweep_size(const TilingSpace& space) {
   if (combination_count(space) > max_sweep_combinations) fail_as_too_large(combination_count(space));
 }

@@ -17,6 +17,9 @@ TilingSpace take_swept_params(std::vector<std::string>& texts, const std::vector
 TilingSpace parse_sweep(const std::vector<std::string>& texts, const std::vector<KeySpec>& keys,
                         const TilingSpace& declared);
 
+// Each text's key, with the first of its values if it lists any. Throws InputError.
+Assignments first_swept_values(const std::vector<std::string>& texts);
+
 // Throws InputError if there are too many combinations to try them all.
 void check_sweep_size(const TilingSpace& space);
 

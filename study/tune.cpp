@@ -3,34 +3,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+#include <cmath>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "study/digest.h"
+#include "study/program.h"
 #include "study/sweep.h"
-#include "study/tune_state.h"
-#include "study/workload.h"
+#include "study/trials.h"
+#include "tiling/knobs.h"
 
 namespace npusim {
 namespace {
-
-using Status = RunSummary::Status;
 
 // `swept` has the parameters' axes, and `texts` the rest of the sweep.
 TilingSpace space_of(const Machine& machine, const TuneRequest& request, TilingSpace swept,
                      const std::vector<std::string>& texts) {
   const Kernel& kernel = *request.run.kernel;
   if (!swept.empty() && texts.empty()) return swept;
+  // A program must run to tell its space.
+  const bool lists_all_values =
+      !texts.empty() && std::ranges::all_of(texts, [](const std::string& text) { return text.find('=') != text.npos; });
+  TilingSpace declared = lists_all_values ? TilingSpace() : kernel.tiling_space(problem_of(machine, request.run));
   const std::vector<KeySpec> keys = kernel.tiling_keys_for(problem_of(machine, request.run));
   const auto is_fixed = [&](const TilingAxis& axis) {
     return std::ranges::any_of(request.run.tiling, [&](const auto& given) {
       return find_spec(keys, given.first, "tiling key").name == axis.key;
     });
   };
-  TilingSpace declared = kernel.tiling_space(problem_of(machine, request.run));
   std::erase_if(declared, [&](const TilingAxis& axis) { return axis.values.empty() || is_fixed(axis); });
   if (request.sweep.empty()) return declared;
   std::ranges::move(parse_sweep(texts, keys, declared), std::back_inserter(swept));
@@ -55,22 +54,6 @@ void start_at_first(TilingSpace& params, TuneRequest& request) {
   }
 }
 
-Assignments subject_of(const Machine& machine, const RunRequest& request, const std::string& case_text) {
-  const Problem problem = problem_of(machine, request);
-  std::string inputs;
-  for (const auto& [name, bytes] : request.inputs) inputs += name + digest_of(bytes);
-  // A case's summary names its compiled code.
-  return {{"kernel", request.kernel->info().name},
-          {"code", digest_of(request.kernel->info().summary + case_text)},
-          {"dtype", std::string(name_of(problem.dtype))},
-          {"params", problem.params.text()},
-          {"l2", request.l2 == L2State::Warm ? "warm" : "cold"},
-          {"check", request.check ? "on" : "off"},
-          {"inputs", digest_of(inputs)},
-          {"config", config_digest(machine)},
-          {"npusim", std::string(version())}};
-}
-
 // A fault of the problem would otherwise be reported once for every tiling.
 void check_problem(const Machine& machine, const RunRequest& request) {
   try {
@@ -79,137 +62,95 @@ void check_problem(const Machine& machine, const RunRequest& request) {
   }
 }
 
+bool is_param(const TilingAxis& axis) { return axis.key.starts_with(swept_param_prefix); }
+
 class Tuner {
  public:
   Tuner(const Machine& machine, const TuneRequest& request, const Parallelism& parallelism, TilingSpace space)
-      : machine_(machine),
-        request_(request),
-        parallelism_(parallelism),
-        state_(request.state, subject_of(machine, request.run, request.case_text)),
-        result_{std::move(space)} {}
+      : request_(request),
+        searches_(request.sweep.empty() || request.budget),
+        result_{std::move(space)},
+        trials_(
+            machine, request, result_.space, parallelism,
+            searches_ ? request.budget.value_or(default_budget) : std::llround(combination_count(result_.space)) + 1) {}
 
   TuneResult run() {
-    if (request_.sweep.empty() || request_.budget) {
-      search();
-    } else {
-      sweep();
+    searches_ ? search() : sweep();
+    for (const std::string& name : names_) result_.candidates.push_back(trials_[name]);
+    result_.by_default = trials_[default_name_];
+    result_.checked = trials_.checked();
+    result_.resumed = trials_.resumed();
+    // The first of equals wins, which in a search is the default.
+    if (const std::vector<std::string> order = trials_.ranked(names_); !order.empty()) {
+      result_.best = trials_.rerun(order.front());
+      const auto* program = dynamic_cast<const Program*>(request_.run.kernel.get());
+      result_.recipe =
+          program != nullptr ? program->recipe(result_.best->tiling) : "--tiling " + result_.best->tiling.text();
     }
-    rerun_best();
     return std::move(result_);
   }
 
  private:
-  RunRequest request_with(const Assignments& tiling) const {
-    RunRequest request = request_.run;
-    for (const auto& [key, value] : tiling) {
-      if (!key.starts_with(swept_param_prefix)) {
-        request.tiling.emplace_back(key, value);
-        continue;
-      }
-      const std::string param = key.substr(swept_param_prefix.size());
-      std::ranges::find(request.params, param, &Assignments::value_type::first)->second = value;
+  void judge_as(const Assignments& tiling) {
+    trials_.judge_as(tiling);
+    if (!trials_.judge()) return;
+    result_.compared_with = trials_.judge()->basis();
+    for (const std::string& warning : trials_.judge()->warnings()) {
+      if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
     }
-    return request;
   }
 
-  // A candidate is known by its swept parameters too.
-  std::string candidate_name(const RunRequest& request, Assignments tiling) const {
-    for (const auto& [param, value] : request.params | std::views::reverse) {
-      const std::string key = std::string(swept_param_prefix) + param;
-      if (std::ranges::count(result_.space, key, &TilingAxis::key) > 0) tiling.emplace(tiling.begin(), key, value);
-    }
-    return assignments_text(tiling);
-  }
-
+  // Parameters change slowest, so the tilings of one problem are neighbours. Each problem has a leader of its own.
   void sweep() {
-    std::vector<Assignments> tilings;
-    for (std::size_t i = 0; i < combination_count(result_.space); ++i) tilings.push_back(combination(result_.space, i));
-    tilings.emplace_back();
-    total_ = std::ssize(tilings);
-    record(tilings);
-    result_.by_default = result_.candidates.back();
-    result_.candidates.pop_back();
-    tried_.pop_back();
+    const TilingSpace& space = result_.space;
+    const TilingSpace keys(std::ranges::find_if_not(space, is_param), space.end());
+    const auto count = static_cast<std::size_t>(combination_count(space));
+    const auto group = keys.empty() ? count : static_cast<std::size_t>(combination_count(keys));
+    for (std::size_t first = 0; first < count; first += group) {
+      std::vector<Assignments> tilings;
+      for (std::size_t i = first; i < first + group; ++i) tilings.push_back(combination(space, i));
+      if (!keys.empty()) judge_as(tilings.front());
+      if (first == 0) tilings.emplace_back(tilings.front().begin(), tilings.front().end() - std::ssize(keys));
+      std::vector<std::string> names = trials_.time(tilings);
+      if (first == 0) default_name_ = names.back();
+      names.resize(group);
+      trials_.check_leaders(names);
+      names_.insert(names_.end(), names.begin(), names.end());
+    }
   }
 
   void search() {
-    total_ = request_.budget.value_or(default_budget);
+    judge_as({});
     const auto simulate = [&](const std::vector<Assignments>& tilings) {
-      record(tilings);
-      std::vector<std::optional<Cycles>> cycles;
-      for (const RunSummary& run : std::span(result_.candidates).last(tilings.size())) {
-        cycles.push_back(run.ran() ? std::optional(run.cycles) : std::nullopt);
-      }
+      const std::vector<std::string> names = trials_.time(tilings);
+      if (tilings.front().empty()) default_name_ = names.front();
+      has_default_ |= tilings.front().empty();
+      names_.insert(names_.end(), names.begin(), names.end());
+      // Now, since a wrong leader would draw the search after it.
+      trials_.check_leaders(names_);
+      std::vector<std::optional<Cycles>> cycles(names.size());
+      std::ranges::transform(names, cycles.begin(), [&](const std::string& name) {
+        return trials_[name].ran() ? std::optional(trials_[name].cycles) : std::nullopt;
+      });
       return cycles;
     };
-    const auto inspect = [&](const Assignments& tiling) { return prospect_of(machine_, request_with(tiling)); };
-    result_.search = search_tilings({result_.space, inspect, simulate, total_});
-    if (tried_.empty() || !tried_.front().empty()) record({{}});  // the default does not fit; this says why
-    result_.by_default = result_.candidates[std::ranges::find(tried_, Assignments{}) - tried_.begin()];
-  }
-
-  // Just the resolved tiling, or the refusal.
-  RunSummary planned(const Assignments& tiling) const {
-    throw_if_interrupted();
-    const RunRequest request = request_with(tiling);
-    try {
-      return {.tiling = candidate_name(request, plan_of(machine_, request).tiling.assignments())};
-    } catch (const InputError& error) {
-      return {.status = Status::Refused, .failure = error.what(), .tiling = candidate_name(request, request.tiling)};
+    SearchProblem problem{result_.space, [&](const Assignments& tiling) { return trials_.inspect(tiling); }, simulate,
+                          request_.budget.value_or(default_budget)};
+    // A user's code gives no bound to go by, and idle cores are its likeliest loss.
+    for (const TilingAxis& axis : result_.space) {
+      if (trials_.judge() && names_blocks(axis.key)) problem.first_moves.emplace_back(axis.key, axis.values.back());
     }
+    result_.search = search_tilings(problem);
+    if (!has_default_) simulate({{}});  // it does not fit; this says why
   }
 
-  // Appends a candidate for each tiling. Those that resolve to one schedule share a simulation.
-  void record(const std::vector<Assignments>& tilings) {
-    const std::size_t first = tried_.size();
-    std::map<std::string, RunSummary> results;
-    std::vector<std::size_t> jobs;
-    for (const Assignments& tiling : tilings) {
-      tried_.push_back(tiling);
-      const RunSummary& candidate = result_.candidates.emplace_back(planned(tiling));
-      if (!candidate.ran() || results.contains(candidate.tiling)) continue;
-      const RunSummary* saved = state_.find(candidate.tiling);
-      results[candidate.tiling] = saved != nullptr ? *saved : RunSummary{};
-      if (saved == nullptr) jobs.push_back(tried_.size() - 1);
-      result_.resumed += saved != nullptr ? 1 : 0;
-    }
-    std::int64_t done = std::ssize(tried_) - std::ssize(jobs);
-    summarize_runs(
-        jobs.size(), parallelism_.workers,
-        [&](std::size_t job) {
-          RunRequest request = request_with(tried_[jobs[job]]);
-          request.outputs.clear();  // only the winner's are kept
-          return summarize_run(machine_, request);
-        },
-        [&](std::size_t job, RunSummary summary) {
-          summary.tiling = result_.candidates[jobs[job]].tiling;
-          state_.add(summary);
-          results[summary.tiling] = summary;
-          parallelism_.progress(++done, total_);
-        });
-    for (RunSummary& candidate : std::span(result_.candidates).subspan(first)) {
-      if (candidate.ran()) candidate = results.at(candidate.tiling);
-    }
-  }
-
-  // For its full result. The first of equals wins, which in a search is the default.
-  void rerun_best() {
-    const auto best = std::ranges::min_element(result_.candidates, {},
-                                               [](const RunSummary& run) { return std::pair(!run.ran(), run.cycles); });
-    if (!best->ran()) return;
-    result_.best = npusim::run(machine_, request_with(tried_[best - result_.candidates.begin()]));
-    const Cycles cycles = result_.best->statistics.cycles;
-    if (cycles == best->cycles || result_.resumed == 0) return;
-    state_.fail_as_stale(fmt::format("its best tiling took {} cycles, and now takes {}", best->cycles, cycles));
-  }
-
-  const Machine& machine_;
   const TuneRequest& request_;
-  const Parallelism& parallelism_;
-  TuneState state_;
+  bool searches_;
   TuneResult result_;
-  std::vector<Assignments> tried_;  // for each candidate
-  std::int64_t total_ = 0;
+  Trials trials_;
+  std::vector<std::string> names_;  // of the candidates
+  std::string default_name_;
+  bool has_default_ = false;
 };
 
 }  // namespace
@@ -217,7 +158,7 @@ class Tuner {
 std::optional<Prospect> prospect_of(const Machine& machine, const RunRequest& request) {
   try {
     Plan plan = plan_of(machine, request);
-    return Prospect{std::move(plan.tiling), plan.least_cycles, plan.estimated_cycles};
+    return Prospect{std::move(plan.tiling), plan.least_cycles};
   } catch (const InputError&) {
     return std::nullopt;
   }

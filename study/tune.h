@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "study/summary.h"
 #include "study/workers.h"
@@ -17,7 +18,6 @@ struct TuneRequest {
   // Without one a sweep tries every combination, and a search has the default.
   std::optional<std::int64_t> budget;
   std::filesystem::path state;
-  std::string case_text;  // of the kernel's case file, if any, so that the state notices an edit
 };
 
 struct TuneResult {
@@ -26,7 +26,11 @@ struct TuneResult {
   RunSummary by_default;
   std::optional<RunResult> best;       // unset if no candidate ran
   std::optional<SearchCounts> search;  // unset if every combination was tried
-  std::int64_t resumed = 0;            // results taken from the state file
+  std::string recipe;                  // what makes `run` or `exec` repeat the best
+  std::set<std::string> checked;       // the tilings that were run with the checker
+  std::string compared_with;           // what a user's outputs were held to; empty if nothing
+  std::vector<std::string> warnings;
+  std::int64_t resumed = 0;  // results taken from the state file
 };
 
 // Throws InputError, but for a tiling that does not fit or run: that is a candidate's result.

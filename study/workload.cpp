@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "cases/case.h"
 #include "sim/config/config.h"
+#include "study/program.h"
 
 namespace npusim {
-namespace {}  // namespace
 
 std::string locate_config(const std::string& name, const std::filesystem::path& folder) {
   std::error_code unreadable;
@@ -43,36 +43,48 @@ const Machine& WorkloadLoader::machine(const Workload& workload) {
 
 std::shared_ptr<const Kernel> WorkloadLoader::kernel(const Workload& workload) {
   if (!workload.kernel.empty()) return find_kernel(workload.kernel);
-  if (case_faults_.contains(workload.case_file)) throw InputError(case_faults_.at(workload.case_file));
+  if (!workload.program.empty()) {
+    return std::make_shared<Program>(ProgramCall{workload.program, workload.arguments, workload.defines},
+                                     workload.tiling);
+  }
+  const Generation generation = machine(workload).generation;
+  const CaseKey key{workload.case_file, workload.defines, generation};
+  if (case_faults_.contains(key)) throw InputError(case_faults_.at(key));
   try {
-    if (!cases_.contains(workload.case_file)) cases_[workload.case_file] = load_case(workload.case_file);
+    if (!cases_.contains(key)) cases_[key] = load_case(workload.case_file, {{}, workload.defines, generation});
   } catch (const InputError& error) {
-    case_faults_[workload.case_file] = error.what();
+    case_faults_[key] = error.what();
     throw;
   }
-  return cases_.at(workload.case_file);
+  return cases_.at(key);
 }
 
 std::string WorkloadLoader::prepare(const Workload& workload) {
   if (!workload.fault.empty()) return workload.fault;
-  try {
-    if (!changes_.config && !machines_.contains(workload.config)) load_machine(workload.config);
-    kernel(workload);
-  } catch (const InputError& error) {
-    return error.what();
+  const auto fault_of = [](const auto& step) -> std::string {
+    try {
+      step();
+      return "";
+    } catch (const InputError& error) {
+      return error.what();
+    }
+  };
+  if (!changes_.config && !machines_.contains(workload.config)) {
+    if (std::string fault = fault_of([&] { load_machine(workload.config); }); !fault.empty()) return fault;
   }
   machine(workload);
-  return "";
+  return fault_of([&] { kernel(workload); });
+}
+
+RunRequest WorkloadLoader::request(const Workload& workload) {
+  if (const std::string fault = prepare(workload); !fault.empty()) throw InputError(fault);
+  return {kernel(workload), workload.dtype, workload.params, workload.tiling, workload.l2};
 }
 
 RunSummary WorkloadLoader::simulate(const Workload& workload) {
   if (std::string fault = prepare(workload); !fault.empty())
     return {.status = RunSummary::Status::Refused, .failure = fault.substr(0, longest_failure)};
-  return summarize_run(machine(workload), {.kernel = kernel(workload),
-                                           .dtype = workload.dtype,
-                                           .params = workload.params,
-                                           .tiling = workload.tiling,
-                                           .l2 = workload.l2});
+  return summarize_run(machine(workload), request(workload));
 }
 
 }  // namespace npusim

@@ -20,9 +20,14 @@ struct Workload {
   Assignments params;
   Assignments tiling;
   L2State l2 = L2State::Cold;
-  std::string fault;  // why its file's text cannot be read, if it cannot
+  std::string fault;              // why its file's text cannot be read, if it cannot
+  std::filesystem::path program;  // in place of both `kernel` and `case_file`
+  std::vector<std::string> arguments;
+  Assignments defines;
 
-  std::string kernel_name() const { return kernel.empty() ? case_file.stem().string() : kernel; }
+  std::string kernel_name() const {
+    return kernel.empty() ? (program.empty() ? case_file : program).stem().string() : kernel;
+  }
 };
 
 // A config named in a file is looked for beside that file, then as --config would.
@@ -50,14 +55,18 @@ class WorkloadLoader {
   // only a fault of the command line is thrown.
   std::string prepare(const Workload& workload);
   RunSummary simulate(const Workload& workload);
+  // Throws InputError.
+  RunRequest request(const Workload& workload);
 
  private:
+  using CaseKey = std::tuple<std::filesystem::path, Assignments, Generation>;
+
   std::shared_ptr<const Kernel> kernel(const Workload& workload);
 
   ConfigChanges changes_;
-  std::map<std::filesystem::path, std::string> case_faults_;
+  std::map<CaseKey, std::string> case_faults_;
   std::map<std::string, Machine> machines_;
-  std::map<std::filesystem::path, std::shared_ptr<const Kernel>> cases_;
+  std::map<CaseKey, std::shared_ptr<const Kernel>> cases_;
 };
 
 }  // namespace npusim

@@ -51,7 +51,7 @@ struct Candidate {
   std::optional<Cycles> cycles;
   bool explored = false;  // its neighbours have been inspected
 
-  double guess() const { return std::max<double>(prospect.estimated_cycles, prospect.least_cycles); }
+  Cycles bound() const { return prospect.least_cycles; }
 };
 
 class Search {
@@ -62,12 +62,14 @@ class Search {
 
   SearchCounts run() {
     admit({});
+    for (const auto& [key, value] : problem_.first_moves) admit_move(key, value);
     std::vector<Candidate*> batch = candidates_where([](const Candidate&) { return true; });
     gather();
-    // The guess is all that there is to go by at first.
-    const std::vector<Candidate*> guessed = by_guess();
-    const auto other = std::ranges::find_if(guessed, [](const Candidate* each) { return !each->point.empty(); });
-    if (other != guessed.end() && std::ssize(batch) < problem_.budget) batch.push_back(*other);
+    // The bound is all that there is to go by at first.
+    const std::vector<Candidate*> promising = by_bound();
+    const auto other =
+        std::ranges::find_if(promising, [&](Candidate* each) { return !std::ranges::count(batch, each); });
+    if (other != promising.end() && std::ssize(batch) < problem_.budget) batch.push_back(*other);
 
     for (; !batch.empty(); batch = next_batch()) simulate(batch);
 
@@ -93,9 +95,9 @@ class Search {
         [&](const Candidate& each) { return !each.simulated && each.prospect.least_cycles < best_; });
   }
 
-  std::vector<Candidate*> by_guess() {
+  std::vector<Candidate*> by_bound() {
     std::vector<Candidate*> open = open_candidates();
-    std::ranges::stable_sort(open, {}, &Candidate::guess);
+    std::ranges::stable_sort(open, {}, &Candidate::bound);
     return open;
   }
 
@@ -109,6 +111,14 @@ class Search {
     }
     if (prospect && tilings_.insert(prospect->tiling.text()).second)
       candidates_.push_back({point, std::move(*prospect)});
+  }
+
+  void admit_move(const std::string& key, const std::string& value) {
+    if (candidates_.empty() || std::ssize(candidates_) >= problem_.budget) return;
+    const auto axis = std::ranges::find(space_, key, &TilingAxis::key);
+    Point point = place_of(candidates_.front());
+    point[axis - space_.begin()] = std::ranges::find(axis->values, value) - axis->values.begin();
+    admit(point);
   }
 
   // The default tiling has no place in the space but the nearest.
@@ -147,12 +157,12 @@ class Search {
       for (const TilingAxis& axis : space_) point.push_back(random_() % axis.values.size());
       admit(point);
     }
-    for (int step = 0; step < descent_steps; ++step) explore(by_guess(), descent_width);
+    for (int step = 0; step < descent_steps; ++step) explore(by_bound(), descent_width);
   }
 
-  // Half by the kernel's guess; the rest are the winners' neighbours, and then any.
+  // Half by the kernel's bound; the rest are the winners' neighbours, and then any.
   std::vector<Candidate*> shortlist(const std::vector<Candidate*>& winners) {
-    std::vector<Candidate*> open = by_guess();
+    std::vector<Candidate*> open = by_bound();
     if (open.size() <= shortlist_size) return open;
     std::vector<Point> centres;
     for (std::size_t i = 0; i < std::min(explored_winners, winners.size()); ++i)

@@ -13,9 +13,8 @@ namespace npusim {
 
 // What is known of a tiling without simulating it.
 struct Prospect {
-  Settings tiling;              // every key, resolved; equal ones are simulated once
-  Cycles least_cycles = 0;      // a sound bound
-  double estimated_cycles = 0;  // a guess; 0 if there is none
+  Settings tiling;          // every key, resolved; equal ones are simulated once
+  Cycles least_cycles = 0;  // a sound bound
 };
 
 struct SearchProblem {
@@ -25,6 +24,7 @@ struct SearchProblem {
   // The cycles of each tiling, or nothing where it failed. The batches depend on earlier results alone.
   std::function<std::vector<std::optional<Cycles>>(const std::vector<Assignments>&)> simulate;
   std::int64_t budget = 0;  // of simulations, the default tiling's included
+  Assignments first_moves;  // each is tried at once, as the only change to the default tiling
 };
 
 struct SearchCounts {

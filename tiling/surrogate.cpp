@@ -20,7 +20,7 @@ constexpr double resolution = 0.05;
 // Any change of a key, however small, counts as this share of a change across its whole range.
 constexpr double step_share = 0.25;
 constexpr double noise = 0.003;
-// Cycles are expected to follow the kernel's guess. These say how far the level and the slope may stray from it.
+// Cycles are expected to follow the kernel's bound. These say how far the level and the slope may stray from it.
 constexpr double level_variance = 4;
 constexpr double slope_variance = 0.1;
 // Each key's relevance is learnt, under a log-normal prior.
@@ -30,23 +30,23 @@ constexpr std::array<double, 3> relevance_factors = {3, 3, 1.7};  // one pass ov
 
 double warped(double cycles, double best) { return std::log1p((std::max(cycles / best, 1.0) - 1) / resolution); }
 
-// The tilings as points, each key spanning 0 to 1, with the trend that the kernel's own guess predicts.
+// The tilings as points, each key spanning 0 to 1, with the trend that the kernel's own bound predicts.
 class Features {
  public:
   explicit Features(const std::vector<const Prospect*>& prospects) : count_(std::ssize(prospects)) {
     std::map<std::string, Column> by_key;
-    Column guesses{Vector::Zero(count_)};
+    Column bounds{Vector::Zero(count_)};
     for (Index i = 0; i < count_; ++i) {
       const Prospect& prospect = *prospects[i];
-      guesses.values[i] = std::max({prospect.estimated_cycles, static_cast<double>(prospect.least_cycles), 1.0});
+      bounds.values[i] = std::max(static_cast<double>(prospect.least_cycles), 1.0);
       for (const auto& [key, value] : prospect.tiling.entries()) {
         auto column = by_key.find(key);
         if (column == by_key.end()) column = by_key.emplace(key, Column{Vector::Zero(count_)}).first;
         column->second.set(i, value);
       }
     }
-    const double least = guesses.values.minCoeff();
-    trend_ = guesses.values.unaryExpr([&](double guess) { return warped(guess, least); });
+    const double least = bounds.values.minCoeff();
+    trend_ = bounds.values.unaryExpr([&](double bound) { return warped(bound, least); });
     for (auto& entry : by_key) keep(std::move(entry.second));
   }
 

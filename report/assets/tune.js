@@ -86,7 +86,8 @@ function listCandidates() {
 }
 
 if (best) {
-  heading(`Tilings of ${best.kernel}`, `${best.chip}; ${best.dtype}; ${format.settings(best.params)}`);
+  heading(`Tilings of ${best.kernel}`,
+          [best.chip, !('exit_status' in best) && best.dtype, format.settings(best.params)].filter(Boolean).join('; '));
   const hasDefault = !('rejected' in usual);
   figures([
     ['Best', `${format.count(best.cycles)} cycles`, `${format.number(best.time_us)} us`],
@@ -96,7 +97,8 @@ if (best) {
     ['Bottleneck', best.bottleneck, 'of the best'],
     ['Tilings', format.count(ran.length), `and ${format.count(tried.length - ran.length)} rejected`],
   ]);
-  section('The winner').append(element('p', {}, element('code', {}, `--tiling ${format.settings(best.tiling)}`)));
+  section('The winner', {note: data.assurance || null}).append(
+      element('p', {}, element('code', {}, data.recipe)), ...data.warnings.map(text => element('p', {}, `Warning: ${text}`)));
   if (hasDefault) compareWithDefault();
   plot(section('Cycles', {half: true, note: 'In the order tried, coloured by bottleneck.'}), candidate => candidate.order,
        candidate => candidate.cycles, {x: titled('tiling', {ticks: {precision: 0}}), y: cyclesAxis()});

@@ -30,6 +30,19 @@ def assignments(option: str, settings: Settings | None) -> list[str]:
     return [word for key, value in (settings or {}).items() for word in (option, f"{key}={value_text(key, value)}")]
 
 
+def macros(defines: Settings | None) -> list[str]:
+    """Unlike other values, a macro's may have commas."""
+    return [word for name, value in (defines or {}).items()
+            for word in ("--define", f"{name}={value if isinstance(value, str) else value_text(name, value)}")]
+
+
+def trailing(arguments: Sequence[object]) -> list[str]:
+    """A program's own arguments."""
+    if isinstance(arguments, str):
+        raise InputError(f"args is the one text {arguments!r}; give a list of words")
+    return ["--", *map(str, arguments)] if arguments else []
+
+
 def options(**values: object) -> list[str]:
     """True gives a bare flag; None and False give nothing."""
     words = []
@@ -58,7 +71,8 @@ class Launch:
     tiling: Settings | None = None
     config: Path | None = None
     overrides: Settings | None = None
-    l2: str = "cold"
+    l2: str | None = "cold"
+    defines: Settings | None = None
 
     def anchored(self) -> "Launch":
         """The same launch for a process with another working directory."""
@@ -69,4 +83,4 @@ class Launch:
         return [*options(kernel=self.kernel, case=self.case, dtype=dtype_name(self.dtype)),
                 *options(config=self.config, l2=self.l2),
                 *assignments("--params", self.params), *assignments("--tiling", self.tiling),
-                *assignments("--set", self.overrides)]
+                *assignments("--set", self.overrides), *macros(self.defines)]

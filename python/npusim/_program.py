@@ -37,9 +37,10 @@ def finish(command: Sequence[str], timeout: float | None) -> subprocess.Complete
 
 
 def call(command: str, arguments: Sequence[str], timeout: float | None = None) -> Reply:
+    """Words after a "--" in `arguments` stay last."""
     program = os.environ.get("NPUSIM") or "npusim"
     try:
-        done = finish([program, command, *arguments, "--json", "-"], timeout)
+        done = finish([program, command, "--json", "-", *arguments], timeout)
     except (FileNotFoundError, PermissionError) as error:
         raise ProgramNotFoundError(f"cannot start {program!r}: {error.strerror}; "
                                    "put npusim on the PATH, or its path in $NPUSIM") from None

@@ -1,13 +1,16 @@
+import json
+import pathlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from ._launch import Path
 from ._tensors import Array
 
 Row: TypeAlias = dict[str, Any]
 
 # Too long or too deep for the columns of a table.
-LEFT_OUT_OF_ROWS = {"schema", "buffers", "details", "bottleneck_text"}
+LEFT_OUT_OF_ROWS = {"schema", "buffers", "details", "bottleneck_text", "sources", "timeline"}
 
 
 def leaves(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -62,6 +65,10 @@ class Result:
         """The findings that are warnings, as an error raises. Each has `kind`, `message` and `locations`."""
         return list(self["diagnostics"])
 
+    def save(self, path: Path) -> None:
+        """Writes the JSON, which `diff` takes later."""
+        pathlib.Path(path).write_text(json.dumps(self.data), "utf-8")
+
     def row(self) -> Row:
         """The figures under dotted names, such as `pipes.aic_cube.busy_cycles`."""
         return row_of(self.data)
@@ -82,5 +89,5 @@ class Tuning:
         return row_of(self.data["default"])
 
     def rows(self) -> list[Row]:
-        """The candidates in the order tried. `rejected` says why one did not run, and is None for the rest."""
+        """The candidates in the order tried. `rejected` says why one cannot win, and is None for the rest."""
         return [{**row_of(candidate), "rejected": candidate.get("rejected")} for candidate in self.data["candidates"]]

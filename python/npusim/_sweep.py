@@ -65,7 +65,8 @@ def given_columns(launch: Launch) -> Row:
     row: Row = {"kernel": launch.kernel, "case": launch.case and os.fspath(launch.case),
                 "config": launch.config and os.fspath(launch.config), "dtype": dtype_name(launch.dtype),
                 "l2.state": launch.l2}
-    for group, settings in (("params", launch.params), ("tiling", launch.tiling), ("overrides", launch.overrides)):
+    for group, settings in (("params", launch.params), ("tiling", launch.tiling), ("overrides", launch.overrides),
+                            ("defines", launch.defines)):
         for key, value in (settings or {}).items():
             row[f"{group}.{key}"] = value if np.isscalar(value) else value_text(key, value)
     return row
@@ -84,8 +85,8 @@ def sweep(points: Iterable[Mapping[str, Any]], *, executor: Executor | None = No
           keep_going: bool = True, timeout: float | None = None) -> list[Row]:
     """Runs each point, and returns their rows in the same order.
 
-    A point holds arguments of `run`: kernel, case, params, dtype, tiling, config, overrides and l2. One that fails
-    has the reason under `error`, or raises it if `keep_going` is off. `timeout` is for each point, in seconds.
+    A point holds arguments of `run`: kernel, case, params, dtype, tiling, config, overrides, l2 and defines. One that
+    fails has the reason under `error`, or raises it if `keep_going` is off. `timeout` is for each point, in seconds.
     Without an executor, this machine runs one point for each processor at a time.
     """
     if executor is None:

@@ -6,6 +6,10 @@ set_target_properties(npusim_ascendc PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH
 file(GLOB_RECURSE library CONFIGURE_DEPENDS lib/*.cpp)
 # This one only chooses a formula and lays out its scratch, which a chip's compiler does beforehand.
 list(FILTER library EXCLUDE REGEX "/lib/elementwise\\.cpp$")
+# These only record vector functions, whose loops they mark themselves.
+file(GLOB recorders CONFIGURE_DEPENDS lib/in_registers/*.cpp)
+list(REMOVE_ITEM library ${recorders})
+set_source_files_properties(${recorders} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 npusim_device_code(npusim_ascendc ${library})
 
 # Users' kernels are loaded at run time and call into the program, so the API is linked whole.

@@ -5,11 +5,12 @@ set(activation geglu gelu logsoftmax reglu sigmoid silu simplesoftmax softmax so
 set(filter dropout)
 set(index arithprogression)
 set(math acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fmod frac lgamma log
-    power round sign sin sinh tan tanh trunc xor)
+    power round sign sin sinh tan tanh trunc xor bitwise_and bitwise_not bitwise_or bitwise_xor fma hypot is_finite is_inf
+    is_nan logical_and logical_ands logical_not logical_or logical_ors logical_xor philox rint sincos where)
 set(normalization batchnorm deepnorm groupnorm layernorm layernormgrad layernormgradbeta normalize rmsnorm
     welfordfinalize)
 set(pad broadcast pad)
-set(quantization ascend_antiquant ascend_dequant ascend_quant)
+set(quantization ascend_antiquant ascend_dequant ascend_quant antiquantize dequantize quantize)
 set(reduce mean reduce reduce_xor_sum sum)
 set(select selectwithbytesmask)
 set(sort sort topk)
@@ -22,8 +23,10 @@ set(kernel_headers adv_api/kernel_api.h adv_api/utils/init_global_memory.h lib/k
 set(host_headers adv_api/tiling_api.h lib/tiling_api.h)
 foreach(group activation filter index math normalization pad quantization reduce select sort transpose)
   foreach(call ${${group}})
-    list(APPEND kernel_headers adv_api/${group}/${call}.h lib/${group}/${call}.h lib/${group}/kernel_operator_${call}_intf.h)
-    list(APPEND host_headers adv_api/${group}/${call}_tiling.h lib/${group}/${call}_tiling.h)
+    list(APPEND kernel_headers ${group}/${call}.h adv_api/${group}/${call}.h
+         lib/${group}/${call}.h lib/${group}/kernel_operator_${call}_intf.h)
+    list(APPEND host_headers adv_api/${group}/${call}_tiling.h lib/${group}/${call}_tiling.h
+         tiling/${group}/${call}_tiling.h tiling/${group}/${call}_tiling_intf.h)
   endforeach()
 endforeach()
 

@@ -7,6 +7,14 @@
 
 namespace npusim::api::library {
 
+Tensor::Tensor(const Operand& operand)
+    : bytes(Region{
+          operand.address, 0,
+          operand.address.space == Space::Ub && operand.address.tensor != unbound ? TPosition::VECCALC : TPosition::MAX,
+          no_buffer, operand.home}),
+      type(operand.type),
+      is_given(true) {}
+
 Call::Call(const char* name) : name_(name), is_sound_(!state().skips(CoreKind::Vector)), uses_() {}
 
 Call& Call::within(const char* what, int64_t value, int64_t low, int64_t high) {
@@ -79,6 +87,15 @@ Call& Call::writes(const char* role, const Tensor& tensor, int64_t elements, InP
                    "{}: {} (bytes {} to {} of UB) overlaps {} (bytes {} to {}); give it memory of its own", name_, role,
                    own->begin, own->end - 1, other.role, other.begin, other.end - 1);
   }
+  return *this;
+}
+
+Call& Call::aligned(const char* role, const Tensor& tensor) {
+  const Bytes offset = tensor.is_given ? tensor.bytes.operand().address.offset : 0;
+  if (!is_sound_ || offset % block_bytes == 0) return *this;
+  state().report(FaultKind::Alignment, Line::here(), "{}: {} starts at byte {} of UB, which is not a multiple of 32 B",
+                 name_, role, offset);
+  is_sound_ = false;
   return *this;
 }
 

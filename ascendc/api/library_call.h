@@ -7,6 +7,26 @@
 
 #include "ascendc/api/tensor.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define NPUSIM_OPEN(...) __VA_ARGS__
+
+// NPUSIM_ON_950 keeps its arguments only in code for that chip. NPUSIM_BODY_OF names the function that serves a call.
+#if __NPU_ARCH__ == 3510
+#define NPUSIM_CHIP "Ascend 950"
+#define NPUSIM_ON_950(...) __VA_ARGS__
+#define NPUSIM_BODY_OF(name) npusim::api::library::name##_in_registers
+#else
+#define NPUSIM_CHIP "Atlas A2"
+#define NPUSIM_ON_950(...)
+#define NPUSIM_BODY_OF(name) npusim::api::library::name
+#endif
+
+#define NPUSIM_TEXT(...) #__VA_ARGS__
+#define NPUSIM_TAKES(Name, T, ...)                      \
+  static_assert(AscendC::SupportType<T, __VA_ARGS__>(), \
+                "on " NPUSIM_CHIP ", " #Name " takes only " NPUSIM_TEXT(__VA_ARGS__))
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace npusim::api::library {
 
 // A LocalTensor whose type is known at run time, so that a call's body is compiled once. By default it is an argument
@@ -16,6 +36,7 @@ struct Tensor {
   template <class T>
   Tensor(const AscendC::LocalTensor<T>& tensor)
       : bytes(tensor.template ReinterpretCast<uint8_t>()), type(dtype_of<T>()), is_given(true) {}
+  explicit Tensor(const Operand& operand);
 
   template <class T>
   AscendC::LocalTensor<T> as() const {
@@ -57,6 +78,8 @@ class Call {
   Call& reads(const char* role, const Tensor& tensor, int64_t elements);
   Call& writes(const char* role, const Tensor& tensor, int64_t elements, InPlace rule = InPlace::Breaks,
                const Tensor* partner = nullptr);
+  // For a vector function, whose loads and stores would take any address.
+  Call& aligned(const char* role, const Tensor& tensor);
 
   // The start of `tmp`, or without one of the UB that no buffer has taken: at least `least` bytes and at most `most`.
   AscendC::LocalTensor<uint8_t> scratch(const Tensor& tmp, Bytes least, Bytes most);

@@ -11,8 +11,13 @@ namespace npusim::api {
 
 template <class T, class U>
 void binary(Line line, isa::VectorCode code, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src0,
-            const AscendC::LocalTensor<U>& src1, const Lanes& lanes, const Strides& strides) {
-  vector({.code = code, .dst = dst.operand(), .src0 = src0.operand(), .src1 = src1.operand(), .strides = strides},
+            const AscendC::LocalTensor<U>& src1, const Lanes& lanes, const Strides& strides, uint8_t mode = 0) {
+  vector({.code = code,
+          .dst = dst.operand(),
+          .src0 = src0.operand(),
+          .src1 = src1.operand(),
+          .mode = mode,
+          .strides = strides},
          lanes, line);
 }
 

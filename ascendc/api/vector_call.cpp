@@ -40,6 +40,18 @@ bool strides_fit(CoreState& core, const Strides& strides, Line line) {
                    strides.widest_repeat, line);
 }
 
+// An instruction's repeat of single bytes is half of a call's.
+bool halve_repeats(CoreState& core, Strides& strides, Line line) {
+  for (Stride* stride : {&strides.dst, &strides.src0, &strides.src1}) {
+    if (stride->repeat != stride->block * blocks_per_repeat) {
+      core.report(FaultKind::Range, line, "npusim takes 8-bit types only where each repeat follows on from the last");
+      return false;
+    }
+    stride->repeat /= 2;
+  }
+  return true;
+}
+
 isa::VectorOperand placed(const Operand& operand, Stride stride) {
   return {static_cast<uint32_t>(operand.address.offset), stride.block, stride.repeat};
 }
@@ -74,11 +86,10 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   op.scalar = dequantises ? dequant_scale(line) : call.scalar;
   if (!choose_lanes(core, lanes, op, line)) return;
   Strides strides = call.strides;
-  // A repeat of single bytes is half as long.
-  if (op.in_registers && lanes.kind == Lanes::Kind::Count &&
-      isa::lanes_per_repeat(op) * std::max(bits_of(op.dst_type), bits_of(op.src_type)) < repeat_bytes * 8) {
-    strides.dst.repeat = strides.src0.repeat = strides.src1.repeat = blocks_per_repeat / 2;
-  }
+  const bool has_short_repeats =
+      op.in_registers &&
+      isa::lanes_per_repeat(op) * std::max(bits_of(op.dst_type), bits_of(op.src_type)) < repeat_bytes * 8;
+  if (has_short_repeats && op.mask.is_counter && !halve_repeats(core, strides, line)) return;
   // A single repeat never steps, so kernels leave anything in these.
   if (op.repeats <= 1 && !op.mask.is_counter) {
     for (Stride* stride : {&strides.dst, &strides.src0, &strides.src1}) {
@@ -90,6 +101,20 @@ void vector(const VectorCall& call, const Lanes& lanes, Line line) {
   op.src0 = placed(call.src0, strides.src0);
   op.src1 = placed(call.src1, strides.src1);
   core.issue(instruction);
+}
+
+std::optional<isa::VectorMask> take_mask(const char* call, const Lanes& lanes, DType type, Line line) {
+  CoreState& core = state();
+  if (bits_of(type) != 16 && bits_of(type) != 32) {
+    core.report(FaultKind::Range, line, "{} takes {} only in the form with a count", call, name_of(type));
+    return std::nullopt;
+  }
+  isa::VectorOp op{.dst_type = type, .src_type = type};
+  if (!choose_lanes(core, lanes, op, line)) return std::nullopt;
+  const bool fits = op.mask.is_counter
+                        ? core.fits("the count", static_cast<int64_t>(op.mask.low), core.core.capacity(Space::Ub), line)
+                        : core.fits("repeatTimes", lanes.repeats, UINT16_MAX, line);
+  return fits ? std::optional(op.mask) : std::nullopt;
 }
 
 bool has_vector_functions() { return state().core.architecture->has_vector_functions; }

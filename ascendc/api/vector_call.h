@@ -2,6 +2,8 @@
 
 // What all vector calls share: masks, repeats and strides.
 
+#include <optional>
+
 #include "ascendc/api/tensor.h"
 #include "sim/isa/vector_ops.h"
 
@@ -136,6 +138,9 @@ struct VectorCall {
 };
 
 NPUSIM_USES("vector") void vector(const VectorCall& call, const Lanes& lanes, Line line);
+// For a call with repeats that is not one instruction: sets the mask register as such a call does, and gives its lanes.
+// Reports what does not fit.
+std::optional<isa::VectorMask> take_mask(const char* call, const Lanes& lanes, DType type, Line line);
 // Whether the running core is Ascend 950's.
 bool has_vector_functions();
 // The end of Atlas A2's UB, where the toolchain's own calls keep their working values.

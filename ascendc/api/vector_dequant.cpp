@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ascendc/api/core_state.h"
+#include "ascendc/api/vector_lanewise.h"
 
 namespace npusim::api {
 namespace {
@@ -45,7 +46,7 @@ void dequantize(const Operand& dst, const Operand& src, const Lanes& lanes, cons
          lanes, line);
 }
 
-// The sums pass through the reserved UB, as many repeats at a time as it holds.
+// On Atlas A2 the sums pass through the reserved UB, as many repeats at a time as it holds.
 void add_and_dequantize(const Operand& dst, const Operand& src0, const Operand& src1, const Lanes& lanes,
                         const Strides& strides, Line line) {
   using enum isa::VectorCode;
@@ -56,6 +57,17 @@ void add_and_dequantize(const Operand& dst, const Operand& src0, const Operand& 
   if (dst.type != DType::Fp16 || src0.type != DType::Int32) {
     return core.report(FaultKind::Range, line, "AddDeqRelu turns int32 into fp16, not {} into {}", name_of(src0.type),
                        name_of(dst.type));
+  }
+  if (has_vector_functions()) {
+    const LaneSource scale = lane_source<float>(from_bits<half>(dequant_scale(line)));
+    return lanewise({"AddDeqRelu",
+                     Lanewise::AddDeqRelu,
+                     library::Tensor(dst),
+                     src0.type,
+                     {library::Tensor(src0)},
+                     {library::Tensor(src1)},
+                     scale},
+                    lanes, strides, line);
   }
   const isa::VectorMask before = core.mask;
   const bool counts = lanes.kind == Lanes::Kind::Count || core.mask.is_counter;

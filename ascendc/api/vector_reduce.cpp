@@ -37,8 +37,7 @@ int64_t reduce_repeats(isa::VectorCode code, const Operand& dst, const Operand& 
 void sum_by_tree(const Reduction& reduction, const Lanes& lanes, Line line) {
   constexpr ReduceOrder order = ReduceOrder::ORDER_ONLY_VALUE;
   const int64_t per_repeat = repeat_bytes / bytes_of(reduction.src.type);
-  const bool is_short =
-      lanes.kind == Lanes::Kind::Masked ? lanes.repeats == 1 : std::cmp_less_equal(lanes.mask.low, per_repeat);
+  const bool is_short = lanes.kind == Lanes::Kind::Masked && lanes.repeats == 1;
   int64_t sums = reduce_repeats(reduction.code, is_short ? reduction.dst : reduction.work, reduction.src, lanes,
                                 reduction.src_repeat_stride, order, line);
   while (sums > 1) {
@@ -46,6 +45,12 @@ void sum_by_tree(const Reduction& reduction, const Lanes& lanes, Line line) {
     sums = reduce_repeats(reduction.code, sums <= per_repeat ? reduction.dst : reduction.work, reduction.work,
                           Lanes::first(sums), 0, order, line);
   }
+}
+
+// Ascend 950 sums 64-bit types, and up to four registers of the others, without the work tensor.
+bool adds_registers_first(DType type, const Lanes& lanes) {
+  return lanes.kind == Lanes::Kind::Count &&
+         (bits_of(type) == 64 || lanes.mask.low * bytes_of(type) <= 4 * repeat_bytes);
 }
 
 // A later pass over (value, index) pairs, of which only the values take part.
@@ -114,7 +119,12 @@ void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line) {
   const bool is_sum = reduction.code == isa::VectorCode::WholeSum;
   if (lanes.repeats == 0 || (lanes.kind != Lanes::Kind::Register && lanes.mask.words == nullptr && lanes.mask.low == 0))
     return;
-  if (is_sum && !is_masked && !has_vector_functions()) return sum_by_accumulator(reduction, lanes, line);
+  if (has_vector_functions()) {
+    if (!is_sum || adds_registers_first(reduction.src.type, lanes))
+      return reduce_all_in_registers(reduction, lanes, line);
+  } else if (is_sum && !is_masked) {
+    return sum_by_accumulator(reduction, lanes, line);
+  }
   if (is_sum) {
     sum_by_tree(reduction, lanes, line);
   } else {

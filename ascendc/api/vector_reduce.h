@@ -36,6 +36,8 @@ struct Reduction {
 };
 
 NPUSIM_USES("vector") void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line);
+// As Ascend 950 does it, without the work tensor. A sum goes by count.
+void reduce_all_in_registers(const Reduction& reduction, const Lanes& lanes, Line line);
 uint64_t read_accumulator(Line line);
 uint64_t read_extreme(Line line);
 

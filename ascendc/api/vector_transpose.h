@@ -24,7 +24,7 @@ struct TransDataTo5HDParams {
   uint32_t srcRepStride = 0;
 };
 
-// Transpose takes the first and the last three. The others are the library's.
+// Transpose takes the first, and those from ND2ND_B16 to NHWC2NCHW. The others are the library's.
 enum class TransposeType : uint8_t {
   TRANSPOSE_TYPE_NONE,
   TRANSPOSE_NZ2ND_0213,
@@ -39,6 +39,9 @@ enum class TransposeType : uint8_t {
   TRANSPOSE_ND2ND_B16,
   TRANSPOSE_NCHW2NHWC,
   TRANSPOSE_NHWC2NCHW,
+  TRANSPOSE_ND2ND_021,
+  TRANSPOSE_ND2ND_102,
+  TRANSPOSE_ND2ND_210,
 };
 
 struct TransposeParamsExt {

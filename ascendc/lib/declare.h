@@ -5,8 +5,6 @@
 
 #include "ascendc/api/library_call.h"
 
-#define NPUSIM_OPEN(...) __VA_ARGS__
-
 // A call in both forms: with `tmp` between the parameters `before` and `after`, and without it. The first three
 // arguments are in parentheses, and the rest is the body.
 #define NPUSIM_LIBRARY_CALL(head, before, after, ...)                                                       \
@@ -15,9 +13,6 @@
     const npusim::api::library::Tensor tmp;                                                                 \
     __VA_ARGS__;                                                                                            \
   }
-
-#define NPUSIM_TAKES(Name, T, ...) \
-  static_assert(AscendC::SupportType<T, __VA_ARGS__>(), "on Atlas A2, " #Name " takes only " #__VA_ARGS__)
 
 namespace npusim::api::library {
 

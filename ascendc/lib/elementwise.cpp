@@ -1,6 +1,7 @@
 #include "ascendc/lib/elementwise.h"
 
-#include "ascendc/lib/formulas.h"
+#include "ascendc/lib/formulas/on_tensors.h"
+#include "ascendc/lib/in_registers/elementwise.h"
 
 namespace npusim::api::library {
 namespace {
@@ -13,6 +14,12 @@ struct Page {
 #define NPUSIM_PAGE(Name, narrow, wide, rule) {#Name, InPlace::rule},
 constexpr Page pages[] = {NPUSIM_FUNCTIONS(NPUSIM_PAGE)};
 #undef NPUSIM_PAGE
+
+// Without a series, Exp is the basic call.
+bool is_basic(const Elementwise& call) { return call.function == Function::Exp && call.parameter == 0; }
+Page page_of(const Elementwise& call) {
+  return is_basic(call) ? Page{"Exp", InPlace::Allowed} : pages[index_of(call.function)];
+}
 
 // Elements of `input` from `first` on, as T: where they lie, or else in `area`.
 template <class T>
@@ -32,9 +39,7 @@ LocalTensor<T> operand_as(const Run& run, const Input& input, int64_t first, con
 // Computes in T, in the longest pieces that the scratch holds.
 template <class T, class Compute>
 void in_pieces(const Elementwise& call, int temporaries, Compute compute) {
-  // Without a series, Exp is the basic call.
-  const bool is_basic = call.function == Function::Exp && call.parameter == 0;
-  const Page page = is_basic ? Page{"Exp", InPlace::Allowed} : pages[index_of(call.function)];
+  const Page page = page_of(call);
   const bool has_y = call.y.tensor.is_given || call.function == Function::Power;
   const auto is_staged = [](const Tensor& tensor) { return !tensor.is_given || tensor.width() != sizeof(T); };
   const bool stages_x = is_staged(call.x.tensor);
@@ -53,7 +58,8 @@ void in_pieces(const Elementwise& call, int temporaries, Compute compute) {
   checked.writes("the destination", call.dst, call.count, is_apart ? InPlace::Works : page.in_place);
   if (!checked || call.count == 0) return;
   // A call of less than a repeat needs only its own share.
-  const Bytes documented = is_basic ? 0 : scratch::factor(call.function, width) * std::min(repeat_bytes, all * width);
+  const Bytes documented =
+      is_basic(call) ? 0 : scratch::factor(call.function, width) * std::min(repeat_bytes, all * width);
   const Scratch space(checked.scratch(call.tmp, std::max(documented, per_element * step), per_element * all));
   if (!checked) return;
 
@@ -77,6 +83,7 @@ void in_pieces(const Elementwise& call, int temporaries, Compute compute) {
 }  // namespace
 
 void elementwise(const Elementwise& call) {
+  if (has_vector_functions()) return elementwise_in_registers(call, page_of(call).name, page_of(call).in_place);
   if (call.function == Function::Xor) return in_pieces<int16_t>(call, 1, exclusive_or);
   if (call.dst.type == DType::Int32) {
     return in_pieces<int32_t>(call, integer_power_temporaries, integer_power);

@@ -15,8 +15,8 @@ struct Elementwise {
   Input y;  // the second source
   int64_t count;
   Tensor tmp;
-  float parameter = 0;      // beta, a limit, a factor, or the terms of a series
-  bool is_precise = false;  // half goes through float; Tanh keeps its digits near zero
+  float parameter = 0;      // beta, a limit, a factor, or how many terms or passes
+  bool is_precise = false;  // half goes through float; Tanh keeps its digits near zero; Fmod works in passes
   bool is_hurried = false;  // the shortest formula, whose intermediate values may overflow
 };
 
@@ -96,7 +96,7 @@ NPUSIM_MATH(Erfc, NPUSIM_USUAL)
 NPUSIM_MATH(Frac, NPUSIM_USUAL)
 NPUSIM_MATH(Log2, NPUSIM_USUAL)
 NPUSIM_MATH(Sigmoid, NPUSIM_USUAL)
-NPUSIM_MATH(Sign, NPUSIM_USUAL)
+NPUSIM_ALL_FORMS(Sign, NPUSIM_USUAL, (half, float NPUSIM_ON_950(, int64_t)), NPUSIM_ONE, (src, {}), src)
 NPUSIM_MATH(Sin, NPUSIM_CONFIGURED(Sin, defaultSinConfig))
 NPUSIM_MATH(Sinh, NPUSIM_USUAL)
 NPUSIM_MATH(Tan, NPUSIM_USUAL)
@@ -116,15 +116,18 @@ NPUSIM_GELU(Gelu)
 NPUSIM_GELU(FasterGelu)
 NPUSIM_GELU(FasterGeluV2)
 
-NPUSIM_ALL_FORMS(Fmod, NPUSIM_CONFIGURED(Fmod, DEFAULT_FMOD_CONFIG), NPUSIM_REAL, NPUSIM_TWO, (src0, src1), src0)
+NPUSIM_ALL_FORMS(Fmod, NPUSIM_CONFIGURED(Fmod, DEFAULT_FMOD_CONFIG), NPUSIM_REAL, NPUSIM_TWO, (src0, src1), src0,
+                 config.iterationNum, config.algo == FmodAlgo::ITERATION_COMPENSATION)
 NPUSIM_ALL_FORMS(GeGLU, NPUSIM_USUAL, NPUSIM_REAL, NPUSIM_TWO, (src0, src1), src0)
 NPUSIM_ALL_FORMS(SwiGLU, NPUSIM_USUAL, NPUSIM_REAL,
                  (const LocalTensor<T>& src0, const LocalTensor<T>& src1, const float& beta), (src0, src1), src0, beta)
 NPUSIM_ALL_FORMS(Xor, NPUSIM_USUAL, (int16_t, uint16_t), NPUSIM_TWO, (src0, src1), src0)
 NPUSIM_COUNTED(ReGlu, NPUSIM_USUAL, (half, bfloat16_t, float), NPUSIM_TWO, (src0, src1))
 
-#define NPUSIM_POWER(...) \
-  NPUSIM_ALL_FORMS(Power, NPUSIM_CONFIGURED(Power, defaultPowerConfig), (half, float, int32_t), __VA_ARGS__)
+#define NPUSIM_POWER(...)                                                                                            \
+  NPUSIM_ALL_FORMS(Power, NPUSIM_CONFIGURED(Power, defaultPowerConfig),                                              \
+                   (half, float, int32_t NPUSIM_ON_950(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, uint32_t)), \
+                   __VA_ARGS__)
 NPUSIM_POWER(NPUSIM_TWO, (src0, src1), src0)
 NPUSIM_POWER((const LocalTensor<T>& base, const npusim::api::Scalar<T>& exponent),
              (base, static_cast<double>(exponent)), base)
@@ -169,11 +172,13 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, npusim::api::Sca
   NPUSIM_RUN(Axpy, NPUSIM_REAL, src, dst, count, tmp, static_cast<float>(factor));
 }
 
+#if __NPU_ARCH__ != 3510
 // Code that is shared with later chips names it.
 template <class T, class... Rest>
 void Rint(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
   npusim::api::library::refuse("Rint");
 }
+#endif
 
 #undef NPUSIM_LOGARITHM
 #undef NPUSIM_CLAMP

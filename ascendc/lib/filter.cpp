@@ -1,11 +1,10 @@
 #include "ascendc/lib/filter.h"
 
+#include "ascendc/lib/filter_rules.h"
 #include "ascendc/lib/steps.h"
 
 namespace npusim::api::library {
 namespace {
-
-enum DropOutMode : uint8_t { Inferred, PaddedBytes, DenseBytes, DenseBits, PaddedBits };
 
 // The scalar of the selections that follow. Through the comparison mask, they need none of the reserved UB.
 void choose_other(const Tensor& data, float other, Scratch& scratch) {
@@ -52,22 +51,8 @@ void select_by_numbers(const Filter& call, float other, bool keeps_set, Scratch 
   });
 }
 
-void check_data(Call& checked, const Filter& call) {
-  const int64_t rows = call.shape.firstAxis;
-  checked.reads("the source", call.src, rows * call.shape.srcLastAxis)
-      .reads("the mask", call.mask, rows * call.shape.maskLastAxis)
-      .writes("the destination", call.dst, rows * call.shape.srcLastAxis, InPlace::Allowed, &call.src);
-}
-
-void check_padded_rows(Call& checked, const Filter& call) {
-  if (call.shape.firstAxis <= 1) return;
-  checked.multiple("srcLastAxis", call.shape.srcLastAxis, block_bytes / call.src.width())
-      .multiple("maskLastAxis", call.shape.maskLastAxis, block_bytes / call.mask.width());
-}
-
 bool select_by_elements(Call& checked, const Filter& call, float other, bool keeps_set) {
-  checked.within("maskLastAxis", call.shape.maskLastAxis, call.shape.srcLastAxis);
-  if (call.shape.maskLastAxis != call.shape.srcLastAxis) check_padded_rows(checked, call);
+  check_mask_of_elements(checked, call);
   const int64_t width = call.mask.width();
   const Scratch space(
       checked.scratch(call.tmp, scratch::select(int64_t{call.shape.firstAxis} * call.shape.srcLastAxis, width)));
@@ -99,19 +84,11 @@ void drop_out(const Filter& call, float keep_probability, uint32_t mode) {
   const int64_t rows = call.shape.firstAxis;
   const int64_t columns = call.shape.srcLastAxis;
   const int64_t mask_bytes = call.shape.maskLastAxis;
-  if (mode == Inferred) {
-    mode = columns < mask_bytes        ? PaddedBytes
-           : columns == mask_bytes     ? DenseBytes
-           : columns == 8 * mask_bytes ? DenseBits
-                                       : PaddedBits;
-  }
+  mode = drop_out_mode(mode, columns, mask_bytes);
   Filter dense = call;
   if (mode == DenseBytes) dense.shape.maskLastAxis = columns;
   Call checked("DropOut");
-  checked.within("dropOutMode", mode, Inferred, PaddedBits)
-      .require(keep_probability > 0, "keepProb must be more than 0");
-  check_data(checked, dense);
-  if (mode == PaddedBits) check_padded_rows(checked.within("maskLastAxis", mask_bytes, ceil_div(columns, 8)), call);
+  check_drop_out(checked, dense, keep_probability, mode);
   if (!checked || rows * columns == 0) return;
   if (mode >= DenseBits) {
     Scratch scratch(checked.scratch(call.tmp, {block_bytes}));

@@ -1,22 +1,14 @@
 #include "ascendc/lib/norm.h"
 
+#include "ascendc/lib/norm_rules.h"
 #include "ascendc/lib/rows.h"
 
 namespace npusim::api::library {
 namespace {
 
-constexpr const char* norm_names[] = {"LayerNorm", "LayerNorm", "Normalize", "DeepNorm", "RmsNorm"};
-constexpr int64_t longest_deep_row = 2040;
-
 // A row's padding to a whole block is computed with it.
 int64_t padded_columns(const NormShape& shape, const Tensor& data) {
   return round_up(shape.columns, block_bytes / data.width());
-}
-
-void check_shape(Call& checked, const NormShape& shape, const Tensor& data) {
-  checked.within("the number of rows in its tiling", shape.rows, 1)
-      .multiple("the length of a row with its padding", shape.pitch, block_bytes / data.width())
-      .within("the length of a row", shape.columns, 1, shape.pitch);
 }
 
 int64_t rows_at_a_time(const scratch::Need& need, const Scratch& space, int64_t asked) {
@@ -126,37 +118,11 @@ void scale_rows(const Norm& call, const RowSpace& space, const Floats& blocks, i
   combine(Binary::Add, extent, y, y, spread(space.load(blocks, {call.beta, true}, first, extent.rows)));
 }
 
-void check_operands(Call& checked, const Norm& call, int64_t elements, int64_t weight_count, int64_t statistics,
-                    InPlace in_place) {
-  checked.reads("the source", call.src, elements)
-      .reads("gx", call.added, elements)
-      .reads("gamma", call.gamma, weight_count)
-      .reads("beta", call.beta, weight_count)
-      .writes("the destination", call.dst, elements, in_place, &call.src)
-      .writes("the tensor of means", call.mean, statistics)
-      .writes("the tensor of variances", call.variance, statistics)
-      .writes("the tensor of rstd", call.rstd, statistics);
-}
-
 }  // namespace
 
 void normalise_rows(NormKind kind, const Norm& call, const NormShape& shape) {
   Call checked(norm_names[index_of(kind)]);
-  check_shape(checked, shape, call.src);
-  if (kind == NormKind::Deep) checked.within("H", shape.pitch, 1, longest_deep_row);
-  if (kind == NormKind::Normalize) {
-    checked.reads("the source", call.src, shape.rows * shape.pitch)
-        .reads("gamma", call.gamma, shape.columns)
-        .reads("beta", call.beta, shape.columns)
-        .reads("the tensor of means", call.mean, shape.rows)
-        .reads("the tensor of variances", call.variance, shape.rows)
-        .writes("the destination", call.dst, shape.rows * shape.pitch, InPlace::Works, &call.src)
-        .writes("the tensor of rstd", call.rstd, shape.rows, InPlace::Works, &call.variance);
-  } else {
-    const bool may_share = kind == NormKind::Layer || kind == NormKind::Rms;
-    check_operands(checked, call, shape.rows * shape.pitch, shape.columns, shape.rows,
-                   may_share ? InPlace::Allowed : InPlace::Works);
-  }
+  check_rows(checked, kind, call, shape);
   const int64_t columns = padded_columns(shape, call.src);
   const scratch::Need need = kind == NormKind::Rms ? scratch::rms_norm(shape.rows, columns, call.src.width())
                                                    : scratch::layer_norm(shape.rows, columns);

@@ -116,6 +116,7 @@ struct Moments {
 };
 
 NPUSIM_USES("vector") void normalise_rows(NormKind kind, const Norm& call, const NormShape& shape);
+NPUSIM_USES("vector") void normalise_rows_in_registers(NormKind kind, const Norm& call, const NormShape& shape);
 NPUSIM_USES("vector") void batch_norm(const Norm& call, const BatchNormTiling& tiling);
 NPUSIM_USES("vector") void group_norm(const Norm& call, const GroupNormTiling& tiling);
 NPUSIM_USES("vector") void layer_norm_grad(const NormGradient& call, const NormShape& shape);
@@ -126,6 +127,9 @@ NPUSIM_USES("vector")
 void welford_update(const Moments& out, const Moments& in, const Tensor& x, const Tensor& tmp,
                     const AscendC::WelfordUpdateParam& param, bool copies_rest);
 NPUSIM_USES("vector")
+void welford_update_in_registers(const Moments& out, const Moments& in, const Tensor& x, const Tensor& tmp,
+                                 const AscendC::WelfordUpdateParam& param, bool copies_rest);
+NPUSIM_USES("vector")
 void welford_finalize(const Moments& out, const Moments& in, const Tensor& counts, const Tensor& tmp,
                       const AscendC::WelfordFinalizePara& param, bool is_corrected);
 
@@ -134,8 +138,8 @@ void welford_finalize(const Moments& out, const Moments& in, const Tensor& count
 namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_BODY(Name)             \
-  NPUSIM_TAKES(Name, T, half, float); \
+#define NPUSIM_BODY(Name, ...)                                                 \
+  NPUSIM_TAKES(Name, T, half, float __VA_OPT__(NPUSIM_ON_950(, __VA_ARGS__))); \
   using namespace npusim::api::library
 #define NPUSIM_OPERANDS                                                                                              \
   (const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& src, \
@@ -144,7 +148,7 @@ namespace AscendC {
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNorm), NPUSIM_OPERANDS,
                     (npusim::api::Scalar<T> epsilon, const LayerNormTiling& tiling), NPUSIM_BODY(LayerNorm);
-                    normalise_rows(NormKind::Layer, NPUSIM_NORM(), rows_in(tiling, tiling.bsCurLength)))
+                    NPUSIM_BODY_OF(normalise_rows)(NormKind::Layer, NPUSIM_NORM(), rows_in(tiling, tiling.bsCurLength)))
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false, bool isBasicBlock = false> void BatchNorm),
                     NPUSIM_OPERANDS, (npusim::api::Scalar<T> epsilon, const BatchNormTiling& tiling),
@@ -162,38 +166,39 @@ NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSrc = false, bool isBasicBlo
                      const LocalTensor<T>& gamma),
                     (npusim::api::Scalar<T> alpha, npusim::api::Scalar<T> epsilon, const DeepNormTiling& tiling),
                     NPUSIM_BODY(DeepNorm);
-                    normalise_rows(NormKind::Deep, NPUSIM_NORM({}, added, static_cast<float>(alpha)),
-                                   rows_in(tiling, tiling.bsCurLength)))
+                    NPUSIM_BODY_OF(normalise_rows)(NormKind::Deep, NPUSIM_NORM({}, added, static_cast<float>(alpha)),
+                                                   rows_in(tiling, tiling.bsCurLength)))
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isBasicBlock = false> void RmsNorm),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma),
                     (npusim::api::Scalar<T> epsilon, const RmsNormTiling& tiling), NPUSIM_BODY(RmsNorm);
-                    normalise_rows(NormKind::Rms, {dst, src, gamma, {}, tmp, static_cast<float>(epsilon)},
-                                   rows_in(tiling, tiling.mainBsLength)))
+                    NPUSIM_BODY_OF(normalise_rows)(NormKind::Rms,
+                                                   {dst, src, gamma, {}, tmp, static_cast<float>(epsilon)},
+                                                   rows_in(tiling, tiling.mainBsLength)))
 
 NPUSIM_LIBRARY_CALL((template <class U, class T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM>
                      void LayerNorm),
                     (const LocalTensor<T>& dst, const LocalTensor<float>& mean, const LocalTensor<float>& rstd,
                      const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta, float epsilon),
-                    (const LayerNormPara& para, const LayerNormSeparateTiling& tiling), NPUSIM_BODY(LayerNorm);
-                    NPUSIM_TAKES(the gamma of LayerNorm, U, T, float);
-                    normalise_rows(NormKind::LayerWithRstd,
-                                   {dst, src, unless(config.isNoGamma, gamma), unless(config.isNoBeta, beta), tmp,
-                                    epsilon, mean, unless(config.isOutputRstd, rstd),
-                                    unless(!config.isOutputRstd, rstd)},
-                                   {para.aLength, para.rLengthWithPadding, para.rLength, tiling.aCurLength}))
+                    (const LayerNormPara& para, const LayerNormSeparateTiling& tiling),
+                    NPUSIM_BODY(LayerNorm, bfloat16_t);
+                    NPUSIM_TAKES(the gamma of LayerNorm, U, T, float); NPUSIM_BODY_OF(normalise_rows)(
+                        NormKind::LayerWithRstd,
+                        {dst, src, unless(config.isNoGamma, gamma), unless(config.isNoBeta, beta), tmp, epsilon, mean,
+                         unless(config.isOutputRstd, rstd), unless(!config.isOutputRstd, rstd)},
+                        {para.aLength, para.rLengthWithPadding, para.rLength, tiling.aCurLength}))
 
 NPUSIM_LIBRARY_CALL((template <class U, class T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM>
                      void Normalize),
                     (const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const LocalTensor<float>& mean,
                      const LocalTensor<float>& variance, const LocalTensor<T>& src, const LocalTensor<U>& gamma,
                      const LocalTensor<U>& beta),
-                    (float epsilon, const NormalizePara& para), NPUSIM_BODY(Normalize);
+                    (float epsilon, const NormalizePara& para), NPUSIM_BODY(Normalize, bfloat16_t);
                     NPUSIM_TAKES(the gamma of Normalize, U, T, float);
-                    normalise_rows(NormKind::Normalize,
-                                   {dst, src, unless(config.isNoGamma, gamma), unless(config.isNoBeta, beta), tmp,
-                                    epsilon, mean, variance, rstd},
-                                   {para.aLength, para.rLengthWithPadding, para.rLength}))
+                    NPUSIM_BODY_OF(normalise_rows)(NormKind::Normalize,
+                                                   {dst, src, unless(config.isNoGamma, gamma),
+                                                    unless(config.isNoBeta, beta), tmp, epsilon, mean, variance, rstd},
+                                                   {para.aLength, para.rLengthWithPadding, para.rLength}))
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNormGrad),
                     (const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
@@ -216,9 +221,10 @@ NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNo
 NPUSIM_LIBRARY_CALL(
     (template <class T, class U, bool isReuseSource = false, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>
      void WelfordUpdate),
-    (NPUSIM_MOMENTS(U), const LocalTensor<T>& x), (const WelfordUpdateParam& para), NPUSIM_BODY(WelfordUpdate);
+    (NPUSIM_MOMENTS(U), const LocalTensor<T>& x), (const WelfordUpdateParam& para),
+    NPUSIM_BODY(WelfordUpdate, bfloat16_t);
     NPUSIM_TAKES(the mean of WelfordUpdate, U, float);
-    welford_update({mean, variance}, {inMean, inVariance}, x, tmp, para, config.isInplace))
+    NPUSIM_BODY_OF(welford_update)({mean, variance}, {inMean, inVariance}, x, tmp, para, config.isInplace))
 
 #define NPUSIM_FINALIZE(before, counts)                                                                    \
   NPUSIM_LIBRARY_CALL(                                                                                     \

@@ -69,12 +69,7 @@ Input number_at(const Input& factors, int64_t index) {
 
 void quantise(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets) {
   Call checked("AscendQuant");
-  if (call.scale.tensor.is_given) {
-    checked.within("scaleCount", channels, 1)
-        .multiple("scaleCount", channels, per_block<int8_t>)
-        .multiple("calCount", count, channels);
-  }
-  if (call.offset.tensor.is_given) checked.within("offsetCount", offsets, channels, channels);
+  check_channels(checked, call, count, channels, offsets);
   checked.reads("the source", call.src, count)
       .reads("the scale", call.scale.tensor, channels)
       .reads("the offset", call.offset.tensor, offsets)

@@ -2,16 +2,35 @@
 
 // Quantisation to int8, and the ways back from int32, int8 and int4.
 
+#include "ascendc/api/scalar.h"
 #include "ascendc/lib/declare.h"
 
 namespace AscendC {
 
-// Only a promise about the call's own arguments.
 struct AscendQuantConfig {
+  constexpr AscendQuantConfig() = default;
+  constexpr AscendQuantConfig(uint32_t count, uint32_t offsets, uint32_t scales, uint32_t tmp_bytes,
+                              bool has_offset = false, int32_t group_axis = 1,
+                              RoundMode rounding = RoundMode::CAST_RINT)
+      : calcCount(count),
+        offsetCount(offsets),
+        scaleCount(scales),
+        workLocalSize(tmp_bytes),
+        hasOffset(has_offset),
+        kDim(group_axis),
+        roundMode(rounding) {}
+  constexpr AscendQuantConfig(bool has_offset, int32_t group_axis = 1, RoundMode rounding = RoundMode::CAST_RINT)
+      : hasOffset(has_offset), kDim(group_axis), roundMode(rounding) {}
+
+  // Only a promise about the call's own arguments.
   uint32_t calcCount = 0;
   uint32_t offsetCount = 0;
   uint32_t scaleCount = 0;
   uint32_t workLocalSize = 0;
+  // For Ascend 950's forms with a policy.
+  bool hasOffset = false;
+  int32_t kDim = 1;
+  RoundMode roundMode = RoundMode::CAST_RINT;
 };
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
@@ -48,7 +67,18 @@ struct Quantisation {
 };
 
 // `channels` and `offsets` are the lengths of the scale and the offset, or 0 for a number.
+[[gnu::always_inline]] inline void check_channels(Call& checked, const Quantisation& call, int64_t count,
+                                                  int64_t channels, int64_t offsets) {
+  if (call.scale.tensor.is_given) {
+    checked.within("scaleCount", channels, 1)
+        .multiple("scaleCount", channels, block_bytes)
+        .multiple("calCount", count, channels);
+  }
+  if (call.offset.tensor.is_given) checked.within("offsetCount", offsets, channels, channels);
+}
 NPUSIM_USES("vector") void quantise(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets);
+NPUSIM_USES("vector")
+void quantise_in_registers(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets);
 NPUSIM_USES("vector")
 void dequantise(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode);
 // `scale_shape` is empty if neither the call nor the scale has one.
@@ -68,14 +98,14 @@ namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define NPUSIM_NUMBER npusim::api::library::Quantisation::number
-#define NPUSIM_QUANT(parameters, scale, offset, count, channels, offsets)                                              \
-  NPUSIM_LIBRARY_CALL(                                                                                                 \
-      (template <class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>      \
-       void AscendQuant),                                                                                              \
-      (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), parameters,                                         \
-      NPUSIM_TAKES(AscendQuant, T, half, float);                                                                       \
-      npusim::api::library::quantise({dst, src, tmp, scale, offset}, config.calcCount != 0 ? config.calcCount : count, \
-                                     channels, offsets))
+#define NPUSIM_QUANT(parameters, scale, offset, count, channels, offsets)                                         \
+  NPUSIM_LIBRARY_CALL(                                                                                            \
+      (template <class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> \
+       void AscendQuant),                                                                                         \
+      (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), parameters,                                    \
+      NPUSIM_TAKES(AscendQuant, T, half, float);                                                                  \
+      NPUSIM_BODY_OF(quantise)({dst, src, tmp, scale, offset}, config.calcCount != 0 ? config.calcCount : count,  \
+                               channels, offsets))
 NPUSIM_QUANT((float scale, float offset, uint32_t count), scale, offset, count, 0, 0)
 NPUSIM_QUANT((float scale, float offset), scale, offset, src.GetSize(), 0, 0)
 NPUSIM_QUANT((const LocalTensor<T>& scale, npusim::api::Scalar<T> offset, uint32_t scaleCount, uint32_t count), scale,

@@ -5,13 +5,8 @@
 namespace npusim::api::library {
 namespace {
 
-struct ReducerRow {
-  const char* name;
-  Binary op;
-};
-constexpr ReducerRow reducers[] = {{"ReduceSum", Binary::Add}, {"ReduceMean", Binary::Add}, {"ReduceMax", Binary::Max},
-                                   {"ReduceMin", Binary::Min}, {"ReduceProd", Binary::Mul}, {"ReduceAny", Binary::Max},
-                                   {"ReduceAll", Binary::Min}};
+constexpr Binary reducer_ops[] = {Binary::Add, Binary::Add, Binary::Max, Binary::Min,
+                                  Binary::Mul, Binary::Max, Binary::Min};
 
 // No instruction multiplies a repeat's lanes, so the even ones are multiplied by the odd ones until one is left.
 void multiply_rows(Extent extent, const Floats& dst, const Grid<float>& src, Scratch scratch) {
@@ -101,13 +96,13 @@ void accumulate(Extent extent, const Grid<float>& rows, AscendC::CumSumAlgorithm
 }  // namespace
 
 void reduce_by_pattern(const PatternReduction& call) {
-  const auto [name, op] = reducers[index_of(call.reducer)];
+  const Binary op = reducer_ops[index_of(call.reducer)];
   const Extent extent = call.extent;
   const int64_t width = call.src.width();
   const int64_t pitch = round_up(extent.columns, block_bytes / width);
   const int64_t results = call.along_rows ? extent.rows : extent.columns;
   const bool multiplies_lanes = op == Binary::Mul && call.along_rows;
-  Call checked(name);
+  Call checked(reducer_names[index_of(call.reducer)]);
   checked.within("srcShape[0]", extent.rows, 1)
       .within("srcShape[1]", extent.columns, 1)
       .require(call.is_padded || pitch == extent.columns,
@@ -144,10 +139,7 @@ void sum_rows(Reducer reducer, const Tensor& dst, const Tensor& src, const Tenso
               const AscendC::SumParams& params, bool sums_in_float) {
   const Extent extent{params.outter, params.n};
   Call checked(reducer == Reducer::Sum ? "Sum" : "Mean");
-  checked.multiple("inner", params.inner, block_bytes / src.width())
-      .within("n", params.n, 1, params.inner)
-      .reads("the source", src, (extent.rows - 1) * params.inner + extent.columns)
-      .writes("the destination", dst, extent.rows, InPlace::Works);
+  check_row_sums(checked, dst, src, params);
   const Scratch space(checked.scratch(tmp, sums_in_float ? scratch::widened_mean(extent.columns)
                                                          : scratch::sum(extent.rows, extent.columns, src.width())));
   if (!checked || extent.rows == 0) return;

@@ -41,6 +41,8 @@ struct CumSumInfo {
 namespace npusim::api::library {
 
 enum class Reducer : uint8_t { Sum, Mean, Max, Min, Prod, Any, All };
+inline constexpr const char* reducer_names[] = {"ReduceSum",  "ReduceMean", "ReduceMax", "ReduceMin",
+                                                "ReduceProd", "ReduceAny",  "ReduceAll"};
 
 struct PatternReduction {
   Reducer reducer;
@@ -53,7 +55,19 @@ struct PatternReduction {
   bool is_padded;
 };
 
+[[gnu::always_inline]] inline void check_row_sums(Call& checked, const Tensor& dst, const Tensor& src,
+                                                  const AscendC::SumParams& params) {
+  checked.multiple("inner", params.inner, block_bytes / src.width())
+      .within("n", params.n, 1, params.inner)
+      .reads("the source", src, (int64_t{params.outter} - 1) * params.inner + params.n)
+      .writes("the destination", dst, params.outter, InPlace::Works);
+}
+
 NPUSIM_USES("vector") void reduce_by_pattern(const PatternReduction& call);
+NPUSIM_USES("vector") void reduce_by_pattern_in_registers(const PatternReduction& call);
+NPUSIM_USES("vector")
+void sum_rows_in_registers(Reducer reducer, const Tensor& dst, const Tensor& src, const Tensor& tmp,
+                           const AscendC::SumParams& params, bool sums_in_float);
 NPUSIM_USES("vector")
 void sum_rows(Reducer reducer, const Tensor& dst, const Tensor& src, const Tensor& tmp,
               const AscendC::SumParams& params, bool sums_in_float);
@@ -68,25 +82,27 @@ void cumulative_sum(const Tensor& dst, const Tensor& last_row, const Tensor& src
 namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
+#define NPUSIM_ORDERED \
+  half, float NPUSIM_ON_950(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t)
 #define NPUSIM_OPERANDS (const LocalTensor<T>& dst, const LocalTensor<T>& src)
-#define NPUSIM_REDUCE(Name, ...)                                                                             \
-  NPUSIM_LIBRARY_CALL((template <class T, class pattern, bool isReuseSource = false> void Reduce##Name),     \
-                      NPUSIM_OPERANDS, (const uint32_t* srcShape, bool srcInnerPad),                         \
-                      NPUSIM_TAKES(Reduce##Name by pattern, T, __VA_ARGS__);                                 \
-                      NPUSIM_TAKES(Reduce##Name, pattern, Pattern::Reduce::AR, Pattern::Reduce::RA);         \
-                      npusim::api::library::reduce_by_pattern({npusim::api::library::Reducer::Name,          \
-                                                               dst,                                          \
-                                                               src,                                          \
-                                                               tmp,                                          \
-                                                               {srcShape[0], srcShape[1]},                   \
-                                                               std::is_same_v<pattern, Pattern::Reduce::AR>, \
-                                                               isReuseSource,                                \
-                                                               srcInnerPad}))
-NPUSIM_REDUCE(Sum, float)
+#define NPUSIM_REDUCE(Name, ...)                                                                         \
+  NPUSIM_LIBRARY_CALL((template <class T, class pattern, bool isReuseSource = false> void Reduce##Name), \
+                      NPUSIM_OPERANDS, (const uint32_t* srcShape, bool srcInnerPad),                     \
+                      NPUSIM_TAKES(Reduce##Name by pattern, T, __VA_ARGS__);                             \
+                      NPUSIM_TAKES(Reduce##Name, pattern, Pattern::Reduce::AR, Pattern::Reduce::RA);     \
+                      NPUSIM_BODY_OF(reduce_by_pattern)({npusim::api::library::Reducer::Name,            \
+                                                         dst,                                            \
+                                                         src,                                            \
+                                                         tmp,                                            \
+                                                         {srcShape[0], srcShape[1]},                     \
+                                                         std::is_same_v<pattern, Pattern::Reduce::AR>,   \
+                                                         isReuseSource,                                  \
+                                                         srcInnerPad}))
+NPUSIM_REDUCE(Sum, float NPUSIM_ON_950(, int32_t, uint32_t, int64_t, uint64_t))
 NPUSIM_REDUCE(Mean, float)
 NPUSIM_REDUCE(Prod, float)
-NPUSIM_REDUCE(Max, half, float)
-NPUSIM_REDUCE(Min, half, float)
+NPUSIM_REDUCE(Max, NPUSIM_ORDERED)
+NPUSIM_REDUCE(Min, NPUSIM_ORDERED)
 NPUSIM_REDUCE(Any, uint8_t, float)
 NPUSIM_REDUCE(All, uint8_t, float)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -94,18 +110,19 @@ NPUSIM_REDUCE(All, uint8_t, float)
 NPUSIM_LIBRARY_CALL((template <class T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
                      void Sum),
                     NPUSIM_OPERANDS, (const SumParams& params), NPUSIM_TAKES(Sum, T, half, float);
-                    npusim::api::library::sum_rows(npusim::api::library::Reducer::Sum, dst, src, tmp, params, false))
+                    NPUSIM_BODY_OF(sum_rows)(npusim::api::library::Reducer::Sum, dst, src, tmp, params, false))
 
 NPUSIM_LIBRARY_CALL((template <class T, class accType = T, bool isReuseSource = false, bool isBasicBlock = false,
                                int32_t reduceDim = -1>
                      void Mean),
                     NPUSIM_OPERANDS, (const MeanParams& params), NPUSIM_TAKES(Mean, T, half, float);
                     NPUSIM_TAKES(the sum of Mean, accType, T, float);
-                    npusim::api::library::sum_rows(npusim::api::library::Reducer::Mean, dst, src, tmp, params,
-                                                   sizeof(accType) > sizeof(T)))
+                    NPUSIM_BODY_OF(sum_rows)(npusim::api::library::Reducer::Mean, dst, src, tmp, params,
+                                             sizeof(accType) > sizeof(T)))
 
 #undef NPUSIM_REDUCE
 #undef NPUSIM_OPERANDS
+#undef NPUSIM_ORDERED
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void ReduceXorSum),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1),

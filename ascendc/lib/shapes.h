@@ -27,6 +27,11 @@ namespace npusim::api::library {
 NPUSIM_USES("vector") void arithmetic_progression(const Tensor& dst, double first, double step, int64_t count);
 NPUSIM_USES("vector")
 void broadcast(const Tensor& dst, const Tensor& src, const Tensor& tmp, Extent to, Extent from, int32_t axis);
+// The numbers are the bits of elements.
+NPUSIM_USES("vector") void count_in_registers(const Tensor& dst, uint64_t first, uint64_t step, int64_t count);
+NPUSIM_USES("vector")
+void broadcast_in_registers(const Tensor& dst, const Tensor& src, const uint32_t* to, const uint32_t* from,
+                            int64_t rank);
 NPUSIM_USES("vector")
 void pad(const Tensor& dst, const Tensor& src, const Tensor& tmp, const AscendC::PadParams& params, uint64_t value_bits,
          const PadTiling& tiling);
@@ -37,16 +42,20 @@ void unpad(const Tensor& dst, const Tensor& src, const AscendC::UnPadParams& par
 
 namespace AscendC {
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_ARANGE(Name)                                                                                          \
-  template <class T>                                                                                                 \
-  void Name(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npusim::api::Scalar<T> step, int32_t count) {   \
-    NPUSIM_TAKES(Name, T, int16_t, half, int32_t, float);                                                            \
-    npusim::api::library::arithmetic_progression(dst, static_cast<double>(first), static_cast<double>(step), count); \
-  }
-NPUSIM_ARANGE(Arange)
-NPUSIM_ARANGE(ArithProgression)
-#undef NPUSIM_ARANGE
+template <class T>
+void Arange(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npusim::api::Scalar<T> step, int32_t count) {
+  NPUSIM_TAKES(Arange, T, int16_t, half, int32_t, float NPUSIM_ON_950(, int8_t, int64_t));
+#if __NPU_ARCH__ == 3510
+  npusim::api::library::count_in_registers(dst, npusim::api::to_bits(first), npusim::api::to_bits(step), count);
+#else
+  npusim::api::library::arithmetic_progression(dst, static_cast<double>(first), static_cast<double>(step), count);
+#endif
+}
+template <class T>
+void ArithProgression(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npusim::api::Scalar<T> step,
+                      int32_t count) {
+  Arange(dst, first, step, count);
+}
 
 template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, uint32_t count) {
@@ -68,20 +77,24 @@ void CreateVecIndex(const LocalTensor<T>& dst, npusim::api::Scalar<T> first, npu
   }
 }
 
-// One dimension is a single row.
-#define NPUSIM_BROADCAST(Name)                                                                                        \
-  template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                                           \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape, \
-            const npusim::api::library::Tensor& tmp = {}) {                                                           \
-    static_assert((dim == 1 || dim == 2) && (axis == 0 || axis == 1), "Broadcast takes one or two dimensions");       \
-    static_assert(sizeof(T) <= 4, "on Atlas A2, Broadcast takes types of at most 32 bits");                           \
-    npusim::api::library::broadcast(dst, src, tmp, {dim == 1 ? 1 : dstShape[0], dstShape[dim - 1]},                   \
-                                    {dim == 1 ? 1 : srcShape[0], srcShape[dim - 1]}, dim == 1 ? 1 : axis);            \
-  }
-NPUSIM_BROADCAST(Broadcast)
-NPUSIM_BROADCAST(BroadCast)
-#undef NPUSIM_BROADCAST
-// NOLINTEND(bugprone-macro-parentheses)
+template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>
+void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
+               [[maybe_unused]] const npusim::api::library::Tensor& tmp = {}) {
+  static_assert((dim == 1 || dim == 2) && (axis == 0 || axis == 1), "Broadcast takes one or two dimensions");
+#if __NPU_ARCH__ == 3510
+  npusim::api::library::broadcast_in_registers(dst, src, dstShape, srcShape, dim);
+#else
+  static_assert(sizeof(T) <= 4, "on Atlas A2, Broadcast takes types of at most 32 bits");
+  // One dimension is a single row.
+  npusim::api::library::broadcast(dst, src, tmp, {dim == 1 ? 1 : dstShape[0], dstShape[dim - 1]},
+                                  {dim == 1 ? 1 : srcShape[0], srcShape[dim - 1]}, dim == 1 ? 1 : axis);
+#endif
+}
+template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>
+void BroadCast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
+               const npusim::api::library::Tensor& tmp = {}) {
+  Broadcast<T, dim, axis>(dst, src, dstShape, srcShape, tmp);
+}
 
 NPUSIM_LIBRARY_CALL((template <class T> void Pad),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& params),

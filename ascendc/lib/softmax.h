@@ -64,6 +64,7 @@ struct Softmax {
 };
 
 NPUSIM_USES("vector") void softmax(const Softmax& call);
+NPUSIM_USES("vector") void softmax_in_registers(const Softmax& call);
 NPUSIM_USES("vector")
 bool adjust_softmax(const Tensor& result, const Tensor& max, uint32_t from, float to,
                     const AscendC::SoftMaxShapeInfo& shape, bool is_nz, bool is_packed);
@@ -86,10 +87,10 @@ AscendC::SoftMaxShapeInfo shape_of(const AscendC::SoftMaxShapeInfo& given, const
 namespace AscendC {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_RUN(Kind, is_nz, ...)                                                             \
-  NPUSIM_TAKES(softmax, T, half, float);                                                         \
-  npusim::api::library::softmax({npusim::api::library::SoftmaxKind::Kind, dst, src, tmp, tiling, \
-                                 npusim::api::library::shape_of(shape, src, is_nz), is_nz, __VA_ARGS__})
+#define NPUSIM_RUN(Kind, is_nz, ...)                                                       \
+  NPUSIM_TAKES(softmax, T, half, float);                                                   \
+  NPUSIM_BODY_OF(softmax)({npusim::api::library::SoftmaxKind::Kind, dst, src, tmp, tiling, \
+                           npusim::api::library::shape_of(shape, src, is_nz), is_nz, __VA_ARGS__})
 #define NPUSIM_SHAPE (const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {})
 #define NPUSIM_OPTIONS bool isReuseSource = false, bool isBasicBlock = false
 #define NPUSIM_NZ_OPTIONS NPUSIM_OPTIONS, bool isDataFormatNZ = false, const SoftmaxConfig &config = SOFTMAX_DEFAULT_CFG

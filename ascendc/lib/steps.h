@@ -58,6 +58,9 @@ constexpr RoundMode nearest() {
 
 // Instructions on the first `n` elements of their operands.
 struct Run {
+  template <class T>
+  using Operand = LocalTensor<T>;
+
   Run(int64_t elements) : n(static_cast<int32_t>(elements)) {}
 
 #define NPUSIM_STEP(name, Name, ...)                                                   \

@@ -44,6 +44,9 @@ NPUSIM_USES("vector")
 void transpose_heads(const Tensor& dst, const Tensor& src, const Tensor& tmp, AscendC::TransposeType type,
                      const ConfusionTransposeTiling& tiling);
 NPUSIM_USES("vector")
+void transpose_heads_in_registers(const Tensor& dst, const Tensor& src, const Tensor& tmp, AscendC::TransposeType type,
+                                  const ConfusionTransposeTiling& tiling);
+NPUSIM_USES("vector")
 void change_format(const Tensor& dst, const Tensor& src, const Tensor& tmp, const AscendC::TransDataConfig& config,
                    const Volume& volume);
 
@@ -55,8 +58,9 @@ namespace AscendC {
 #define NPUSIM_TRANSPOSE(Name)                                                                                \
   NPUSIM_LIBRARY_CALL((template <class T> void Name), (const LocalTensor<T>& dst, const LocalTensor<T>& src), \
                       (TransposeType type, const ConfusionTransposeTiling& tiling),                           \
-                      NPUSIM_TAKES(Name, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);   \
-                      npusim::api::library::transpose_heads(dst, src, tmp, type, tiling))
+                      NPUSIM_TAKES(Name, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t,           \
+                                   float NPUSIM_ON_950(, int8_t, uint8_t));                                   \
+                      NPUSIM_BODY_OF(transpose_heads)(dst, src, tmp, type, tiling))
 NPUSIM_TRANSPOSE(Transpose)
 NPUSIM_TRANSPOSE(ConfusionTranspose)
 #undef NPUSIM_TRANSPOSE

@@ -1,4 +1,4 @@
-#include "ascendc/lib/norm.h"
+#include "ascendc/lib/norm_rules.h"
 #include "ascendc/lib/rows.h"
 
 namespace npusim::api::library {
@@ -8,14 +8,7 @@ void welford_update(const Moments& out, const Moments& in, const Tensor& x, cons
   const int64_t count = param.abComputeLength;
   const int64_t written = copies_rest ? param.abLength : count;
   Call checked("WelfordUpdate");
-  checked.within("rnLength", param.rnLength, 1, 1)
-      .multiple("abLength", param.abLength, block_bytes / x.width())
-      .within("abComputeLength", count, 1, param.abLength)
-      .reads("inputX", x, count)
-      .reads("inputMean", in.mean, written)
-      .reads("inputVariance", in.variance, written)
-      .writes("outputMean", out.mean, written, InPlace::Works, &in.mean)
-      .writes("outputVariance", out.variance, written, InPlace::Works, &in.variance);
+  check_welford_update(checked, out, in, x, param, written);
   const scratch::Need need = scratch::welford_update(count);
   Scratch scratch(checked.scratch(tmp, need));
   if (!checked) return;

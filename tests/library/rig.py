@@ -7,12 +7,17 @@ import json
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
+from conftest import Program
 
 BF16 = np.dtype([("bits", np.uint16)])
 TYPES = {np.dtype(dtype): name for dtype, name in [
     ("f4", "float"), ("f2", "half"), ("i1", "int8_t"), ("u1", "uint8_t"), ("i2", "int16_t"), ("u2", "uint16_t"),
-    ("i4", "int32_t"), ("u4", "uint32_t"), ("u8", "uint64_t"), ("?", "bool"), (BF16, "bfloat16_t")]}
+    ("i4", "int32_t"), ("u4", "uint32_t"), ("i8", "int64_t"), ("u8", "uint64_t"), ("?", "bool"),
+    (BF16, "bfloat16_t")]}
 TOLERANCES = {"float": 2e-5, "half": 2e-3, "bfloat16_t": 8e-3}
+A2, A950 = CHIPS = ("dav-2201", "dav-3510")
+CONFIGS = {A2: "ascend.yaml", A950: "ascend950pr.yaml"}
 UNTOUCHED = 0x4B
 RANDOM = np.random.default_rng(1)
 
@@ -149,6 +154,7 @@ class Case:
     rtol: float = 0
     atol: object = None  # by default, the relative tolerance of the largest result
     overwrites: tuple = ()
+    chips: tuple = CHIPS
 
     def __str__(self):
         first = next(iter({**self.inputs, **self.results}.values()))
@@ -180,6 +186,8 @@ class Case:
 
     def compare(self, name, actual, result):
         valid = np.broadcast_to(result.valid, actual.shape)
+        if actual.dtype.kind in "iu" and actual.itemsize == 8:  # which doubles do not hold
+            return np.testing.assert_array_equal(actual[valid], result.values.astype(actual.dtype)[valid], name)
         with np.errstate(over="ignore"):
             expected = wide(bf16(result.values) if result.dtype == BF16 else result.values.astype(result.dtype))[valid]
         rtol = self.rtol or TOLERANCES.get(TYPES[actual.dtype], 0)
@@ -190,7 +198,7 @@ class Case:
             np.testing.assert_array_equal(np.signbit(wide(actual)[valid][zeros]), np.signbit(expected[zeros]), name)
 
 
-def run(program, cases, declarations="", rounds=2, status=0):
+def run(program, cases, declarations="", rounds=2, status=0, chip=A2):
     """Returns the run's JSON, and each case's memory after each of its launches."""
     images = [np.concatenate(list(case.images().values())) for case in cases]
     np.concatenate(images).tofile(program.folder / "in.bin")
@@ -200,14 +208,30 @@ def run(program, cases, declarations="", rounds=2, status=0):
         "host": "\n".join(f"case {i}: {case.host}; break;" for i, case in enumerate(cases)),
         "sizes": ", ".join(str(image.size) for image in images),
         "rounds": rounds})
-    program("cc", "--cce-auto-sync=off", "calls.asc", "-o", "calls")
-    program("exec", "--check", "--json", "run.json", "calls", status=status)
+    program("cc", "--cce-auto-sync=off", f"--npu-arch={chip}", "calls.asc", "-o", "calls")
+    program("exec", "--config", CONFIGS[chip], "--check", "--json", "run.json", "calls", status=status)
     ends = np.cumsum([image.size * rounds for image in images])
     memories = np.split(np.fromfile(program.folder / "out.bin", np.uint8), ends[:-1])
     return json.loads((program.folder / "run.json").read_text()), [memory.reshape(rounds, -1) for memory in memories]
 
 
-def run_clean(program, cases, declarations=""):
-    report, memories = run(program, cases, declarations)
-    assert report["diagnostics"] == []
-    return memories
+def fixture_and_test(cases, declarations="", chips=CHIPS):
+    """For a module's `memories` and its test: one program a chip runs all the cases, and must give no finding."""
+    own = {chip: [case for case in cases if chip in case.chips] for chip in chips}
+
+    @pytest.fixture(scope="module")
+    def memories(request, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("calls")
+        report, found = run(Program(folder), own[request.param], declarations, chip=request.param)
+        assert report["diagnostics"] == []
+        return found
+
+    rows = [pytest.param(chip, which, case, id=f"{chip} {which} {case}")
+            for chip in chips for which, case in enumerate(own[chip])]
+
+    @pytest.mark.parametrize("memories, which, case", rows, indirect=["memories"], scope="module")
+    def test(memories, which, case):
+        for memory in memories[which]:
+            case.check(memory)
+
+    return memories, test

@@ -3,9 +3,7 @@
 import math
 
 import numpy as np
-import pytest
-from conftest import Program
-from rig import BF16, Case, Result, bf16, run_clean, uniform, wide
+from rig import BF16, Case, Result, bf16, fixture_and_test, uniform, wide
 
 N = 203
 INF, NAN = np.inf, np.nan
@@ -135,13 +133,4 @@ def other_types():
 with np.errstate(all="ignore"):
     CASES = [*cases_of("f4"), *cases_of("f2"), *other_types()]
 
-
-@pytest.fixture(scope="module")
-def memories(tmp_path_factory):
-    return run_clean(Program(tmp_path_factory.mktemp("calls")), CASES, DECLARATIONS)
-
-
-@pytest.mark.parametrize("which, case", enumerate(CASES), ids=str)
-def test_a_call_computes_what_numpy_does(memories, which, case):
-    for memory in memories[which]:
-        case.check(memory)
+memories, test_a_call_computes_what_numpy_does = fixture_and_test(CASES, DECLARATIONS)

@@ -1,9 +1,7 @@
 """The softmax family and the norms against NumPy, on rows that are padded, short, long, and many."""
 
 import numpy as np
-import pytest
-from conftest import Program
-from rig import Case, Result, padded, run_clean, uniform, wide
+from rig import Case, Result, fixture_and_test, padded, uniform, wide
 
 DECLARATIONS = """
 constexpr SoftmaxConfig packed{false, 0, 0, SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC};
@@ -235,13 +233,4 @@ with np.errstate(divide="ignore"):
              *norm_cases("f4", 19, 104, 99), *norm_cases("f2", 21, 48, 35), *norm_cases("f4", 2, 2104, 2101),
              *channel_norm_cases("f4"), *channel_norm_cases("f2"), *welford_finalize_cases()]
 
-
-@pytest.fixture(scope="module")
-def memories(tmp_path_factory):
-    return run_clean(Program(tmp_path_factory.mktemp("calls")), CASES, DECLARATIONS)
-
-
-@pytest.mark.parametrize("which, case", enumerate(CASES), ids=str)
-def test_a_call_computes_what_numpy_does(memories, which, case):
-    for memory in memories[which]:
-        case.check(memory)
+memories, test_a_call_computes_what_numpy_does = fixture_and_test(CASES, DECLARATIONS)

@@ -1,9 +1,9 @@
 """Reductions, sorting, quantisation, selection and changes of shape against NumPy, on ragged shapes."""
 
+from itertools import product
+
 import numpy as np
-import pytest
-from conftest import Program
-from rig import BF16, RANDOM, TYPES, Case, Result, bf16, padded, run_clean, uniform, wide
+from rig import A2, A950, BF16, RANDOM, TYPES, Case, Result, bf16, fixture_and_test, padded, uniform, wide
 
 DECLARATIONS = """
 constexpr CumSumConfig down{false, false, true};
@@ -40,14 +40,15 @@ def reductions():
         shape = rows, up(columns, 32 // size(dtype))
         chance = {"Any": 0.01, "All": 0.98}.get(name)
         x = (RANDOM.random(shape) < chance).astype(dtype) if chance else uniform(shape, dtype, 0.5, 1.5)
-        for pattern, axis in [("AR", 1), ("RA", 0)]:
+        # Ascend 950 takes the rows without their padding.
+        for (axis, pattern), (chip, given) in product(enumerate(["RA", "AR"]), [(A2, x), (A950, x[:, :columns])]):
             flag = str(reuses).lower()
             yield Case(f"Reduce{name}<{TYPES[x.dtype]}, Pattern::Reduce::{pattern}, {flag}>(y, x, tmp, "
-                       f"std::array<uint32_t, 2>{{{rows}, {columns}}}.data(), true)", {"x": x},
+                       f"std::array<uint32_t, 2>{{{rows}, {columns}}}.data(), true)", {"x": given},
                        {"y": Result(reference(wide(x)[:, :columns], axis), dtype)},
                        f"GetReduce{name}MaxMinTmpSize(S({{{rows}, {columns}}}), {GE_TYPES[dtype]}, "
                        f"ReducePattern::{pattern}, "
-                       f"true, {flag}, most, least)", overwrites=("x",) * reuses)
+                       f"true, {flag}, most, least)", overwrites=("x",) * reuses, chips=(chip,))
     for dtype, rows, columns in [("f4", 3, 4501), ("f4", 260, 7), ("f2", 19, 301)]:
         x = uniform((rows, up(columns)), dtype, 0, 2)
         params, a = f"{{{rows}, {up(columns)}, {columns}}}", wide(x)[:, :columns]
@@ -233,13 +234,4 @@ def layouts():
 
 CASES = [*reductions(), *sorting(), *quantisation(), *selection(), *sequences_and_padding(), *layouts()]
 
-
-@pytest.fixture(scope="module")
-def memories(tmp_path_factory):
-    return run_clean(Program(tmp_path_factory.mktemp("calls")), CASES, DECLARATIONS)
-
-
-@pytest.mark.parametrize("which, case", enumerate(CASES), ids=str)
-def test_a_call_computes_what_numpy_does(memories, which, case):
-    for memory in memories[which]:
-        case.check(memory)
+memories, test_a_call_computes_what_numpy_does = fixture_and_test(CASES, DECLARATIONS)

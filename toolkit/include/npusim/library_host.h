@@ -118,6 +118,35 @@ inline void GetSwishTmpSize(Shape shape, uint32_t width, bool is_reused, uint32_
   GetSwishMaxMinTmpSize(shape, width, is_reused, most, least);
 }
 
+// Only Ascend 950 has these, and they work in its registers.
+#define NPUSIM_NO_SIZES(Name)                                          \
+  NPUSIM_SIZES(Name, (const Platform&, Shape, uint32_t, bool), Need{}) \
+  NPUSIM_FACTOR(Name, (const Platform&, uint32_t), 0)
+NPUSIM_NO_SIZES(BitwiseAnd)
+NPUSIM_NO_SIZES(BitwiseNot)
+NPUSIM_NO_SIZES(BitwiseOr)
+NPUSIM_NO_SIZES(BitwiseXor)
+NPUSIM_NO_SIZES(Fma)
+NPUSIM_NO_SIZES(IsInf)
+NPUSIM_NO_SIZES(IsNan)
+NPUSIM_NO_SIZES(LogicalAnd)
+NPUSIM_NO_SIZES(LogicalAnds)
+NPUSIM_NO_SIZES(LogicalNot)
+NPUSIM_NO_SIZES(LogicalOr)
+NPUSIM_NO_SIZES(LogicalOrs)
+NPUSIM_NO_SIZES(LogicalXor)
+NPUSIM_NO_SIZES(Rint)
+NPUSIM_NO_SIZES(SinCos)
+NPUSIM_NO_SIZES(Where)
+NPUSIM_SIZES(Hypot, (Shape, uint32_t, bool), Need{})
+NPUSIM_FACTOR(Hypot, (uint32_t), 0)
+NPUSIM_SIZES(Quantize, (Shape, uint32_t), Need{})
+NPUSIM_SIZES(Dequantize, (Shape, uint32_t), Need{})
+NPUSIM_SIZES(AntiQuantize, (Shape, Shape, bool, ge::DataType, ge::DataType), Need{})
+NPUSIM_FACTOR(Dequantize, (Shape), 0)
+NPUSIM_FACTOR(AntiQuantize, (Shape, Shape, ge::DataType, ge::DataType), 0)
+inline void GetQuantizeTmpBufferFactorSize(uint32_t& live, uint32_t& extra) { live = extra = 0; }
+
 // Softmax. Where a function is told only the width of the sums, the data may still be half.
 
 #define NPUSIM_ROWS rows_of(shape), columns_of(shape)
@@ -356,6 +385,7 @@ bool GetTransDataMaxMinTmpSize(const Platform&, Shape from, Shape to, ge::DataTy
 #undef NPUSIM_PADDED_ROWS
 #undef NPUSIM_TOKENS
 #undef NPUSIM_ROWS
+#undef NPUSIM_NO_SIZES
 #undef NPUSIM_USUAL_SIZES
 #undef NPUSIM_MATH_SIZES
 #undef NPUSIM_FACTOR

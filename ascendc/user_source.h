@@ -23,4 +23,5 @@
 
 #if __NPU_ARCH__ == 3510
 #include "ascendc/ascend950.h"
+#include "ascendc/lib/ascend950/library.h"
 #endif

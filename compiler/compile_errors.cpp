@@ -31,6 +31,7 @@ constexpr Family unsupported_families[] = {
     {"the convolution classes, which are out of scope",
      "Conv2D Conv3D Conv2d Conv3d ConvType ConvFormat ConvApi ConvBackprop ConvCommonApi",
      "conv2d conv3d conv_backprop kernel_operator_conv2d"},
+    {"the inner modules of the Matmul class, so a policy cannot replace them", "MATMUL_USE_MODULE MATMUL_MODULE"},
     {"the vendor's operator libraries", "aclnn aclop aclmdl aclCreate"},
     {"SIMT, which is not modelled",
      "Simt __simt_ LAUNCH_BOUND __launch_bounds__ threadIdx blockDim gridDim dim3 asc_syncthreads", "simt_api/"},
@@ -38,7 +39,7 @@ constexpr Family unsupported_families[] = {
     {"the C API (asc_*), which is not modelled", "asc_", "c_api/"},
     {"raw CCE data intrinsics and PTO, which is built on them; both are out of scope",
      "copy_gm_ copy_ubuf_ copy_cbuf_ copy_matrix_ load_cbuf_ img2col vadd vmul vsub vdiv vmax vmin vexp vconv vcadd "
-     "vcmax vector_dup __tf__ __cce_get_tile_ptr",
+     "vcmax vbrcb vgather vreducev2 mad$ vector_dup __tf__ __cce_get_tile_ptr",
      "pto/"},
 };
 

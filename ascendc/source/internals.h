@@ -60,7 +60,8 @@ constexpr T Align(T a, T b, None... /*none*/) {
   return AscendC::CeilAlign(a, b);
 }
 
-// Printing needs no buffer here.
+// The first only keeps the compiler from moving code, and printing needs no buffer here.
+inline void Barrier(auto... /*none*/) {}
 inline void InitDump(auto... /*where*/) {}
 
 inline void DropOutBitModeInit() { DropOutBitModeInit(LocalTensor<int16_t>(npusim::api::spare_ub())); }

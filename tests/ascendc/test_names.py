@@ -100,6 +100,9 @@ def test_what_is_out_of_scope_says_so(npusim, source, families):
     ('#include "simt_api/asc_simt.h"', "SIMT, which is not modelled"),
     ('#include "tensor_api/tensor.h"', "the tensor API, which is not modelled"),
     ('#include "c_api/asc_simd.h"', "the C API (asc_*), which is not modelled"),
+    ("struct Own { MATMUL_USE_MODULE(Context); };\n"
+     "__global__ __vector__ void names(__gm__ float*, __gm__ float*, int) {}",
+     "the inner modules of the Matmul class"),
     ("__global__ __vector__ void names(__gm__ float*, __gm__ float*, int) { AscendC::Reg::MaskReg mask; }",
      "belongs to Ascend 950, which --config ascend950pr selects"),
 ])

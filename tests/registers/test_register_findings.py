@@ -79,10 +79,10 @@ BODIES = {name: f"""in_function(pipe, x, z, [&](int32_t* p, int32_t* q, int32_t*
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_finding(scenarios, root, name):
+def test_finding(scenarios, name):
     expected = SCENARIOS[name][2:]
     is_warning = name == "far apart"
-    result = scenarios(BODIES, name, "--check", "--config", root / "configs" / "ascend950pr.yaml", before=BEFORE,
+    result = scenarios(BODIES, name, "--check", "--config", "ascend950pr.yaml", before=BEFORE,
                        status=1 if expected and not is_warning else 0)
     found = result["diagnostics"]
     assert [each["kind"] for each in found] == list(expected[:1])

@@ -339,7 +339,7 @@ def results(tmp_path_factory):
         "functions": "\n".join(case.function(f"f{i}") for i, case in enumerate(cases)),
         "calls": "\n".join(f"case {i}: {{ {case.call(f'f{i}')} }} break;" for i, case in enumerate(cases))})
     program("cc", "--npu-arch=dav-3510", "all.asc", "-o", "all")
-    program("exec", "--check", "all")
+    program("exec", "--check", "--config", "ascend950pr.yaml", "all")
     return dict(zip(CASES, np.fromfile(program.folder / "out.bin", np.uint8).reshape(-1, 3, BYTES)[:, 2]))
 
 

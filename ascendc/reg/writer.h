@@ -25,7 +25,7 @@ class Writer {
     if (!core_.skips(CoreKind::Vector)) core_.report(kind, line_, format, std::forward<Args>(args)...);
   }
 
-  Value use(RegisterTag tag) {
+  [[gnu::always_inline]] Value use(RegisterTag tag) {
     if (tag == absent) return 0;
     const Value value = function_.value_of(tag);
     return value != 0 ? value : rename(Code::Unwritten, DType::Uint8, {}).results[0];
@@ -33,7 +33,7 @@ class Writer {
   RegisterTag tag_of(Value value) const { return value + function_.first_tag; }
 
   // It is to be filled in before the next is added.
-  isa::RegisterOp& add(Code code, DType type, const Sources& sources, int results = 1) {
+  [[gnu::always_inline]] isa::RegisterOp& add(Code code, DType type, const Sources& sources, int results = 1) {
     isa::RegisterOp& op = function_.add(line_);
     const isa::RegisterInfo& info = isa::info_of(code);
     op.code = code;

@@ -16,12 +16,10 @@ constexpr std::int64_t most_lanes = repeat_bytes / 2;
 template <class Number, class Combine, class Settle>
 void fold(std::array<Number, most_lanes>& values, std::int64_t count, std::int64_t groups, Combine combine,
           Settle settle) {
-  std::array<Number, most_lanes / 2> next;
   while (count > groups) {
     count /= 2;
-    for (std::int64_t i = 0; i < count; ++i) next[i] = combine(values[2 * i], values[2 * i + 1]);
-    settle(next.data(), count);
-    std::copy_n(next.begin(), count, values.begin());
+    for (std::int64_t i = 0; i < count; ++i) values[i] = combine(values[2 * i], values[2 * i + 1]);
+    settle(values.data(), count);
   }
 }
 

@@ -37,42 +37,48 @@ class RegisterFile {
   void begin(const isa::VectorProgram& program);
 
   // For each instruction in turn. They last until the next call.
-  Operands take(const isa::RegisterOp& op) {
-    const auto source = [&](int index) { return values_[op.sources[index]].place->data(); };
+  [[gnu::always_inline]] Operands take(const isa::RegisterOp& op) {
+    const auto source = [&](int index) { return values_[op.sources[index]].place; };
     const Operands operands{allocate(op.results[0]),
                             allocate(op.results[1]),
                             source(0),
                             source(1),
                             source(2),
                             op.sources[isa::mask_source] == 0 ? all_on_.data() : source(isa::mask_source)};
-    for (const isa::Value value : op.sources) release(value);
-    for (const isa::Value value : op.results) release(value);
+#pragma GCC unroll 4
+    for (const isa::Value value : op.sources) release(value, op);
+    release(op.results[0], op);
+    release(op.results[1], op);
     return operands;
   }
 
  private:
   struct Kept {
-    Register* place = nullptr;
-    std::uint32_t uses = 0;  // that are still to come, its making among them
+    Byte* place = nullptr;
+    const isa::RegisterOp* last_user = nullptr;  // null once the place is free
   };
 
-  Byte* allocate(isa::Value value) {
+  [[gnu::always_inline]] Byte* allocate(isa::Value value) {
     if (value == 0) return discarded_.data();
-    if (free_.empty()) free_.push_back(&places_.emplace_back());
-    values_[value].place = free_.back();
-    free_.pop_back();
-    return values_[value].place->data();
+    if (free_count_ == 0) add_place();
+    return values_[value].place = free_[--free_count_];
   }
 
-  void release(isa::Value value) {
-    if (value != 0 && --values_[value].uses == 0) free_.push_back(values_[value].place);
+  [[gnu::always_inline]] void release(isa::Value value, const isa::RegisterOp& user) {
+    Kept& kept = values_[value];
+    if (kept.last_user != &user) return;
+    kept.last_user = nullptr;
+    free_[free_count_++] = kept.place;
   }
+
+  void add_place();
 
   Register zeros_{};
   Register all_on_{};
   Register discarded_{};
   std::deque<Register> places_;
-  std::vector<Register*> free_;
+  std::vector<Byte*> free_;  // with room for every place
+  std::size_t free_count_ = 0;
   std::vector<Kept> values_;
 };
 

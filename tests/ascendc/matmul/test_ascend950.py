@@ -16,7 +16,9 @@ def rng():
 
 
 def check(npusim, jobs, *flags):
-    assert faults(run(npusim, jobs, flags=("--npu-arch=dav-3510", *flags), config="ascend950pr.yaml")) == []
+    report = run(npusim, jobs, flags=("--npu-arch=dav-3510", *flags), config="ascend950pr.yaml")
+    assert faults(report) == []
+    return " ".join(found["message"] for found in report["diagnostics"])
 
 
 def whole_tiling(rng, kernel, shape):
@@ -75,7 +77,10 @@ def test_types_formats_and_scales_on_a_cube_core(npusim, rng):
         jobs += [mx_product(rng, kernel) for _ in range(4)]
     column_major = plain(c=replace(SUMS, format="COLUMN_MAJOR"), options="config.enableRelu = true")
     jobs.append(rearranged(rng, column_major, "All", lambda c, core, tiling: ([], np.maximum(c, 0).T)))
-    check(npusim, jobs)
+    fills_l1 = {"baseM": 128, "baseN": 128, "baseK": 128, "depthA1": 16, "depthB1": 16, "stepM": 1, "stepN": 1,
+                "stepKa": 8, "stepKb": 8, "iterateOrder": 0, "isBias": 0}
+    jobs.append(product(rng, kernels[7], "All", tiling=fills_l1))
+    assert check(npusim, jobs) == ""
 
 
 def test_vector_cores_use_the_direct_paths(npusim, rng):
@@ -98,4 +103,4 @@ def test_vector_cores_use_the_direct_paths(npusim, rng):
             return ([part.size for part in parts],
                     np.concatenate([np.pad(part, (0, 2048 - part.size), constant_values=UNTOUCHED) for part in parts]))
         jobs.append(rearranged(rng, kernel, "UbBlocks", halves))
-    check(npusim, jobs, "-DENABLE_CV_COMM_VIA_SSBUF=true")
+    assert "one at a time" in check(npusim, jobs, "-DENABLE_CV_COMM_VIA_SSBUF=true")

@@ -100,12 +100,12 @@ void store(const Spec& spec, const Output& output, int64_t first, int32_t sums, 
                            : spec.c.format == CubeFormat::COLUMN_MAJOR         ? CO2Layout::COLUMN_MAJOR
                                                                                : CO2Layout::ROW_MAJOR;
   params.reluEn = spec.applies_relu;
-  if (spec.split != isa::FixpipeSplit::None && (home != Home::Ub || first != 0))
+  if (spec.split != Split::None && (home != Home::Ub || first != 0))
     refuse("Matmul: a split policy stores one block at a time in UB; call GetTensorC with enSequentialWrite");
-  if (spec.split == isa::FixpipeSplit::Rows) {
+  if (spec.split == Split::Rows) {
     params.mSize += params.mSize % 2;
     if (layout == CO2Layout::NZ) params.dstStride = size_of<float>(int64_t{params.mSize} / 2 * fractal) / block_bytes;
-  } else if (spec.split == isa::FixpipeSplit::Columns) {
+  } else if (spec.split == Split::Columns) {
     params.nSize = padded(static_cast<int32_t>(params.nSize), 2 * fractal);
     if (layout != CO2Layout::NZ) params.dstStride = params.nSize / 2;
   }

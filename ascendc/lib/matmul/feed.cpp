@@ -70,7 +70,7 @@ Bytes Feed::configure(const MatrixSpec& spec, const FeedTiling& tiling, bool loa
                           : block_bytes_of(spec.type, tiling.base, tiling.base_k, rows_are_k) * pack_outer_ * pack_k_;
   data_bytes_ = static_cast<int32_t>(bytes);
   Bytes beside = spec.is_sparse ? bytes / 4 : 0;
-  if (spec.is_mx) beside = Bytes{padded(tiling.base, fractal)} * tiling.base_k / isa::mx_group * pack_outer_ * pack_k_;
+  if (spec.is_mx) beside = Bytes{padded(tiling.base, fractal)} * tiling.base_k / mx_step * 2 * pack_outer_ * pack_k_;
   slot_bytes_ = static_cast<int32_t>(bytes + beside);
   return (bytes + beside) * (slot_count_ + room_to_keep_);
 }

@@ -37,7 +37,7 @@ struct Spec {
   bool is_for_950 = false;
   bool has_direct_paths = false;  // between the cube core and its vector cores
   bool applies_relu = false;
-  isa::FixpipeSplit split = isa::FixpipeSplit::None;
+  Split split = Split::None;
 
   // The two vector cores ask for one product together.
   constexpr bool is_joint() const { return a.is_shared && b.is_shared; }
@@ -138,7 +138,7 @@ constexpr int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
 
 inline constexpr int32_t fractal = AscendC::BLOCK_CUBE;
 // An MX product goes along K by pairs of scales.
-inline constexpr int32_t mx_step = 2 * isa::mx_group;
+inline constexpr int32_t mx_step = 64;
 
 // The elements in a fractal's row.
 constexpr int32_t c0_of(DType type) {

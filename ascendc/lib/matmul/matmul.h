@@ -64,7 +64,7 @@ constexpr MatrixSpec operand_spec(bool preloads, AscendC::MatmulCopyIn copy_in) 
 }
 
 template <class A, class B, class C, class Bias, class Callbacks>
-constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle, isa::FixpipeSplit split) {
+constexpr Spec spec_of(const MatmulConfig& config, Triangle triangle, Split split) {
   const bool splits_channels = config.isEnableChannelSplit && C::format == CubeFormat::NZ;
   return {.a = operand_spec<A>(config.doMTE2Preload == 1, Callbacks::CopyA1Ptr),
           .b = operand_spec<B>(config.doMTE2Preload == 2, Callbacks::CopyB1Ptr),
@@ -303,7 +303,7 @@ class Object {
       static_assert(!spec.a.is_mx || (A_TYPE::format != CubeFormat::VECTOR && A_TYPE::layout == LayoutMode::NONE),
                     "npusim's MX products take neither CubeFormat::VECTOR nor batches");
       static_assert(!is_column_major<C_TYPE> || AscendC::PhyPosIsGM(C_TYPE::pos), "a COLUMN_MAJOR C must lie in GM");
-      static_assert(Policy::split == isa::FixpipeSplit::None || (has_direct_paths && spec.is_joint()),
+      static_assert(Policy::split == Split::None || (has_direct_paths && spec.is_joint()),
                     "the split policies need IBSHARE on A and B, and -DENABLE_CV_COMM_VIA_SSBUF=true");
     } else {
       static_assert(std::is_same_v<SrcAT, SrcBT>, "Atlas A2 multiplies only matrices of one type");
@@ -312,7 +312,7 @@ class Object {
       static_assert(SupportType<DstT, half, bfloat16_t, float, int8_t, int32_t>(),
                     "C must be half, bfloat16_t, float, int8_t or int32_t");
       static_assert(!is_column_major<A_TYPE> && !is_column_major<B_TYPE> && !is_column_major<C_TYPE> &&
-                        !config.enableRelu && !spec.a.is_mx && Policy::split == isa::FixpipeSplit::None,
+                        !config.enableRelu && !spec.a.is_mx && Policy::split == Split::None,
                     "COLUMN_MAJOR, enableRelu, scales and the split policies are for Ascend 950, not Atlas A2");
     }
     static_assert(!config.intraBlockPartSum, "npusim does not support intraBlockPartSum");

@@ -66,13 +66,13 @@ class Server {
         return init(vector, message.object);
       case Action::Compute:
         // Both vector cores ask for a block that they split, as the first describes it.
-        if (spec.split != isa::FixpipeSplit::None && vector != 0) return;
+        if (spec.split != Split::None && vector != 0) return;
         customer.task.job.operands = message.operands;
         engine_for(vector, message.object).compute_block(customer.task, message.accumulates);
         holder_ = vector;
         return;
       case Action::Store:
-        if (spec.split != isa::FixpipeSplit::None) return store_halves(vector, message);
+        if (spec.split != Split::None) return store_halves(vector, message);
         objects_[message.object].engine->store_block(customer.task, message.output);
         holder_ = anyone;
         return reply(vector, message);

@@ -5,17 +5,19 @@
 #include "ascendc/api/cube_params.h"
 #include "ascendc/api/tensor.h"
 #include "ascendc/lib/matmul/config.h"
-#include "sim/isa/cube_ops.h"
 
 namespace npusim::api::mm {
 
 // Which of C's base blocks are computed, by their row and column.
 enum class Triangle : uint8_t { Whole, Upper, Lower };
 
-template <Triangle which, isa::FixpipeSplit halves = isa::FixpipeSplit::None>
+// As dualDstCtl.
+enum class Split : uint8_t { None, Rows, Columns };
+
+template <Triangle which, Split halves = Split::None>
 struct Policy {
   static constexpr Triangle triangle = which;
-  static constexpr isa::FixpipeSplit split = halves;  // of each block, between the two vector cores
+  static constexpr Split split = halves;  // of each block, between the two vector cores
 };
 
 }  // namespace npusim::api::mm
@@ -113,11 +115,10 @@ struct NBuffer33MatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle
 template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
 struct MatmulWithScalePolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole> {};
 template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
-struct SplitMMatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::isa::FixpipeSplit::Rows> {
-};
+struct SplitMMatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::api::mm::Split::Rows> {};
 template <const auto& MM_CFG, class IMPL, class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE>
-struct SplitNMatmulPolicy
-    : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::isa::FixpipeSplit::Columns> {};
+struct SplitNMatmulPolicy : npusim::api::mm::Policy<npusim::api::mm::Triangle::Whole, npusim::api::mm::Split::Columns> {
+};
 
 }  // namespace Detail
 }  // namespace Impl

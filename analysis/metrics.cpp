@@ -35,8 +35,9 @@ std::vector<PathFlow> path_flows(const Machine& machine, const Statistics& stati
   for (std::size_t i = 0; i < path_count; ++i) {
     if (!machine.architecture().has(static_cast<Path>(i))) continue;
     const auto [bytes, padded] = total.paths[i];
-    const double ports =
-        machine.paths[i].bytes_per_cycle * statistics.cores_used(isa::row_of(static_cast<Path>(i)).core);
+    // The fixpipe has a port to each vector core.
+    const CoreKind owner = i == index_of(Path::L0cToUb) ? CoreKind::Vector : isa::row_of(static_cast<Path>(i)).core;
+    const double ports = machine.paths[i].bytes_per_cycle * statistics.cores_used(owner);
     flows.push_back({path_names[i], bytes, padded, rate(bytes), machine.gb_per_s(ports, 1)});
   }
   for (const auto& [name, bytes] : {std::pair{"hbm_read", total.hbm_read_bytes}, {"hbm_write", total.hbm_write_bytes}})

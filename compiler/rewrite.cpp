@@ -77,6 +77,29 @@ std::vector<Tokens> needless_constructors(Tokens tokens, std::size_t at) {
   return declarations;
 }
 
+// Clang 22 cannot order `Is<T<U>>` against `Is<Some<U>>` if T is a `template <class, int...>`, as the vendor's
+// compilers can. Where T only ever gets one argument, it means the same without its pack. Returns the pack, with its
+// comma.
+Tokens needless_pack(Tokens tokens, std::size_t at) {
+  constexpr std::size_t pack = 5;
+  constexpr std::size_t name_at = 10;
+  const Tokens head = tokens.subspan(at);
+  if (head.size() <= name_at || !starts_with(head, {"template", "<"}) || head[3] != "," || head[4] == "class" ||
+      head[4] == "typename" || !starts_with(head.subspan(5), {".", ".", ".", ">"})) {
+    return {};
+  }
+  std::size_t end = name_at;
+  while (end < head.size() && head[end] != ";" && head[end] != "{") ++end;
+  end = end < head.size() ? after_group(head, end) : end;
+  int uses = 0;
+  for (std::size_t i = name_at + 1; i < end; ++i) {
+    if (head[i] != head[name_at]) continue;
+    if (i + 3 >= end || head[i + 1] != "<" || head[i + 3] != ">") return {};
+    ++uses;
+  }
+  return uses > 0 ? head.subspan(3, pack) : Tokens();
+}
+
 // The brace that opens the body of the function that is marked at `at`, or the end if this is only a declaration.
 std::size_t body_after(Tokens tokens, std::size_t at) {
   for (std::size_t i = at; i < tokens.size() && tokens[i] != ";"; i = after_group(tokens, i)) {
@@ -103,6 +126,7 @@ std::string as_standard_cpp(std::string_view preprocessed) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     for (const Tokens declaration : needless_constructors(tokens, i))
       erase(declaration.data() - tokens.data(), declaration.size());
+    if (const Tokens pack = needless_pack(tokens, i); !pack.empty()) erase(pack.data() - tokens.data(), pack.size());
     if (replacements.contains(i)) continue;
     if (const std::size_t length = qualifier_length(tokens.subspan(i))) {
       erase(i, length);

@@ -8,7 +8,8 @@
 namespace npusim::compiler {
 
 // `k<<<blocks, l2, stream>>>(arguments)` becomes `k(arguments), ::npusim_launch(blocks, l2, stream)`, and `[aicore]`
-// what __aicore__ is. A struct that C++17 takes for an aggregate loses its defaulted constructors.
+// what __aicore__ is. A struct that C++17 takes for an aggregate loses its defaulted constructors, and a
+// template parameter the pack that only newer compilers stumble over.
 std::string as_standard_cpp(std::string_view preprocessed);
 
 // Whether a source that was preprocessed as plain C++ launches or defines a kernel.

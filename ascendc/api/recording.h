@@ -30,8 +30,10 @@ struct Recording {
   // The next instruction, to be filled in at once. Ends the launch outside a function, and past the limit.
   isa::RegisterOp& add(SourceLine line) {
     if (depth == 0 || std::ssize(ops) == max_ops) refuse(line);
-    return ops.emplace_back(
-        isa::RegisterOp{.edge = std::exchange(npusim_loop_edge, isa::LoopEdge::None), .source = line});
+    isa::RegisterOp& op = ops.emplace_back();
+    op.edge = std::exchange(npusim_loop_edge, isa::LoopEdge::None);
+    op.source = line;
+    return op;
   }
   isa::Value value_of(RegisterTag tag) const { return tag > first_tag && tag <= last_tag ? tag - first_tag : 0; }
   // Gives the register a new value.

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "compiler/compile_errors.h"
+#include "compiler/rewrite.h"
 #include "compiler/sdk.h"
 #include "compiler/tokens.h"
 
@@ -129,7 +130,7 @@ std::map<fs::path, std::string> HostBuild::add(const Paths& sources) {
     job.run.emplace(code_options() + header + Words{"-c"}, job.text);
   };
   const auto look_up = [&](Job& job) {
-    job.text = job.run->finish();
+    job.text = as_standard_cpp(job.run->finish());
     job.run.reset();
     note_headers(job.text);
     job.key = build_key(code_options(), {job.text});

@@ -50,3 +50,13 @@ def test_aggregates_host_floats_and_an_unused_remainder_by_zero(npusim):
     done = npusim("exec", "habits.asc")
     assert done.stdout.startswith("111 0 2048 260\n")
     assert "habits.asc:16: warning" in done.stdout + done.stderr and "remainder by zero" in done.stdout + done.stderr
+
+
+def test_specialisations_on_a_template_with_a_pack_are_ordered_as_older_compilers_do(kernel, tmp_path):
+    before = """template <class T> struct One {}; template <class T, int n = 0> struct Two {};
+        template <class... T> struct Is { static constexpr int value = 1; };
+        template <class T> struct Is<One<T>> { static constexpr int value = 20; };
+        template <typename U, template <typename, int...> typename T> struct Is<T<U>> { enum { value = 300 }; };"""
+    kernel("Duplicate(t, Is<One<int>>::value + Is<Two<int>>::value + Is<Two<int, 3>>::value, 64);"
+           "PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64);", "--output", "z=z.bin", before=" ".join(before.split()))
+    assert (tmp_path / "z.bin").read_bytes() == (321).to_bytes(4, "little") * 64

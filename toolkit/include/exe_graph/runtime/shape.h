@@ -78,7 +78,13 @@ struct StorageShape {
   Shape storage_;
 };
 
-using Stride = Shape;
+struct Stride : Shape {
+  using Shape::Shape;
+
+  std::int64_t GetStride(std::size_t axis) const { return GetDim(axis); }
+  void SetStride(std::size_t axis, std::int64_t elements) { SetDim(axis, elements); }
+  Stride& AppendStride(std::int64_t elements) { return AppendDim(elements), *this; }
+};
 
 template <class T>
 class Range {

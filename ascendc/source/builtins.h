@@ -5,12 +5,19 @@
 
 #include <tuple>
 
-#include "ascendc/api/language.h"
+#include "ascendc/api/system.h"
 
 #define __fp16 half
 #define __bf16 bfloat16_t
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+// Shared code asks whether a type is this one, which no chip here has.
+struct hifloat4x2_t;
+
+inline void dc_preload(const volatile uint64_t* /*address*/, int64_t offset, NPUSIM_CALLER) {
+  AscendC::DataCachePreload({}, offset, line);
+}
 
 // Every other min or max is more specialised than a pack, so it wins where a source has one too.
 template <class... Two>

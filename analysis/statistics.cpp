@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "sim/isa/calls.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/units/cost.h"
 
@@ -40,7 +41,7 @@ Bytes covered_bytes(const Buffers& buffers, Space space) {
 
 BufferUse use_of(const BufferUse& buffer) { return buffer; }
 BufferUse use_of(const isa::Allocation& allocation) {
-  return {allocation.space, allocation.offset, allocation.bytes, allocation.label, Location::of(allocation.source)};
+  return {allocation.space, allocation.offset, allocation.bytes, allocation.label, Location::of(allocation.source), std::string(isa::calls_of(allocation.source).variable)};
 }
 
 template <class Buffers>

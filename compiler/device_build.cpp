@@ -1,6 +1,7 @@
 #include "compiler/device_build.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -24,6 +25,10 @@ bool never_runs_on(CoreKind kind, const Unit& unit) {
 // The pass does the optimising that counts, and -O1 only tidies up after it. A slip in a kernel must give the same
 // message every time, so nothing that is undefined may be exploited.
 Words DeviceOptions::words() const {
+  Words debug_info = has_debug_info ? Words{"-g", "-fstandalone-debug"} : Words{"-gline-tables-only"};
+  // With key instructions, a line's breakpoint may fall on code that seldom runs.
+  if (std::getenv(debug_variable) != nullptr)
+    debug_info = {"-g", "-fstandalone-debug", "-gno-key-instructions", "-mllvm", "-npusim-debug"};
   return compiling(standard) +
          split(
              "-c -O1 -funroll-loops -fvisibility=hidden -fwrapv -fno-strict-aliasing -fno-finite-loops "
@@ -31,7 +36,7 @@ Words DeviceOptions::words() const {
              "-fno-delete-null-pointer-checks -fno-math-errno -ftrivial-auto-var-init=zero -fsanitize=return "
              "-fsanitize-trap=return -fstack-clash-protection -ferror-limit=50 -Xclang -ffloat16-excess-precision=none",
              ' ') +
-         (has_debug_info ? Words{"-g", "-fstandalone-debug"} : Words{"-gline-tables-only"});
+         debug_info;
 }
 
 DeviceTexts preprocess_for_device(const Source& source) {

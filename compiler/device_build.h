@@ -10,6 +10,9 @@ namespace npusim::compiler {
 // As standard C++, by CoreKind. An empty one is not compiled.
 using DeviceTexts = std::array<std::string, 2>;
 
+// While this variable of the environment is set, device code is compiled for a debugger, and its cycles mean nothing.
+inline constexpr const char* debug_variable = "NPUSIM_DEBUG";
+
 struct DeviceOptions {
   std::string standard = "gnu++20";
   bool has_debug_info = false;  // of variables and types too

@@ -6,8 +6,8 @@ declare -A groups=(
   [build]="clang-22 llvm-22-dev binutils cmake ninja-build pkg-config libsystemc-dev libfmt-dev libyaml-cpp-dev
            libcli11-dev nlohmann-json3-dev libxxhash-dev
            libeigen3-dev libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libnlopt-dev libjs-chart.js"
-  [test]="g++ make libgtest-dev libgmock-dev libonnx-testdata chromium dpkg-dev file python3-pytest python3-numpy python3-pandas
-          python3-onnx python3-yaml python3-distributed python3-pip python3-setuptools python3-wheel"
+  [test]="g++ make libgtest-dev libgmock-dev libonnx-testdata libopenblas-serial-dev chromium gdb dpkg-dev file
+          python3-pytest python3-numpy python3-pandas python3-onnx python3-yaml python3-distributed python3-pip python3-setuptools python3-wheel"
   [lint]="git clang-format-22 clang-tidy-22 flake8 mypy"
   [sanitize]="libclang-rt-22-dev"
 )

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sim/isa/calls.h"
 
 namespace npusim::hazard {
 namespace {
@@ -19,8 +20,9 @@ const isa::Allocation* find_holder(const std::map<Bytes, isa::Allocation>& known
 }
 
 std::string text_of(const isa::Allocation& allocation) {
-  return fmt::format("the {} at {} offset {} (declared at {})", allocation.label, name_of(allocation.space),
-                     allocation.offset, line_text(allocation.source));
+  const std::string_view variable = isa::calls_of(allocation.source).variable;
+  return fmt::format("the {} at {} offset {} ({}{}declared at {})", allocation.label, name_of(allocation.space),
+                     allocation.offset, variable, variable.empty() ? "" : ", ", line_text(allocation.source));
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ bool may_issue(const CallBase& call) {
 
 class Tracker {
  public:
-  Tracker(Module& module, Lines& lines, const Polls& polls)
-      : module_(module), lines_(lines), polls_(polls), build_(module.getContext()) {}
+  Tracker(Module& module, Lines& lines, const Polls& polls, const Variables& variables)
+      : module_(module), lines_(lines), polls_(polls), variables_(variables), build_(module.getContext()) {}
 
   void track(Function& function) {
     std::vector<CallBase*> calls;
@@ -57,19 +57,19 @@ class Tracker {
     const std::size_t hidden = call.getFunction()->hasFnAttribute(case_mark) ? 1 : 0;
     const std::vector<Call> calls = lines_.calls_to(call);
     for (const Call& each : drop_begin(reverse(calls), std::min(hidden, calls.size()))) {
-      site = make_site(lines_.text(each.line.file), each.line.number, false, false, each.api_call, site);
+      site = make_site(lines_.text(each.line.file), each.line.number, false, false, each.api_call, site, variables_.at(*each.place));
     }
     // The hook of a raw load stands for that load.
     const bool polls = polls_.contains(&call) || (call.hasOneUser() && llvm::isa<LoadInst>(call.user_back()) &&
                                                   polls_.contains(call.user_back()));
     const bool is_in_library = lines_.is_librarys(call);
-    return polls || is_in_library ? make_site(none, 0, polls, is_in_library, "", site) : site;
+    return polls || is_in_library ? make_site(none, 0, polls, is_in_library, "", site, "") : site;
   }
 
   Constant* make_site(Constant* file, unsigned line, bool polls, bool is_in_library, StringRef api_call,
-                      Constant* caller) {
+                      Constant* caller, StringRef variable) {
     Constant* fields = ConstantStruct::getAnon({file, build_.getInt32(line), build_.getInt8(polls ? 1 : 0),
-                                                build_.getInt8(is_in_library ? 1 : 0), lines_.text(api_call), caller});
+                                                build_.getInt8(is_in_library ? 1 : 0), lines_.text(api_call), caller, lines_.text(variable)});
     Constant*& site = sites_[fields];
     if (site == nullptr) site = constant(module_, fields);
     return site;
@@ -78,14 +78,15 @@ class Tracker {
   Module& module_;
   Lines& lines_;
   const Polls& polls_;
+  const Variables& variables_;
   IRBuilder<> build_;
   DenseMap<Constant*, Constant*> sites_;
 };
 
 }  // namespace
 
-void track_calls(Module& module, Lines& lines, const Polls& polls) {
-  Tracker tracker(module, lines, polls);
+void track_calls(Module& module, Lines& lines, const Polls& polls, const Variables& variables) {
+  Tracker tracker(module, lines, polls, variables);
   for (Function& function : module) {
     if (function.getName() != note_function) tracker.track(function);
   }

@@ -4,9 +4,11 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/pass/call_sites.h"
 #include "compiler/pass/counting.h"
+#include "compiler/pass/debugging.h"
 #include "compiler/pass/facts.h"
 #include "compiler/pass/guards.h"
 #include "compiler/pass/marks.h"
@@ -84,7 +86,7 @@ void keep_only(Module& module, ArrayRef<Function*> kept) {
 
 }  // namespace
 
-json::Object make_device_side(Module& module, Lines& lines) {
+json::Object make_device_side(Module& module, Lines& lines, bool is_for_debugger) {
   const std::vector<Function*> described = defined_with(module, described_mark);
   std::vector<Function*> kernels = defined_with(module, case_mark);
   std::vector<Function*> exported;
@@ -103,24 +105,30 @@ json::Object make_device_side(Module& module, Lines& lines) {
   }
   erase_core_declarations(module);
   keep_only(module, to_vector_of<Function*>(concat<Function* const>(entries, exported, described)));
-  mark_unset_variables(module, lines);
+  const Variables variables(module, lines);
+  if (!is_for_debugger) mark_unset_variables(module, lines);
   mark_vector_functions(module, lines);
-  optimise(module);
+  // What a kernel reaches shows only in optimised code, which a debugger has no use for.
+  ValueToValueMapTy copies;
+  const std::unique_ptr<Module> copy = is_for_debugger ? CloneModule(module, copies) : nullptr;
+  const auto reached_by = [&](Function* root) { return reached_facts(copy ? *cast<Function>(copies[root]) : *root); };
+  optimise(copy ? *copy : module);
 
   json::Array kernel_facts;
   for (auto [entry, declared] : zip(entries, facts)) {
-    declared["reach"] = reached_facts(*entry);
+    declared["reach"] = reached_by(entry);
     kernel_facts.push_back(std::move(declared));
   }
   json::Array exported_facts;
-  for (Function* function : exported) exported_facts.push_back(reached_facts(*function));
+  for (Function* function : exported) exported_facts.push_back(reached_by(function));
   const bool has_globals = any_of(
       module.globals(), [](const GlobalVariable& global) { return !global.isConstant() && !global.isDeclaration(); });
   const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
   check_unset_variables(module, lines);
   guard(module, lines);
-  track_calls(module, lines, polls);
+  if (is_for_debugger) prepare_for_debugger(module, lines);
+  track_calls(module, lines, polls, variables);
   return json::Object{{"kernels", std::move(kernel_facts)},
                       {"exported", std::move(exported_facts)},
                       {"has_globals", has_globals},

@@ -67,7 +67,7 @@ std::vector<Call> Lines::calls_to(const CallBase& call) const {
   }
   std::vector<Call> calls;
   for (const DILocation* place = call.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
-    if (owner_of(place->getFilename()) == Owner::Kernel) calls.push_back({line_of(*place), api_call});
+    if (owner_of(place->getFilename()) == Owner::Kernel) calls.push_back({line_of(*place), api_call, place});
     enter(*place->getScope()->getSubprogram());
   }
   return calls;

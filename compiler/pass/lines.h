@@ -19,6 +19,7 @@ struct Line {
 struct Call {
   Line line;
   std::string api_call;  // empty if the line calls more of the kernel's own
+  const llvm::DILocation* place = nullptr;
 };
 
 // Tells the kernel's code from the API's, which has been inlined into it. The API's is npusim's bookkeeping, and not

@@ -19,6 +19,7 @@ cl::opt<std::string> unit_file("npusim-unit", cl::desc("Compile the host's side,
 cl::opt<std::string> simulator("npusim-simulator", cl::desc("The program that the host's side starts"));
 cl::opt<std::string> config("npusim-config", cl::desc("The chip that it is started for"));
 cl::opt<bool> counts_only("npusim-counts-only", cl::desc("Do not keep track of the linked code's calls"));
+cl::opt<bool> is_for_debugger("npusim-debug", cl::desc("Leave the kernel's own code as it is written"));
 cl::opt<std::string> header_root("npusim-root", cl::desc("What the paths of npusim's headers start with"));
 
 struct AscendPass : PassInfoMixin<AscendPass> {
@@ -30,7 +31,7 @@ struct AscendPass : PassInfoMixin<AscendPass> {
     std::error_code error;
     if (!facts_file.empty()) {
       raw_fd_ostream file(facts_file, error);
-      if (!error) file << json::Value(make_device_side(module, lines));
+      if (!error) file << json::Value(make_device_side(module, lines, is_for_debugger));
     } else if (!unit_file.empty()) {
       const auto unit = MemoryBuffer::getFile(unit_file);
       error = unit.getError();

@@ -19,7 +19,7 @@ constexpr std::size_t deepest_chain = 24;
 constexpr int recent_bits = 12;
 
 struct Table {
-  using Key = std::tuple<std::string_view, bool, bool, bool, std::vector<std::pair<const char*, std::uint32_t>>>;
+  using Key = std::tuple<std::string_view, std::string_view, bool, bool, bool, std::vector<std::pair<const char*, std::uint32_t>>>;
 
   std::deque<std::vector<SourceLine>> callers;
   std::deque<Calls> calls{1};
@@ -33,8 +33,8 @@ Table& table() {
 
 std::uint32_t number_of(Calls calls) {
   Table& known = table();
-  Table::Key key{calls.api_call, calls.polls, calls.looks_at_all, calls.is_in_library, {}};
-  for (const SourceLine& caller : calls.callers) std::get<4>(key).emplace_back(caller.file, caller.line);
+  Table::Key key{calls.api_call, calls.variable, calls.polls, calls.looks_at_all, calls.is_in_library, {}};
+  for (const SourceLine& caller : calls.callers) std::get<5>(key).emplace_back(caller.file, caller.line);
   const auto [found, is_new] = known.numbers.try_emplace(std::move(key), known.calls.size());
   if (is_new) {
     calls.callers = known.callers.emplace_back(calls.callers.begin(), calls.callers.end());
@@ -57,6 +57,7 @@ bool may_be_npusims(std::string_view file) {
       calls.is_in_library = calls.is_in_library || (site->is_in_library && lines.empty());
       if (site->file == nullptr) continue;
       if (lines.empty()) calls.api_call = site->api_call;
+      if (*site->variable != '\0') calls.variable = site->variable;
       lines.push_back({site->file, site->line});
     }
   }

@@ -1,74 +1,152 @@
-"""Measures npusim's host time and memory beside a bare SystemC event and a plain Eigen product.
+"""Measures npusim's host time and memory beside a bare SystemC event and a one-thread OpenBLAS product.
 
-Run it after scripts/test.sh, on an idle machine: python3 bench/speed.py [BUILD_FOLDER]
+Run it after scripts/test.sh, on an idle machine: python3 bench/speed.py [BUILD_FOLDER] [--repeats N] [--only GROUP...]
+It prints the table of docs/performance.md.
 """
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any, Callable
 
-REPEATS = 5
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+MATMUL = ["--kernel", "matmul", "--params", "m=4096,n=4096,k=4096"]
 
 
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
     megabytes: float
-    instructions: int
 
 
-def measure_once(command: list[str], result: Path) -> Measurement:
-    process = os.posix_spawn(command[0], [*command, "--json", str(result)], os.environ,
+def measure_once(command: list[str]) -> Measurement:
+    process = os.posix_spawn(command[0], command, os.environ,
                              file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
     _, status, usage = os.wait4(process, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
-    return Measurement(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024,
-                       json.loads(result.read_text())["instructions"])
+    return Measurement(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def report(build: Path, scratch: Path) -> None:
-    def measure(kernel: str, params: str, *options: str) -> Measurement:
-        command = [str(build / "npusim"), "--kernel", kernel, "--params", params, *options]
-        return min((measure_once(command, scratch / "result.json") for _ in range(REPEATS)), key=lambda m: m.seconds)
+def row(work: str, run: Measurement, figure: str, target: str) -> None:
+    print(f"| {work} | {run.seconds:.3f} s | {run.megabytes:.0f} MB | {figure} | {target} |", flush=True)
 
-    def row(work: str, run: Measurement, figure: str, target: str) -> None:
-        print(f"| {work} | {run.seconds:.3f} s | {run.megabytes:.0f} MB | {figure} | {target} |", flush=True)
 
-    yardsticks = json.loads(subprocess.check_output([build / "bench" / "yardsticks"]))
-    event, product = yardsticks["bare_event_s"], yardsticks["eigen_product_s"]
-    print(f"A bare event takes {event * 1e9:.0f} ns, and Eigen's 1024-cubed fp32 product {product:.3f} s.\n")
-    print("| Work | CPU time | Memory | Figure | Target |\n|---|---|---|---|---|")
+def ratio_row(work: str, run: Measurement, base: Measurement, of_what: str, target: str) -> None:
+    row(work, run, f"{run.seconds / base.seconds:.1f} times {of_what}", target)
 
-    for work, run in (("8192-cubed matmul", measure("matmul", "m=8192,n=8192,k=8192")),
-                      ("Causal attention, 16 heads of 8192", measure("fa", "heads=16,sq=8192,skv=8192,mask=causal"))):
-        row(work, run, f"{run.seconds / run.instructions / event:.2f} bare events an instruction", "1.5")
 
-    once = measure("matmul", "m=4096,n=4096,k=4096")
-    row("4096-cubed matmul", once, f"{once.seconds / event / 1e6:.2f} million bare events", "0.9")
-    tenfold = "batch=10,m=4096,n=4096,k=4096"
-    run = measure("matmul", tenfold)
-    row("Ten of them", run, f"{run.seconds / once.seconds:.1f} times one", "12, and 100 MB")
-    trace = ("--trace", str(scratch / "trace.json"))
-    traced_once, run = measure("matmul", "m=4096,n=4096,k=4096", *trace), measure("matmul", tenfold, *trace)
-    row("Ten of them with `--trace`", run, f"{run.seconds / traced_once.seconds:.1f} times one", "12, and 100 MB")
+class Bench:
+    def __init__(self, build: Path, scratch: Path, repeats: int) -> None:
+        self.build, self.scratch, self.repeats = build, scratch, repeats
+        self.program = str(build / "npusim")
 
-    run = measure("elementwise", "shape=1024")
-    row("A tiny launch", run, f"{run.seconds * 1e3:.0f} ms", "30")
+    @cached_property
+    def yardsticks(self) -> Any:
+        return json.loads(subprocess.check_output([self.build / "bench" / "yardsticks"]))
 
-    data = measure("matmul", "m=1024,n=1024,k=1024", "--output", f"c={scratch / 'c.bin'}")
-    row("1024-cubed matmul with data", data, f"{data.seconds / product:.1f} times Eigen", "5")
-    run = measure("matmul", "m=1024,n=1024,k=1024", "--check")
-    row("The same with `--check`", run, f"{run.seconds / data.seconds:.1f} times data alone", "3")
-    attention = "heads=4,sq=1024,skv=1024,mask=causal"
-    data, run = measure("fa", attention, "--output", f"o={scratch / 'o.bin'}"), measure("fa", attention, "--check")
-    row("Attention, 4 heads of 1024, with `--check`", run, f"{run.seconds / data.seconds:.1f} times data alone", "3")
+    def measure(self, *options: str) -> Measurement:
+        """The best of the repeats, after a run that compiles a case's source."""
+        command = [self.program, *options]
+        if "--case" in options:
+            measure_once([self.program, "plan", *options[:2]])
+        return min((measure_once(command) for _ in range(self.repeats)), key=lambda run: run.seconds)
+
+    def case(self, name: str, with_data: bool, arguments: list[dict[str, Any]], **keys: Any) -> list[str]:
+        """An example's source on a larger problem. The last argument with a struct is its tiling."""
+        for argument in arguments:
+            if "struct" in argument and not with_data:
+                argument["control"] = True
+        path = self.scratch / f"{name}_{'data' if with_data else 'timing'}.yaml"
+        path.write_text(json.dumps({"version": 1, "source": str(EXAMPLES / f"{name}.asc"), "args": arguments, **keys}))
+        return ["--case", str(path)]
+
+    def example_add(self, with_data: bool) -> list[str]:
+        size = 8192
+        tensor = {"dtype": "fp16", "shape": [size, size]}
+        return self.case("add", with_data, [
+            {"name": "x", **tensor}, {"name": "y", **tensor}, {"name": "z", **tensor, "output": True},
+            {"name": "workspace", "bytes": 0},
+            {"name": "tiling", "struct": "AddTiling", "fields": {"total": size * size, "tile": 8192, "buffers": 2}},
+            {"name": "alpha", "dtype": "fp32", "value": 0.5},
+        ], entry="add_custom", blocks=48, tiling_header=str(EXAMPLES / "add_tiling.h"))
+
+    def example_matmul(self, with_data: bool, size: int = 4096) -> list[str]:
+        tiling = {"m": size, "n": size, "k": size, "tileM": 128, "tileN": 256, "tileK": 64}
+        return self.case("matmul", with_data, [
+            {"name": "a", "dtype": "fp16", "shape": [size, size]},
+            {"name": "b", "dtype": "fp16", "shape": [size, size]},
+            {"name": "c", "dtype": "fp32", "shape": [size, size], "output": True},
+            {"name": "tiling", "struct": "MatmulTiling", "fields": tiling},
+        ], entry="matmul_custom", blocks=24)
+
+    def timing(self) -> None:
+        event = self.yardsticks["bare_event_s"]
+        for work, kernel, params, target in (
+                ("8192-cubed matmul", "matmul", "m=8192,n=8192,k=8192", "1.2"),
+                ("Causal attention, 16 heads of 8192", "fa", "heads=16,sq=8192,skv=8192,mask=causal", "1.2")):
+            result = self.scratch / "result.json"
+            run = self.measure("--kernel", kernel, "--params", params, "--json", str(result))
+            instructions = json.loads(result.read_text())["instructions"]
+            row(work, run, f"{run.seconds / instructions / event:.2f} bare events an instruction", target)
+        once = self.measure(*MATMUL)
+        row("4096-cubed matmul", once, f"{once.seconds / event / 1e6:.2f} million bare events", "0.9")
+        ratio_row("Ten of them", self.measure(*MATMUL, "--params", "batch=10"), once, "one", "12, and 100 MB")
+        run = self.measure("--kernel", "elementwise", "--params", "shape=1024")
+        row("A tiny launch", run, f"{run.seconds * 1e3:.0f} ms", "30")
+
+    def trace(self) -> None:
+        trace = ["--trace", str(self.scratch / "trace.json")]
+        once = self.measure(*MATMUL, *trace)
+        ratio_row("4096-cubed matmul with `--trace`", once, self.measure(*MATMUL), "without", "5")
+        run = self.measure(*MATMUL, "--params", "batch=10", *trace)
+        ratio_row("Ten of them, narrowed to the cores that fit", run, once, "one", "12, and 100 MB")
+        example = self.example_matmul(with_data=False)
+        ratio_row("The example matmul at 4096 cubed with `--trace`", self.measure(*example, *trace),
+                  self.measure(*example), "without", "5")
+
+    def data(self) -> None:
+        ratio_row("The example add at 8192 x 8192 with data", self.measure(*self.example_add(with_data=True)),
+                  self.measure(*self.example_add(with_data=False)), "timing alone", "6")
+        ratio_row("The example matmul at 4096 cubed with data", self.measure(*self.example_matmul(with_data=True)),
+                  Measurement(self.yardsticks["blas_product_s"], 0), "OpenBLAS", "1.5")
+
+    def check(self) -> None:
+        for work, problem, output in (
+                ("The example add at 8192 x 8192", self.example_add(with_data=True), None),
+                ("The example matmul at 2048 cubed", self.example_matmul(with_data=True, size=2048), None),
+                ("1024-cubed matmul", ["--kernel", "matmul", "--params", "m=1024,n=1024,k=1024"], "c"),
+                ("Attention, 4 heads of 1024,", ["--kernel", "fa", "--params", "heads=4,sq=1024,skv=1024,mask=causal"],
+                 "o")):
+            data = self.measure(*problem, *(["--output", f"{output}={os.devnull}"] if output else []))
+            ratio_row(f"{work} with `--check`", self.measure(*problem, "--check"), data, "data alone", "2")
+
+
+GROUPS: dict[str, Callable[[Bench], None]] = {
+    "timing": Bench.timing, "trace": Bench.trace, "data": Bench.data, "check": Bench.check}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", nargs="?", type=Path, default=EXAMPLES.parent / "build")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options.build, Path(folder), options.repeats)
+        if {"timing", "data"} & set(options.only):
+            print(f"A bare event takes {bench.yardsticks['bare_event_s'] * 1e9:.0f} ns, and OpenBLAS's 4096-cubed fp32 "
+                  f"product {bench.yardsticks['blas_product_s']:.2f} s.\n")
+        print("| Work | CPU time | Memory | Figure | Target |\n|---|---|---|---|---|")
+        for group in options.only:
+            GROUPS[group](bench)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        report(Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent.parent / "build"), Path(folder))
+    main()

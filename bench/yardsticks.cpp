@@ -1,8 +1,8 @@
 // Prints, as JSON, the two host figures that bench/speed.py measures npusim against.
 
+#include <cblas.h>
 #include <fmt/format.h>
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <ctime>
 #include <memory>
@@ -58,11 +58,16 @@ double bare_event_seconds() {
   return seconds / static_cast<double>(events);
 }
 
-double eigen_product_seconds() {
-  const Eigen::MatrixXf a = Eigen::MatrixXf::Random(1024, 1024);
-  const Eigen::MatrixXf b = Eigen::MatrixXf::Random(1024, 1024);
-  Eigen::MatrixXf c(1024, 1024);
-  return cpu_seconds([&] { c.noalias() = a * b; });
+double blas_product_seconds() {
+  constexpr int size = 4096;
+  const std::vector<float> a(std::size_t{size} * size, 0.5F);
+  const std::vector<float> b(a.size(), 0.25F);
+  std::vector<float> c(a.size());
+  openblas_set_num_threads(1);
+  return cpu_seconds([&] {
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, size, size, size, 1, a.data(), size, b.data(), size, 0,
+                c.data(), size);
+  });
 }
 
 double least_of(double (*measure)()) {
@@ -74,6 +79,6 @@ double least_of(double (*measure)()) {
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape): a benchmark may as well abort
-  fmt::print("{{\"bare_event_s\": {}, \"eigen_product_s\": {}}}\n", least_of(bare_event_seconds),
-             least_of(eigen_product_seconds));
+  fmt::print("{{\"bare_event_s\": {}, \"blas_product_s\": {}}}\n", least_of(bare_event_seconds),
+             least_of(blas_product_seconds));
 }

@@ -9,6 +9,15 @@
 #include <limits>
 #include <random>
 
+#include "kernels/twister.h"
+
+// The host's processor picks one of two versions, which give the same bits.
+#if defined(__x86_64__)
+#define NPUSIM_ALSO_WITH_AVX2 [[gnu::target_clones("arch=x86-64-v3", "default")]]
+#else
+#define NPUSIM_ALSO_WITH_AVX2
+#endif
+
 namespace npusim {
 namespace {
 
@@ -88,6 +97,22 @@ void fill(DType type, std::span<std::uint8_t> bytes, Source value_at) {
   });
 }
 
+template <class T>
+using Batch = std::array<T, Twister::Halves().size()>;
+
+NPUSIM_ALSO_WITH_AVX2 void draw(Twister& twister, double low, double range, Batch<double>& values) {
+  Twister::Halves fractions;
+  twister.draw(fractions);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = low + fractions[i] * 0x1p-32 * range;
+}
+
+// Eigen's conversion takes a branch for each element.
+NPUSIM_ALSO_WITH_AVX2 void store_halves(const Batch<double>& values, std::span<std::uint8_t> bytes) {
+  Batch<_Float16> halves;
+  for (std::size_t i = 0; i < values.size(); ++i) halves[i] = static_cast<_Float16>(static_cast<float>(values[i]));
+  std::memcpy(bytes.data(), halves.data(), bytes.size());
+}
+
 std::string position_text(const Shape& shape, std::int64_t flat) {
   Shape position(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -124,14 +149,23 @@ void encode_values(DType type, std::span<const double> values, std::span<std::ui
 void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view seed, double low, double high) {
   // The standard fixes what engines and seed_seq give, but not what its distributions make of it.
   std::seed_seq sequence(seed.begin(), seed.end());
-  std::mt19937_64 engine(sequence);
-  constexpr int fraction_bits = 32;
-  std::uint64_t bits = 0;
-  fill(type, bytes, [&](std::size_t i) {
-    bits = i % 2 == 0 ? engine() : bits >> fraction_bits;
-    const double unit = static_cast<std::uint32_t>(bits) * 0x1p-32;
-    return is_floating(type) ? low + unit * (high - low) : std::floor(low + unit * (high - low + 1));
-  });
+  Twister twister(sequence);
+  const double range = is_floating(type) ? high - low : high - low + 1;
+  std::size_t element_bytes = 0;
+  with_host_type(type, [&]<class T>(T /*tag*/) { element_bytes = sizeof(T); });
+  Batch<double> values;
+  while (!bytes.empty()) {
+    const std::span batch = bytes.first(std::min(bytes.size(), values.size() * element_bytes));
+    bytes = bytes.subspan(batch.size());
+    draw(twister, low, range, values);
+    if (type == DType::Fp16) {
+      store_halves(values, batch);
+    } else if (is_floating(type)) {
+      fill(type, batch, [&](std::size_t i) { return values[i]; });
+    } else {
+      fill(type, batch, [&](std::size_t i) { return std::floor(values[i]); });
+    }
+  }
 }
 
 void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view seed) {

@@ -99,6 +99,8 @@ TensorId GlobalMemory::allocate(std::string name, Bytes bytes, Storage storage) 
       throw InputError(fmt::format("this machine has no memory for the {} B of tensor {}; run without data", bytes,
                                    in_quotes(name)));
     }
+    // Faults and misses of small pages would take a third of a large run with data.
+    madvise(pointer - slack_bytes, bytes + 2 * slack_bytes, MADV_HUGEPAGE);
     ++tensors_with_data_;
   }
   used_ += bytes;

@@ -126,9 +126,10 @@ class Multiplication {
   }
 
   void add_floats(Byte* result) {
+    accumulate({result, a_, b_, depth_, op_.m, op_.k, op_.type == DType::Fp16});
+    if (!op_.saturates) return;
     std::memcpy(c_, result, op_.m * result_row_bytes);
-    accumulate({c_, a_, b_, depth_, op_.m, op_.k, op_.type == DType::Fp16});
-    if (op_.saturates) saturate_floats(DType::Fp32, c_, op_.m * strip_width);
+    saturate_floats(DType::Fp32, c_, op_.m * strip_width);
     std::memcpy(result, c_, op_.m * result_row_bytes);
   }
 
@@ -137,7 +138,7 @@ class Multiplication {
     const float* sums = c_;
     for (std::int64_t k = 0; k < op_.k; k += exact_integer_terms) {
       std::fill_n(c_, count, 0.0F);
-      accumulate({c_, a_ + k, b_ + k * strip_width, depth_, op_.m, std::min(exact_integer_terms, op_.k - k), true});
+      accumulate({reinterpret_cast<Byte*>(c_), a_ + k, b_ + k * strip_width, depth_, op_.m, std::min(exact_integer_terms, op_.k - k), true});
       for (std::int64_t i = 0; i < count; ++i) {
         const std::int64_t sum = std::int64_t{load<std::int32_t>(result, i)} + static_cast<std::int32_t>(sums[i]);
         store(result, i, static_cast<std::int32_t>(std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX)));

@@ -5,62 +5,58 @@
 #include "sim/isa/places.h"
 #include "sim/units/numbers/host.h"
 
-#ifdef NPUSIM_AVX2
-#include <immintrin.h>
-#endif
-
 namespace npusim::effects {
 namespace {
 
 constexpr std::int64_t width = fractal_rows;
 
-// These keep `rows` rows of sums in registers, and return the first row that they left.
-template <int rows>
-std::int64_t accumulate_portably(const StripProduct& p, std::int64_t row) {
-  using Quad [[gnu::vector_size(16)]] = float;
-  constexpr int quads = width / 4;
-  for (; row + rows <= p.m; row += rows) {
-    Quad sums[rows * quads];
-    std::memcpy(sums, p.c + row * width, sizeof(sums));
-    for (std::int64_t k = 0; k < p.k; ++k) {
-#pragma GCC unroll 8
-      for (int i = 0; i < rows * quads; ++i) {
-        Quad b;
-        std::memcpy(&b, p.b + k * width + i % quads * 4, sizeof(b));
-        sums[i] += p.a[(row + i / quads) * p.a_pitch + k] * b;
+// Keeps the sums of `rows` rows in registers of `lanes` floats each.
+template <int lanes, int rows, bool fused>
+[[gnu::always_inline]] inline void accumulate_rows(const StripProduct& p, std::int64_t row) {
+  using Vector [[clang::ext_vector_type(lanes)]] = float;
+  constexpr int per_row = width / lanes;
+  std::uint8_t* const c = p.c + row * width * sizeof(float);
+  const float* const a = p.a + row * p.a_pitch;
+  Vector sums[rows * per_row];
+#pragma clang loop unroll(full)
+  for (int i = 0; i < rows * per_row; ++i) std::memcpy(&sums[i], c + i * sizeof(Vector), sizeof(Vector));
+  // Other cores have run since this one's last product, so its L0C has left the host's nearer caches.
+#pragma clang loop unroll(full)
+  for (int i = rows; i < 2 * rows; ++i) __builtin_prefetch(c + i * width * sizeof(float), 1);
+#pragma clang loop unroll_count(2)
+  for (std::int64_t k = 0; k < p.k; ++k) {
+#pragma clang loop unroll(full)
+    for (int i = 0; i < rows * per_row; ++i) {
+      const Vector factor = a[i / per_row * p.a_pitch + k];
+      Vector b;
+      std::memcpy(&b, p.b + k * width + i % per_row * lanes, sizeof(b));
+      if constexpr (fused) {
+        sums[i] = __builtin_elementwise_fma(factor, b, sums[i]);
+      } else {
+        sums[i] += factor * b;
       }
     }
-    std::memcpy(p.c + row * width, sums, sizeof(sums));
   }
-  return row;
+#pragma clang loop unroll(full)
+  for (int i = 0; i < rows * per_row; ++i) std::memcpy(c + i * sizeof(Vector), &sums[i], sizeof(Vector));
+}
+
+// `most` rows fill the registers, and `fewer` still keep the multipliers busy.
+template <int lanes, int most, int fewer, bool fused>
+[[gnu::always_inline]] inline void accumulate_strip(const StripProduct& p) {
+  std::int64_t row = 0;
+  for (; row + most <= p.m && p.m - row != 2 * fewer; row += most) accumulate_rows<lanes, most, fused>(p, row);
+  for (; row + fewer <= p.m; row += fewer) accumulate_rows<lanes, fewer, fused>(p, row);
+  for (; row < p.m; ++row) accumulate_rows<lanes, 1, fused>(p, row);
 }
 
 #ifdef NPUSIM_AVX2
-template <int rows, bool fused>
-NPUSIM_AVX2 std::int64_t accumulate_with_avx2(const StripProduct& p, std::int64_t row) {
-  for (; row + rows <= p.m; row += rows) {
-    __m256 sums[2 * rows];
-    float* c = p.c + row * width;
-    const float* a = p.a + row * p.a_pitch;
-#pragma GCC unroll 12
-    for (int i = 0; i < 2 * rows; ++i) sums[i] = _mm256_loadu_ps(c + 8 * i);
-    for (std::int64_t k = 0; k < p.k; ++k) {
-      const __m256 b[2] = {_mm256_loadu_ps(p.b + k * width), _mm256_loadu_ps(p.b + k * width + 8)};
-#pragma GCC unroll 12
-      for (int i = 0; i < 2 * rows; ++i) {
-        const __m256 factor = _mm256_set1_ps(a[i / 2 * p.a_pitch + k]);
-        sums[i] = fused ? _mm256_fmadd_ps(factor, b[i % 2], sums[i]) : sums[i] + factor * b[i % 2];
-      }
-    }
-#pragma GCC unroll 12
-    for (int i = 0; i < 2 * rows; ++i) _mm256_storeu_ps(c + 8 * i, sums[i]);
-  }
-  return row;
+NPUSIM_AVX2 void accumulate_with_avx2(const StripProduct& p) {
+  p.has_exact_products ? accumulate_strip<8, 6, 4, true>(p) : accumulate_strip<8, 4, 2, false>(p);
 }
 
-template <bool fused>
-void accumulate_with_avx2(const StripProduct& p) {
-  accumulate_with_avx2<1, fused>(p, accumulate_with_avx2<4, fused>(p, 0));
+NPUSIM_AVX512 void accumulate_with_avx512(const StripProduct& p) {
+  p.has_exact_products ? accumulate_strip<16, 12, 8, true>(p) : accumulate_strip<16, 12, 8, false>(p);
 }
 #endif
 
@@ -68,10 +64,9 @@ void accumulate_with_avx2(const StripProduct& p) {
 
 void accumulate(const StripProduct& product) {
 #ifdef NPUSIM_AVX2
-  if (use_avx2 && product.has_exact_products) return accumulate_with_avx2<true>(product);
-  if (use_avx2) return accumulate_with_avx2<false>(product);
+  if (use_avx2) return has_avx512 ? accumulate_with_avx512(product) : accumulate_with_avx2(product);
 #endif
-  accumulate_portably<1>(product, accumulate_portably<2>(product, 0));
+  accumulate_strip<4, 2, 1, false>(product);
 }
 
 }  // namespace npusim::effects

@@ -13,8 +13,18 @@ bool host_has_avx2() {
 #endif
 }
 
+bool host_has_avx512() {
+#ifdef NPUSIM_AVX512
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
 }  // namespace
 
 bool use_avx2 = host_has_avx2();
+const bool has_avx512 = host_has_avx512();
 
 }  // namespace npusim::effects

@@ -18,6 +18,27 @@ struct CriticalEntry {
   Cycles cycles = 0;
 };
 
+// What one line of source costs. Apart from `calls` and the critical path's, the figures are means over the cores used.
+struct LineCost {
+  struct Caller {
+    Location location;
+    std::int64_t calls = 0;
+    Cycles critical_cycles = 0;
+    double wait_cycles = 0;
+  };
+
+  Location location;
+  std::string_view pipe;  // that it keeps busy longest
+  std::int64_t calls = 0;  // instructions issued
+  Cycles critical_cycles = 0;
+  double busy_cycles = 0;
+  double wait_cycles = 0;
+  // Of the lines that it calls, at any depth. Plain C++ counts only at its own line.
+  Cycles callee_critical_cycles = 0;
+  double callee_wait_cycles = 0;
+  std::vector<Caller> callers;  // the direct ones
+};
+
 enum class LossKind : std::uint8_t { BankConflicts, ShortBursts, Padding, Contention, Imbalance };
 inline constexpr std::array<std::string_view, 5> loss_kind_names = {"bank_conflicts", "short_bursts", "padding",
                                                                     "contention", "imbalance"};
@@ -47,6 +68,17 @@ struct TilingAdvice {
   std::optional<Cycles> cycles;                              // if it was simulated
 };
 
+// An edit of the kernel that was tried.
+struct Cure {
+  std::string change;        // "without the barrier of line 42"
+  Cycles cycles = 0;         // of the run with it
+  bool is_estimate = false;  // the first of a kernel's launches stood for the others
+};
+
+// The kinds that study/cures/ may try.
+inline constexpr std::string_view barrier_finding = "barrier";
+inline constexpr std::string_view bank_finding = "bank_conflicts";
+
 struct Finding {
   std::string_view kind;
   Cycles cycles = 0;  // at stake: the most that removing the cause could save
@@ -55,6 +87,10 @@ struct Finding {
   std::vector<Remedy> remedies;  // the likeliest first
   // A measure of the cause. A faster tiling answers this finding only if it lowers the measure too.
   double (*symptom)(const Machine&, const Statistics&) = nullptr;
+
+  // Filled in by study/cures/cures.h.
+  std::optional<Cure> cure;
+  std::string note;  // why there is none
 
   // Filled in from the kernel's tiling space, by study/advice.h.
   std::vector<std::string> keys;  // those that bear on it
@@ -67,6 +103,8 @@ struct Explanation {
   std::vector<PipeIdleTime> idle;
   std::vector<Loss> losses;       // one of each kind
   std::vector<Finding> findings;  // the most cycles at stake first
+  std::vector<LineCost> lines;    // by file and line
+  std::optional<Cure> all_cures;  // if several gain together
 
   // Filled in by study/advice.h.
   std::int64_t trials = 0;

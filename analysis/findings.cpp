@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 
 #include "analysis/bottleneck.h"
 #include "analysis/quantities.h"
@@ -42,7 +43,7 @@ Group group_of(const Evidence& evidence, Belongs belongs) {
 const Loss& loss_of(const Evidence& evidence, LossKind kind) { return evidence.explanation.losses[index_of(kind)]; }
 
 Location hottest_line(const Evidence& evidence) {
-  return group_of(evidence, [](const SiteEvidence&) { return true; }).location();
+  return group_of(evidence, [](const SiteEvidence& each) { return !each.site.is_setup && !each.site.location.file.empty(); }).location();
 }
 
 std::string parameters_of(const Site& site) {
@@ -116,10 +117,10 @@ Finding imbalance(const Evidence& evidence) {
 
 Finding bank_conflicts(const Evidence& evidence) {
   const Loss& loss = loss_of(evidence, LossKind::BankConflicts);
-  return {.kind = "bank_conflicts",
+  return {.kind = bank_finding,
           .cycles = above_hbm_floor(evidence, loss.critical_cycles),
           .message = fmt::format("Operands meet in the same UB banks, most of all in {}. Shift one of the buffers.",
-                                 loss.worst.call),
+                                 call_text(loss.worst.call, loss.worst.location)),
           .location = loss.worst.location,
           .remedies = {SkewBuffers},
           .symptom = lost_cycles<&Losses::bank_conflicts>};
@@ -131,7 +132,7 @@ Finding short_bursts(const Evidence& evidence) {
           .cycles = above_compute_floor(evidence, loss.critical_cycles),
           .message = fmt::format("Short or misaligned bursts waste bandwidth, most of all in {} ({}). Move rows that "
                                  "are whole, aligned {} B lines.",
-                                 loss.worst.call, parameters_of(loss.worst), evidence.machine.l2_line_bytes),
+                                 call_text(loss.worst.call, loss.worst.location), parameters_of(loss.worst), evidence.machine.l2_line_bytes),
           .location = loss.worst.location,
           .remedies = {LargerTiles},
           .symptom = lost_cycles<&Losses::short_bursts>};
@@ -143,10 +144,35 @@ Finding padding(const Evidence& evidence) {
           .cycles = above_hbm_floor(evidence, loss.critical_cycles),
           .message = fmt::format("Masked lanes and partial fractals cost as much as full ones, most of all in {} ({}). "
                                  "Choose sizes that fill them.",
-                                 loss.worst.call, parameters_of(loss.worst)),
+                                 call_text(loss.worst.call, loss.worst.location), parameters_of(loss.worst)),
           .location = loss.worst.location,
           .remedies = {LargerTiles, SmallerTiles},
           .symptom = lost_cycles<&Losses::padding>};
+}
+
+// At best, all other work would hide behind the pipe that is held longest.
+Finding barrier(const Evidence& evidence) {
+  const SiteEvidence* worst = nullptr;
+  double stalls = 0;
+  std::map<std::string_view, double> held_by_pipe;
+  for (const SiteEvidence& each : evidence.sites) {
+    const double held = share_of(each.tally.held_cycles, evidence.statistics.cores_used(each.site.pipe.kind));
+    if (!each.site.is_wait) held_by_pipe[each.site.pipe.label()] += held;
+    if (each.site.pipe.pipe != Pipe::Scalar || !each.site.is_wait || !is_written_barrier(each.site.location.api_call)) continue;
+    stalls += held;
+    if (worst == nullptr || each.tally.held_cycles > worst->tally.held_cycles) worst = &each;
+  }
+  if (worst == nullptr) return {};
+  double longest = 0;
+  for (const auto& [pipe, held] : held_by_pipe) longest = std::max(longest, held);
+  const double active = balance_of(evidence.machine, evidence.statistics, worst->site.pipe.kind).mean_cycles;
+  return {.kind = barrier_finding,
+          .cycles = above_latency_floor(evidence, std::min(stalls, active - longest)),
+          .message = "This PipeBarrier<PIPE_ALL> stops every pipe until all have drained, so loads, arithmetic and stores "
+                     "take turns. Pass the tiles through queues, which wait only for the buffer that they need.",
+          .location = worst->site.location,
+          .remedies = {LargerTiles},
+          .symptom = unoverlapped_cycles};
 }
 
 Finding poor_overlap(const Evidence& evidence) {
@@ -157,10 +183,11 @@ Finding poor_overlap(const Evidence& evidence) {
   const IdleShare* worst = nullptr;
   for (const IdleShare& share : busiest->shares) {
     if (share.cause == IdleCause::Issue || share.cause == IdleCause::NoBlock) continue;
+    if (share.cause == IdleCause::Barrier && is_written_barrier(share.location.api_call)) continue;
     waiting += share.cycles;
     if (worst == nullptr) worst = &share;
   }
-  if (worst == nullptr) return {};
+  if (worst == nullptr || (busiest->pipe.pipe == Pipe::Scalar && worst->cause == IdleCause::Finished)) return {};
   const bool ends_early = worst->cause == IdleCause::Finished;
   return {
       .kind = "poor_overlap",
@@ -193,7 +220,7 @@ Finding repeated_loads(const Evidence& evidence) {
 }
 
 Finding scalar_issue(const Evidence& evidence) {
-  const Group scalar = group_of(evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar; });
+  const Group scalar = group_of(evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar && !each.site.is_setup; });
   std::string message =
       fmt::format("Pipes run dry while the scalar units work through {} instructions. Use fewer, larger ones.",
                   count_text(evidence.statistics.total().instructions));
@@ -257,19 +284,41 @@ Finding near_limit(const Evidence& evidence) {
       .location = hottest_line(evidence)};
 }
 
+void keep_largest(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cycles);
+  if (findings.size() > max_findings) findings.resize(max_findings);
+}
+
 }  // namespace
 
 std::vector<Finding> findings_of(const Evidence& evidence) {
   std::vector<Finding> findings;
-  for (const auto rule : {launch_overhead, imbalance, bank_conflicts, short_bursts, padding, poor_overlap,
+  for (const auto rule : {launch_overhead, imbalance, bank_conflicts, short_bursts, padding, barrier, poor_overlap,
                           repeated_loads, scalar_issue, exposed_latency}) {
     Finding found = rule(evidence);
     if (found.cycles > worth_telling * evidence.statistics.cycles) findings.push_back(std::move(found));
   }
   if (findings.empty()) findings.push_back(near_limit(evidence));
-  std::ranges::stable_sort(findings, std::greater(), &Finding::cycles);
-  if (findings.size() > max_findings) findings.resize(max_findings);
+  keep_largest(findings);
   return findings;
+}
+
+void add_findings(std::vector<Finding>& findings, std::vector<Finding> cured, Cycles cycles) {
+  if (cured.empty()) return;
+  Cycles explained = 0;
+  for (const Finding& each : cured) explained += each.kind == bank_finding ? 0 : each.cycles;
+  for (Finding& finding : findings) {
+    const bool is_effect =
+        finding.kind == "poor_overlap" || finding.kind == "exposed_latency" || finding.kind == "scalar_issue";
+    if (is_effect) finding.cycles -= explained;
+    if (finding.kind == "near_limit" || std::ranges::count(cured, finding.kind, &Finding::kind) > 0) finding.cycles = 0;
+  }
+  std::erase_if(findings, [&](const Finding& finding) { return finding.cycles <= worth_telling * cycles; });
+  // What was tried keeps its place, however much is at stake in the guesses.
+  keep_largest(cured);
+  findings.resize(std::min(findings.size(), max_findings - cured.size()));
+  std::ranges::move(cured, std::back_inserter(findings));
+  keep_largest(findings);
 }
 
 }  // namespace npusim

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "analysis/merge_callers.h"
 #include "analysis/steps.h"
 
 namespace npusim {
@@ -44,6 +45,7 @@ IdleTime::Reason IdleTime::reason_for(const isa::Instruction& instruction, const
   const SiteId site = sites_.find(id, instruction);
   if (dependency.cause == Cause::QueueFull) return {.cause = IdleCause::QueueFull, .from = dependency.after.pipe};
   if (dependency.cause == Cause::UnitFlag) return {.cause = IdleCause::UnitFlag, .site = site};
+  if (ends_pipe(sites_[site].call)) return {IdleCause::Finished};
   if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction.operation))
     return {.cause = IdleCause::Flag, .from = wait->from, .to = wait->to, .site = site};
   if (const auto* lock = std::get_if<isa::Mutex>(&instruction.operation);
@@ -51,7 +53,7 @@ IdleTime::Reason IdleTime::reason_for(const isa::Instruction& instruction, const
     return {.cause = IdleCause::Flag, .from = dependency.after.pipe, .to = lock->pipe, .site = site};
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&instruction.operation))
     return {.cause = IdleCause::OtherCore, .id = wait->id, .site = site};
-  if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation))
+  if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation)) 
     return {.cause = IdleCause::Barrier, .from = barrier->pipe, .site = site};
   if (dependency.cause != Cause::AutoSync) return {IdleCause::Issue};
   return {.cause = IdleCause::Barrier, .from = dependency.after.pipe, .is_implied = true, .site = site};
@@ -145,7 +147,7 @@ std::vector<PipeIdleTime> IdleTime::pipes(const Statistics& statistics) const {
     for (const auto& [core, activity] : statistics.cores)
       without_block += core.kind == name.kind ? statistics.cycles - activity.active_cycles : 0;
     add({IdleCause::NoBlock}, without_block);
-    std::ranges::stable_sort(pipe.shares, std::greater(), &IdleShare::cycles);
+    merge_callers(pipe.shares, &IdleShare::reason);
     pipes.push_back(std::move(pipe));
   }
   return pipes;

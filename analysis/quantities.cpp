@@ -26,4 +26,14 @@ std::string location_text(const Location& location) {
   return location.file.empty() ? "" : fmt::format("{}:{}", location.file, location.line);
 }
 
+std::string list_text(const std::vector<std::string>& items) {
+  if (items.size() < 2) return items.empty() ? "" : items.front();
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+std::string call_text(std::string_view instruction, const Location& location) {
+  const bool is_own = location.api_call.empty() || instruction.starts_with(location.api_call);
+  return is_own ? std::string(instruction) : fmt::format("{} (within {})", instruction, location.api_call);
+}
+
 }  // namespace npusim

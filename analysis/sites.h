@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -10,7 +11,11 @@
 
 namespace npusim {
 
-// One kind of instruction, from one source line, on one pipe.
+// By the call that a kernel's line makes. Other barriers are within calls such as SyncAll, or end a TPipe.
+inline bool is_written_barrier(std::string_view call) { return call == "PipeBarrier" || call == "pipe_barrier"; }
+inline bool ends_pipe(std::string_view call) { return call == "~TPipe" || call == "Destroy"; }
+
+// One kind of instruction, from one source line by one chain of calls, on one pipe.
 struct Site {
   Location location;
   PipeName pipe;
@@ -19,6 +24,8 @@ struct Site {
   std::string detail;           // the parameters of its first instruction
   std::string wasteful_detail;  // of the one that loses most to short bursts and padding
   Cycles most_waste = 0;
+  bool is_wait = false;
+  bool is_setup = false;  // what the vendor's code does before a kernel's work
 };
 
 using SiteId = std::uint32_t;
@@ -35,14 +42,14 @@ class SiteTable {
   static std::uint32_t address_of(SiteId id) { return 4 * id; }
 
  private:
-  // The file's address, and the rest packed in a word. One file may have several addresses.
-  using Key = std::pair<const char*, std::uint64_t>;
+  // The line, and the rest packed in a word. One file may have several addresses.
+  using Key = std::pair<SourceLine, std::uint32_t>;
   static constexpr int recent_bits = 14;
 
   std::vector<Site> sites_;
   // A direct-mapped cache in front of `by_name_`, since every step of a run is looked up.
   std::vector<std::pair<Key, SiteId>> recent_{std::size_t{1} << recent_bits};
-  std::map<std::pair<std::string, std::uint64_t>, SiteId> by_name_;
+  std::map<std::tuple<std::string, std::uint32_t, std::uint32_t, std::uint32_t>, SiteId> by_name_;
 };
 
 }  // namespace npusim

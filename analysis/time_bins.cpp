@@ -5,21 +5,21 @@
 namespace npusim {
 
 void TimeBins::cover(Cycles time) {
-  while (time > width_ * static_cast<Cycles>(max_bins_)) {
+  while (time > width() * static_cast<Cycles>(max_bins_)) {
     std::vector<double> halved((sums_.size() + 1) / 2);
     for (std::size_t i = 0; i < sums_.size(); ++i) halved[i / 2] += sums_[i];
     sums_ = std::move(halved);
-    width_ *= 2;
+    ++shift_;
   }
-  if (time > width_ * std::ssize(sums_)) sums_.resize(ceil_div(time, width_));
+  if (time > width() * std::ssize(sums_)) sums_.resize(ceil_div(time, width()));
 }
 
 void TimeBins::add(Cycles from, Cycles to, double amount) {
   if (to <= from) return;
   cover(to);
   const double rate = amount / static_cast<double>(to - from);
-  for (Cycles bin = from / width_; bin * width_ < to; ++bin)
-    sums_[bin] += rate * static_cast<double>(std::min(to, (bin + 1) * width_) - std::max(from, bin * width_));
+  for (Cycles bin = from >> shift_; bin * width() < to; ++bin)
+    sums_[bin] += rate * static_cast<double>(std::min(to, (bin + 1) * width()) - std::max(from, bin * width()));
 }
 
 void BandwidthCurves::add(const Executed& event, Cycles from, Cycles to) {

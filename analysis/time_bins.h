@@ -15,14 +15,15 @@ class TimeBins {
 
   // Spreads `amount` evenly over [from, to).
   void add(Cycles from, Cycles to, double amount);
+  void add_each_cycle(Cycles from, Cycles to) { add(from, to, static_cast<double>(to - from)); }
   void cover(Cycles time);
 
-  Cycles width() const { return width_; }
+  Cycles width() const { return Cycles{1} << shift_; }
   const std::vector<double>& sums() const { return sums_; }
 
  private:
   std::size_t max_bins_;
-  Cycles width_ = 16;
+  int shift_ = 4;
   std::vector<double> sums_;
 };
 

@@ -35,7 +35,7 @@ void Timeline::mark_busy(const StepId& step, Cycles from, Cycles to) {
   Lane& lane = lane_of(step);
   from = std::max(from, lane.busy_until);
   if (to <= from) return;
-  lane.busy.add(from, to, static_cast<double>(to - from));
+  lane.busy.add_each_cycle(from, to);
   lane.busy_until = to;
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/trace.h"
 #include "cli/output.h"
 #include "cli/table_folder.h"
+#include "study/cures/recording.h"
 #include "study/run.h"
 
 namespace npusim::cli {
@@ -16,15 +17,17 @@ namespace npusim::cli {
 class RunViews {
  public:
   void declare(Options& options);
-  // Opens the files, and adds the observers that they need.
-  void open(const Machine& machine, std::vector<Observer*>& observers);
+  // Opens the files, and adds the observers that they need. A user's code is shown, and edits of it are tried.
+  void open(const Machine& machine, bool is_users_code, std::vector<Observer*>& observers);
   // A program has no request, and so no tilings for advice to try.
   void write(const Machine& machine, const RunRequest* request, const RunResult& result);
 
  private:
   TraceScope scope(const Machine& machine) const;
+  bool wants_advice() const { return explain_ || report_file_.given(); }
+  std::int64_t trace_limit_mib() const;
   Explanation explain(const Machine& machine, const RunRequest* request, const RunResult& result) const;
-  void finish_trace(const Machine& machine, const RunResult& result);
+  void write_trace(const Machine& machine, const RunResult& result);
 
   ResultOutput output_;
   bool explain_ = false;
@@ -33,11 +36,13 @@ class RunViews {
   OutputOption trace_file_;
   std::string trace_cores_;
   std::string trace_window_;
-  std::int64_t trace_limit_mib_ = 512;
+  std::int64_t trace_limit_mib_ = 0;
   std::string csv_path_;
   std::optional<TableFolder> csv_folder_;
 
+  bool is_users_code_ = false;
   SiteTable sites_;
+  std::optional<cures::Recorder> recorder_;
   std::optional<Explainer> explainer_;
   std::optional<Timeline> timeline_;
   std::optional<Trace> trace_;

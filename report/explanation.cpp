@@ -26,19 +26,39 @@ std::string place_text(Location location) {
   return location_text(location);
 }
 
-std::string gain_text(const TilingAdvice& advice, Cycles cycles) {
-  return fmt::format("{} cycles, {} less", count_text(*advice.cycles),
-                     percent_text(1 - share_of(*advice.cycles, cycles)));
+// A line in a helper says little without the one that called it.
+std::string place_with_caller_text(const Location& location) {
+  if (location.callers.empty() || location.callers.front() == location) return place_text(location);
+  const Location& caller = location.callers.front();
+  return fmt::format("{}, from {}", place_text(location),
+                     caller.file == location.file ? fmt::format("line {}", caller.line) : place_text(caller));
 }
 
-std::string advice_text(const Finding& finding, Cycles cycles) {
+std::string gain_text(Cycles after, Cycles before) {
+  return fmt::format("{} cycles, {} less", count_text(after), percent_text(1 - share_of(after, before)));
+}
+
+std::string cure_text(const Cure& cure, Cycles cycles) {
+  return fmt::format("{}, the run takes {}{}.", cure.change, cure.is_estimate ? "about " : "", gain_text(cure.cycles, cycles));
+}
+
+std::string all_cures_text(const Explanation& explanation, Cycles cycles) {
+  return explanation.all_cures ? "All together: " + cure_text(*explanation.all_cures, cycles) : "";
+}
+
+std::string tiling_advice_text(const Finding& finding, Cycles cycles) {
   const std::string keys = joined(finding.keys, ", ");
   if (finding.keys_exhausted) return fmt::format("No single step in {} helps.", keys);
   if (!finding.advice) return keys.empty() ? "" : fmt::format("Tiling keys that bear on it: {}.", keys);
   std::vector<std::string> changes;
   for (const auto& [key, value] : finding.advice->changes) changes.push_back(fmt::format("{}={}", key, value));
   if (!finding.advice->cycles) return fmt::format("Try {}, which fits but was not simulated.", joined(changes, ","));
-  return fmt::format("With {} the run takes {}.", joined(changes, ","), gain_text(*finding.advice, cycles));
+  return fmt::format("With {} the run takes {}.", joined(changes, ","), gain_text(*finding.advice->cycles, cycles));
+}
+
+std::string advice_text(const Finding& finding, Cycles cycles) {
+  if (finding.cure) return "Tried: " + cure_text(*finding.cure, cycles);
+  return std::string(trimmed(finding.note + " " + tiling_advice_text(finding, cycles)));
 }
 
 // The argument has a line of its own, unwrapped, so that it can be pasted.
@@ -46,7 +66,7 @@ std::string fastest_text(const Explanation& explanation, Cycles cycles) {
   if (explanation.awaits_trials) return "\nAdd --trials 20 to try other values of the tiling keys.\n";
   if (!explanation.fastest) return "";
   return fmt::format("\nThe fastest tiling of {} tried takes {}; `npusim tune` searches further.\n  --tiling {}\n",
-                     explanation.trials, gain_text(*explanation.fastest, cycles), explanation.fastest->tiling);
+                     explanation.trials, gain_text(*explanation.fastest->cycles, cycles), explanation.fastest->tiling);
 }
 
 std::string critical_text(const std::vector<CriticalEntry>& path, Cycles cycles) {
@@ -81,7 +101,7 @@ std::string idle_text(const std::vector<PipeIdleTime>& pipes, Cycles cycles) {
       if (i > 0 && share.cycles < least_idle_share * cycles) break;
       table.add({i == 0 ? std::string(pipe.pipe.label()) : "",
                  i == 0 ? percent_text(1 - share_of(pipe.busy_cycles, cycles)) : "", rounded(share.cycles),
-                 percent_text(share_of(share.cycles, cycles)), share.reason, place_text(share.location)});
+                 percent_text(share_of(share.cycles, cycles)), share.reason, place_with_caller_text(share.location)});
     }
   }
   return table.empty() ? "" : "\nIdle time, by its main causes\n" + table.text(2);
@@ -102,7 +122,7 @@ std::string findings_text(const std::vector<Finding>& findings, Cycles cycles) {
   std::string text = "\nFindings, by the cycles at stake\n";
   int number = 0;
   for (const Finding& finding : findings) {
-    const std::string place = place_text(finding.location);
+    const std::string place = place_with_caller_text(finding.location);
     text += fmt::format("  {}. {} cycles ({}){}{}\n", ++number, count_text(finding.cycles),
                         percent_text(share_of(finding.cycles, cycles)), place.empty() ? "" : " at ", place);
     for (const std::string& paragraph : {finding.message, advice_text(finding, cycles)})
@@ -115,7 +135,28 @@ Json& add_entry(Json& list, const Location& location) {
   Json& entry = list.emplace_back();
   entry["file"] = location.file;
   entry["line"] = location.line;
+  for (const Location& caller : location.callers) entry["callers"].push_back({{"file", caller.file}, {"line", caller.line}});
   return entry;
+}
+
+Json cure_json(const std::optional<Cure>& cure) {
+  return cure ? Json{{"change", cure->change}, {"cycles", cure->cycles}, {"is_estimate", cure->is_estimate}} : Json();
+}
+
+Json lines_json(const std::vector<LineCost>& lines) {
+  Json list = Json::array();
+  for (const LineCost& line : lines) {
+    Json callers = Json::array();
+    for (const auto& [location, calls, critical_cycles, wait_cycles] : line.callers) {
+      callers.push_back({{"file", location.file}, {"line", location.line}, {"instructions", calls},
+                         {"critical_cycles", critical_cycles}, {"wait_cycles", wait_cycles}});
+    }
+    list.push_back({{"file", line.location.file}, {"line", line.location.line}, {"pipe", line.pipe}, {"instructions", line.calls},
+                    {"critical_cycles", line.critical_cycles}, {"busy_cycles", line.busy_cycles}, {"wait_cycles", line.wait_cycles},
+                    {"callee_critical_cycles", line.callee_critical_cycles}, {"callee_wait_cycles", line.callee_wait_cycles},
+                    {"callers", std::move(callers)}});
+  }
+  return list;
 }
 
 Json advice_json(const std::optional<TilingAdvice>& advice) {
@@ -137,6 +178,7 @@ Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
     entry["keys"] = finding.keys;
     entry["advice_text"] = advice_text(finding, cycles);
     entry["advice"] = advice_json(finding.advice);
+    entry["cure"] = cure_json(finding.cure);
   }
   return list;
 }
@@ -144,12 +186,13 @@ Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
 }  // namespace
 
 std::string explanation_text(const Explanation& explanation, Cycles cycles) {
+  const std::string together = all_cures_text(explanation, cycles);
   return critical_text(explanation.critical_path, cycles) + idle_text(explanation.idle, cycles) +
          losses_text(explanation.losses) + findings_text(explanation.findings, cycles) +
-         fastest_text(explanation, cycles);
+         (together.empty() ? "" : "\n" + wrapped(together, 0) + "\n") + fastest_text(explanation, cycles);
 }
 
-Json explanation_json(const Explanation& explanation, Cycles cycles) {
+Json profile_json(const Explanation& explanation) {
   Json json;
   Json& path = json["critical_path"] = Json::array();
   for (const CriticalEntry& step : explanation.critical_path) {
@@ -174,7 +217,14 @@ Json explanation_json(const Explanation& explanation, Cycles cycles) {
     entry["file"] = loss.worst.location.file;
     entry["line"] = loss.worst.location.line;
   }
+  json["lines"] = lines_json(explanation.lines);
+  return json;
+}
+
+Json explanation_json(const Explanation& explanation, Cycles cycles) {
+  Json json = profile_json(explanation);
   json["findings"] = findings_json(explanation.findings, cycles);
+  json["all_cures"] = cure_json(explanation.all_cures);
   json["trials"] = explanation.trials;
   json["fastest_trial"] = advice_json(explanation.fastest);
   return json;

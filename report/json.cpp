@@ -31,6 +31,7 @@ Json buffers_json(const Machine& machine, const Statistics& statistics) {
       memory["capacity_bytes"] = isa::capacity_of(machine, buffer.space);
     }
     Json& entry = memory["allocations"].emplace_back();
+    entry["name"] = buffer.name;
     entry["label"] = buffer.label;
     entry["offset"] = buffer.offset;
     entry["bytes"] = buffer.bytes;
@@ -195,7 +196,12 @@ Json run_json(const Machine& machine, const RunResult& result) {
 void write_run_json(const Machine& machine, const RunResult& result, const Json& json, const TextSink& sink) {
   // No string can hold a line end.
   constexpr std::string_view opening = "\n  \"launches\": [";
-  const std::string text = json_text(json);
+  Json outline = json;
+  outline.erase("timeline");
+  std::string text = json_text(outline);
+  // Its thousands of numbers would each take a line.
+  if (json.contains("timeline"))
+    text.insert(text.rfind("\n}"), ",\n  \"timeline\": " + json["timeline"].dump(-1, ' ', false, Json::error_handler_t::replace));
   const std::size_t gap = text.find(opening) + opening.size();
   sink(std::string_view(text).substr(0, gap));
   for (std::size_t i = 0; i < result.launches.size(); ++i) {

@@ -2,83 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/quantities.h"
 #include "report/page.h"
+#include "report/timeline_json.h"
 
 namespace npusim {
-namespace {
-
-// Each bin's sum per cycle, times `scale`, as a whole number.
-Json bins_json(const TimeBins& bins, double scale) {
-  std::vector<std::int64_t> values;
-  values.reserve(bins.sums().size());
-  for (const double sum : bins.sums()) values.push_back(std::llround(scale * sum / static_cast<double>(bins.width())));
-  Json json;
-  json["width"] = bins.width();
-  json["values"] = values;
-  return json;
-}
-
-class TimelineJson {
- public:
-  TimelineJson(const Machine& machine, const SiteTable& sites, const Timeline& timeline) : sites_(sites) {
-    json_["from"] = timeline.scope().from;
-    json_["to"] = timeline.scope().to;
-    json_["looks"] = json_["lanes"] = Json::array();
-    json_["bandwidth"] = Json::object();
-    for (const auto& [path, bins] : timeline.bandwidth().curves())
-      json_["bandwidth"][std::string(path)] = bins_json(bins, machine.gb_per_s(1, 1));
-    for (const Timeline::Core& core : timeline.cores()) {
-      for (const PipeName& name : all_pipes) {
-        const Timeline::Lane& lane = core.lanes[index_of(name.pipe)];
-        if (name.kind != core.id.kind || (lane.busy_until == 0 && lane.slices.empty())) continue;
-        add_lane(core, name, core.has_slices ? std::min(lane.slices_until, timeline.scope().to) : 0);
-      }
-    }
-  }
-
-  Json take() { return std::move(json_); }
-
- private:
-  void add_lane(const Timeline::Core& core, const PipeName& name, Cycles slices_until) {
-    const Timeline::Lane& lane = core.lanes[index_of(name.pipe)];
-    // Four small numbers a slice: the gap since the last one, its length, its latency and its look.
-    std::vector<std::int64_t> slices;
-    Cycles last_end = 0;
-    for (const auto& [start, end, done, look] : lane.slices) {
-      slices.insert(slices.end(), {start - last_end, end - start, done - end, number_of(look)});
-      last_end = end;
-    }
-    Json& entry = json_["lanes"].emplace_back();
-    entry["core"] = name_of(core.id);
-    entry["number"] = core_number(core.id);
-    entry["pipe"] = name.label();
-    entry["busy"] = bins_json(lane.busy, 100);
-    entry["slices"] = slices;
-    entry["slices_until"] = slices_until;
-  }
-
-  std::int64_t number_of(const Timeline::Look* look) {
-    const auto [found, is_new] = numbers_.try_emplace(look, numbers_.size());
-    if (is_new) {
-      Json& entry = json_["looks"].emplace_back();
-      entry["name"] = sites_[look->site].call;
-      entry["code"] = location_text(sites_[look->site].location);
-      entry["detail"] = look->detail;
-      entry["is_wait"] = look->is_wait;
-    }
-    return found->second;
-  }
-
-  const SiteTable& sites_;
-  Json json_;
-  std::map<const Timeline::Look*, std::int64_t> numbers_;
-};
-
-}  // namespace
 
 std::string run_page(const Machine& machine, const RunResult& result, const Json& summary, const SiteTable& sites,
                      const Timeline& timeline) {
@@ -87,9 +16,9 @@ std::string run_page(const Machine& machine, const RunResult& result, const Json
   data["gm_bytes"] = gm_bytes(result.statistics.total());
   data["l2_gb_per_s"] = machine.l2_gb_per_s;
   data["hbm_gb_per_s"] = machine.hbm_gb_per_s;
-  data["timeline"] = TimelineJson(machine, sites, timeline).take();
+  data["timeline"] = timeline_json(machine, sites, timeline);
   return html_page(fmt::format("npusim: {} on {}", result.kernel, machine.name), data,
-                   {"timeline.js", "memory.js", "run.js"});
+                   {"timeline.js", "memory.js", "source.js", "run.js"});
 }
 
 }  // namespace npusim

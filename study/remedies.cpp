@@ -94,6 +94,8 @@ std::vector<TilingMove> moves_for(Remedy remedy, const Kernel& kernel, const Pro
     if (spec == specs.end()) continue;
     if (std::ranges::none_of(lever.patterns, [&](const char* pattern) { return matches(key, pattern); })) continue;
     const auto axis = std::ranges::find(space, key, &TilingAxis::key);
+    // In a user's struct, "rows" is more often the problem's size than a tile's.
+    if (axis == space.end() && !matches(key, "*tile*") && matches(key, "*rows")) continue;
     const auto values = axis != space.end() ? axis->values : values_around(*spec, setting.second, problem.machine);
     if (lever.raises) moves.push_back({key, values_beyond(values, setting.second, !counts_tiles(key))});
     if (lever.lowers) moves.push_back({key, values_beyond(values, setting.second, counts_tiles(key))});

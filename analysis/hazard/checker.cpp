@@ -11,7 +11,7 @@ namespace npusim {
 using namespace hazard;
 
 struct HazardChecker::Parts {
-  explicit Parts(const GlobalMemory& memory) : buffers(memory), definedness(memory, buffers, findings) {}
+  Parts(const GlobalMemory& memory, Scope scope) : scope(scope), buffers(memory), definedness(memory, buffers, findings) {}
 
   void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
     const std::span<const std::uint8_t> ub = ubs[id.core];
@@ -21,9 +21,10 @@ struct HazardChecker::Parts {
     const StepRef step = order.step_of(instruction, id);
     buffers.check_bounds(*step, touches, findings);
     races.check(instruction.operation, step, touches);
-    definedness.follow(instruction.operation, *step, touches, ub);
+    if (scope == Scope::All) definedness.follow(instruction.operation, *step, touches, ub);
   }
 
+  Scope scope;
   Findings findings;
   Buffers buffers;
   Order order;
@@ -35,7 +36,7 @@ struct HazardChecker::Parts {
   Touches touches;
 };
 
-HazardChecker::HazardChecker(const GlobalMemory& memory) : parts_(std::make_unique<Parts>(memory)) {}
+HazardChecker::HazardChecker(const GlobalMemory& memory, Scope scope) : parts_(std::make_unique<Parts>(memory, scope)) {}
 
 HazardChecker::~HazardChecker() = default;
 
@@ -59,7 +60,7 @@ void HazardChecker::host_copied(const Address& to, const Address& from, Bytes by
 
 void HazardChecker::host_read(const Address& address, Bytes bytes) {
   parts_->races.check_result(address, bytes);
-  parts_->definedness.check_result(address, bytes);
+  if (parts_->scope == Scope::All) parts_->definedness.check_result(address, bytes);
 }
 
 std::vector<bool> HazardChecker::never_stored(const Address& address, Bytes bytes) {

@@ -9,10 +9,13 @@
 namespace npusim {
 
 // Finds what a kernel gets wrong whatever this run's timing: races, misused flags, accesses that outgrow their buffer,
-// and undefined bytes that reach a result. One checker follows all the launches of a run, which must compute data.
+// and undefined bytes that reach a result. One checker follows all the launches of a run.
 class HazardChecker : public Observer {
  public:
-  explicit HazardChecker(const GlobalMemory& memory);
+  // For Order, undefined bytes are not followed, and a launch needs no data.
+  enum class Scope : std::uint8_t { All, Order };
+
+  explicit HazardChecker(const GlobalMemory& memory, Scope scope = Scope::All);
   ~HazardChecker() override;
 
   // What the host does between launches. A tensor that is not defined must hold zeros.

@@ -51,6 +51,13 @@ void await_event(PendingEvent& event, Line line) {
   release_event_id(event.pipes, std::exchange(event.id, -1));
 }
 
+// For the observers, and before the flag between these pipes, if there is one.
+void note_call(isa::QueueCall call, Handover pipes) {
+  CoreState& core = state();
+  call.has_flag = pipes.from != pipes.to && !core.skips(pipes.from) && !core.skips(pipes.to);
+  core.core.note_queue_call(call);
+}
+
 [[noreturn]] void abort_overflow(Space space, Bytes needed, Line line) {
   CoreState& core = state();
   fmt::basic_memory_buffer<char, 6144> list;
@@ -282,6 +289,11 @@ Region allocate(Queue queue, Line line) {
     if (buffer.is_held) continue;
     buffer.is_held = true;
     if (core.core.is_checked) buffer.allocated = isa::with_calls(line);
+    if (core.core.is_watched) {
+      const Bytes first = core.pipe.buffers[own->first].region.address.offset;
+      note_call({.buffer = buffer.region.address, .first = first, .buffers = own->count},
+                buffer.reuse.id >= 0 ? buffer.reuse.pipes : Handover{});
+    }
     await_event(buffer.reuse, line);
     return buffer.region;
   }
@@ -303,6 +315,7 @@ Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line) {
     }
     own.order[(own.head + own.queued++) % max_buffers] = tensor.buffer;
   }
+  if (state().core.is_watched) note_call({.kind = isa::QueueCall::Kind::Enqueue, .buffer = buffer->region.address}, ready);
   raise_event(buffer->ready, ready, line);
   return queue;
 }
@@ -334,6 +347,7 @@ void free_buffer(Queue queue, const Region& tensor, Line line) {
                           buffer->label);
   }
   buffer->is_held = false;
+  if (state().core.is_watched) note_call({.kind = isa::QueueCall::Kind::Free, .buffer = buffer->region.address}, queue.ready);
   raise_event(buffer->reuse, queue.ready.reversed(), line);
 }
 

@@ -17,10 +17,12 @@ const memoryBoxes = {
 const memoryArrows = {
   hbm_read: ['46,120 136,120', 91, 120], hbm_write: ['136,190 46,190', 91, 190],
   gm_to_l1: ['182,70 290,70', 236, 70], l1_to_l0a: ['336,36 444,36', 390, 36], l1_to_l0b: ['336,104 444,104', 390, 104],
-  l0c_to_gm: ['540,176 182,176', 390, 176], gm_to_ub: ['182,234 290,234', 236, 234],
+  l0c_to_gm: ['540,176 182,176', 450, 176], gm_to_ub: ['182,234 290,234', 236, 234],
   ub_to_gm: ['290,282 182,282', 236, 282],
+  l0c_to_ub: ['540,188 520,188 520,228 336,228', 430, 228], ub_to_l1: ['302,216 302,130', 256, 148],
+  l1_to_ub: ['324,130 324,216', 368, 148],
 };
-const operandWires = ['494,36 540,36', '494,104 540,104', '570,130 570,156', '336,246 540,246', '540,270 336,270'];
+const operandWires = ['494,36 540,36', '494,104 540,104', '570,130 570,156', '336,260 540,260', '540,282 336,282'];
 
 function memoryDiagram(run) {
   const head = svg('marker', {id: 'head', viewBox: '0 0 10 10', refX: 9, refY: 5, markerWidth: 9, markerHeight: 9,
@@ -30,6 +32,7 @@ function memoryDiagram(run) {
   operandWires.forEach(points => arrow(points, ''));
   for (const [name, [points, x, y]] of Object.entries(memoryArrows)) {
     const flow = run.traffic[name];
+    if (!flow) continue;
     arrow(points, flow.bytes === 0 ? '' : flow.gb_per_s > 0.6 * flow.peak_gb_per_s ? 'hot' : 'used');
     if (flow.bytes === 0) continue;
     picture.append(svg('text', {x, y: y - 7, class: 'rate'}, `${format.number(flow.gb_per_s)} GB/s`),
@@ -112,9 +115,9 @@ function addBufferMap(run) {
   for (const [name, memory] of Object.entries(run.buffers)) {
     const percent = bytes => `${100 * bytes / memory.capacity_bytes}%`;
     const pieces = memory.allocations.map((buffer, i) => element('i', {
-      title: `${buffer.label}: ${format.bytes(buffer.bytes)} at ${buffer.offset}\n${placeOf(buffer)}`,
+      title: `${buffer.name || buffer.label}: ${format.bytes(buffer.bytes)} at ${buffer.offset}\n${placeOf(buffer)}`,
       style: `left: ${percent(buffer.offset)}; width: ${percent(buffer.bytes)}; background: ${palette[i % 7]}`,
-    }, format.bytes(buffer.bytes)));
+    }, buffer.name || format.bytes(buffer.bytes)));
     card.append(element('div', {className: 'buffers'}, element('strong', {}, name.toUpperCase()), element('div', {}, pieces),
                         `${format.bytes(memory.allocated_bytes)} of ${format.bytes(memory.capacity_bytes)}`));
     rows.push(...memory.allocations.map(buffer => ({memory: name.toUpperCase(), ...buffer})));
@@ -124,6 +127,7 @@ function addBufferMap(run) {
     {title: 'Memory', value: row => row.memory},
     {title: 'Offset', value: row => row.offset, show: format.count},
     {title: 'Size', value: row => row.bytes, show: format.bytes},
+    {title: 'Variable', value: row => row.name, show: name => element('code', {}, name)},
     {title: 'Buffer', value: row => row.label},
     lineColumn,
   ], rows).parentNode.style.maxHeight = '340px';

@@ -1,8 +1,7 @@
 // The page of one run.
 'use strict';
 
-const placeOf = entry => entry.file ? `${entry.file}:${entry.line}` : '';
-const lineColumn = {title: 'Line', value: placeOf, show: place => element('code', {title: place}, place.split('/').at(-1))};
+const lineColumn = {title: 'Line', value: placeOf, show: place => place && lineLink(place)};
 const causeColours = {
   flag: palette[0], unit_flag: palette[5], barrier: palette[4], queue_full: palette[6], other_core: palette[3],
   issue: palette[1], finished: '#b4bcc9', no_block: '#dfe3ea',
@@ -47,10 +46,15 @@ function addFindings(run) {
       'li', {},
       element('span', {className: 'stake'}, element('strong', {}, format.percent(finding.cycles / run.cycles)),
               element('span', {className: 'note'}, `${format.count(finding.cycles)} cycles`)),
-      element('span', {}, `${finding.message} `, element('code', {className: 'note'}, placeOf(finding)),
-              element('span', {className: finding.advice ? 'advice' : 'advice note'}, finding.advice_text))));
+      element('span', {}, `${finding.message} `, lineColumn.show(placeOf(finding)),
+              element('span', {className: finding.advice || finding.cure ? 'advice' : 'advice note'}, finding.advice_text))));
   const card = section('Findings', {note: `${run.bottleneck_text} By the cycles at stake:`});
   card.append(element('ol', {className: 'findings'}, items));
+  if (run.all_cures) {
+    const {change, cycles, is_estimate} = run.all_cures;
+    card.append(element('p', {className: 'fastest'}, `All together: ${change}, the run takes ${is_estimate ? 'about ' : ''}` +
+                        `${format.percent(1 - cycles / run.cycles)} less.`));
+  }
   if (!run.fastest_trial) return;
   const {cycles, tiling} = run.fastest_trial;
   card.append(element('p', {className: 'fastest'},
@@ -70,11 +74,9 @@ function addTimeline(run) {
 function addCriticalPath(run) {
   const note = 'Where the longest chain of instructions spends the run. Click a line to mark it in the timeline.';
   const card = section('Critical path', {half: true, note});
-  const link = (place, row) => place && element(
-      'button', {className: 'link', onclick: () => window.timeline.mark(place, row.pipe)}, lineColumn.show(place));
   sortableTable(card, [
     {title: 'Share', value: row => row.cycles / run.cycles, show: (share, row) => shareBar(share, colourOf(row.pipe))},
-    {...lineColumn, show: link},
+    {...lineColumn, show: (place, row) => place && lineLink(place, row.pipe)},
     {title: 'Instruction', value: row => row.instruction},
     {title: 'Cycles', value: row => row.cycles, show: format.count},
     {title: 'Pipe', value: row => row.pipe},
@@ -142,7 +144,7 @@ function buildRunPage(run) {
   if (!hasTimes(run)) return run.launch_groups.length > 0 && addTimeline(run);
   addFindings(run);
   addTimeline(run);
-  for (const add of [addCriticalPath, addPipes, addRoofline]) add(run);
+  for (const add of [addSource, addCriticalPath, addPipes, addRoofline]) add(run);
   addBandwidth(run, data.timeline.bandwidth);
   for (const add of [addMemoryPaths, addBufferMap, addIdleTime, addLosses, addPlan]) add(run);
 }

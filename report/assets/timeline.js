@@ -61,14 +61,32 @@ class Timeline {
     this.draw();
   }
 
-  // Dims every instruction but those of one line on one pipe. A second call for the same line undoes it.
+  // Dims every instruction but those of one line on one pipe, or with no pipe given, all that the line leads to. A
+  // second call for the same line undoes it.
   mark(code, pipe) {
     this.marked = this.marked?.code === code && this.marked.pipe === pipe ? null : {code, pipe};
-    this.canvas.parentNode.scrollIntoView({block: 'nearest'});
     this.draw();
   }
 
-  isDimmed(lane, look) { return this.marked && (lane.pipe !== this.marked.pipe || look.code !== this.marked.code); }
+  isDimmed(lane, look) {
+    if (!this.marked) return false;
+    const {code, pipe} = this.marked;
+    return pipe ? lane.pipe !== pipe || look.code !== code : look.code !== code && !look.callers?.includes(code);
+  }
+
+  // Marks the line, and zooms to its first instruction after the one last shown, or else to its very first.
+  showNext(code) {
+    const after = this.marked?.code === code ? this.marked.shown ?? -1 : -1;
+    this.marked = {code};
+    const slices = this.lanes.flatMap(lane => lane.slices.filter(slice => !this.isDimmed(lane, this.timeline.looks[slice.look])))
+        .sort((a, b) => a.start - b.start);
+    const slice = slices.find(each => each.start > after) ?? slices[0];
+    this.canvas.parentNode.scrollIntoView({block: 'nearest'});
+    if (!slice) return this.draw();
+    this.marked.shown = slice.start;
+    const span = Math.max(1000, 8 * (slice.end - slice.start));
+    this.show((slice.start + slice.end - span) / 2, span);
+  }
 
   listen() {
     const {canvas} = this;
@@ -80,9 +98,14 @@ class Timeline {
     }, {passive: false});
     canvas.onpointerdown = event => {
       this.grabbed = this.timeAt(event.offsetX);
+      this.pressedAt = event.clientX;
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointerup = canvas.onpointercancel = () => { this.grabbed = null; };
+    canvas.onclick = event => {
+      const {slice} = this.under(event);
+      if (slice && !(Math.abs(event.clientX - this.pressedAt) > 3)) this.onpick?.(this.timeline.looks[slice.look]);
+    };
     canvas.onpointermove = event =>
         this.grabbed == null ? this.hover(event) : this.pan(this.grabbed - this.timeAt(event.offsetX));
     canvas.onpointerleave = () => { this.tip.hidden = true; };
@@ -122,18 +145,25 @@ class Timeline {
     return low;
   }
 
-  hover(event) {
+  // The lane and the slice that the pointer is on, as far as there are any.
+  under(event) {
     const lane = this.lanes[Math.floor((event.offsetY - Timeline.axisHeight) / this.laneHeight)];
-    this.tip.hidden = !lane || event.offsetX < Timeline.labelWidth;
-    if (this.tip.hidden) return;
+    if (!lane || event.offsetX < Timeline.labelWidth) return {};
+    const slice = lane.slices[Timeline.indexAt(lane.slices, this.timeAt(event.offsetX))];
+    return slice && this.xOf(slice.start) <= event.offsetX + 1 ? {lane, slice} : {lane};
+  }
+
+  hover(event) {
+    const {lane, slice} = this.under(event);
+    this.tip.hidden = !lane;
+    if (!lane) return;
     const time = this.timeAt(event.offsetX);
-    const slice = lane.slices[Timeline.indexAt(lane.slices, time)];
     const busy = lane.busy.values[Math.floor(time / lane.busy.width)] ?? 0;
     let lines = [`${lane.core}, ${lane.pipe}`, `${busy}% busy around ${this.microseconds(time)}`];
-    if (slice && this.xOf(slice.start) <= event.offsetX + 1) {
+    if (slice) {
       const look = this.timeline.looks[slice.look];
       const latency = slice.latency > 0 ? `, then ${format.count(slice.latency)} of latency` : '';
-      lines = [look.name, look.code, look.detail.replace(/,$/, '').replaceAll(',', ', '),
+      lines = [look.name, look.code, ...(look.callers ?? []).slice(0, 3).map(caller => `from ${caller}`), look.detail.replace(/,$/, '').replaceAll(',', ', '),
                `${format.count(slice.end - slice.start)} cycles from ${this.microseconds(slice.start)}${latency}`];
     }
     this.tip.replaceChildren(element('strong', {}, lines[0]), ...lines.slice(1).map(line => element('div', {}, line)));
@@ -166,7 +196,7 @@ class Timeline {
       this.drawSlices(pen, lane, topOf(i) + 2, this.laneHeight - 3);
     });
     this.status.textContent = `${this.microseconds(this.from)} to ${this.microseconds(this.to)}, ` +
-        `${format.count(this.span)} cycles${this.marked ? `; marking ${this.marked.code}` : ''}`;
+        `${format.count(this.span)} cycles${this.marked ? `; marking ${this.marked.code.split('/').at(-1)}` : ''}`;
   }
 
   drawAxis(pen) {
@@ -213,7 +243,7 @@ class Timeline {
       const look = this.timeline.looks[slice.look];
       const [left, width] = extent(slice.start, slice.end);
       if (look.is_wait) {
-        pen.fillStyle = '#dfe3ea';
+        pen.fillStyle = this.marked && !this.isDimmed(lane, look) ? '#4b5565' : '#dfe3ea';
         if (width >= 2) pen.fillRect(left, top + height / 2 - 2, width, 4);
         continue;
       }

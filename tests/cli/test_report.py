@@ -78,6 +78,43 @@ def test_the_page_shows_every_part_and_its_timeline_answers(npusim):
     assert {"UB", "L1", "L0C"} <= set(seen["buffers"])
 
 
+def test_the_source_and_the_timeline_lead_to_each_other(npusim, habits):
+    run = habits("needed barriers", "--report", "r.html")
+    barrier, wait, caller = map(habits.line, ["needed barrier", "helper's wait", "helper's caller"])
+    seen = browse(npusim.folder / "r.html", """
+        const selected = () => texts('.listing .selected td');
+        const row = number => all('.listing tr').find(node => node.cells[0].textContent === String(number));
+        const marked = () => [...new Set(timeline.lanes.flatMap(lane => lane.slices
+            .map(slice => timeline.timeline.looks[slice.look]).filter(look => !timeline.isDimmed(lane, look))
+            .map(look => look.name)))];
+        const opened = selected();
+        row(%d).click();
+        const ofCaller = marked();
+        all('.source aside .link').find(node => node.textContent.endsWith(':%d')).click();
+        const ofCallee = [selected()[0], texts('.source aside .link')];
+        document.querySelector('.source aside .controls button').click();
+        const zoomed = timeline.span;
+
+        const lane = timeline.lanes.findIndex(each => each.pipe === 'aiv_mte3');
+        const slice = timeline.lanes[lane].slices.find(each => timeline.timeline.looks[each.look].name === 'DataCopy');
+        timeline.show(slice.start, slice.end - slice.start);
+        const box = timeline.canvas.getBoundingClientRect();
+        timeline.canvas.dispatchEvent(new MouseEvent('click', {
+          clientX: box.left + box.width / 2,
+          clientY: box.top + Timeline.axisHeight + (lane + 0.5) * timeline.laneHeight}));
+        reply({opened, ofCaller, ofCallee, zoomed, picked: selected(), code: texts('.listing .text'),
+               remarks: texts('.remark'), buffers: texts('.buffers i'),
+               wide: document.documentElement.scrollWidth > innerWidth});""" % (caller, wait))
+    assert seen["code"] == habits.source.read_text().splitlines()
+    cost = next(line for line in run["lines"] if line["line"] == barrier)
+    assert seen["opened"][0] == str(barrier) and seen["opened"][3] == f"{round(cost['wait_cycles']):,}"
+    assert any("PipeBarrier<PIPE_ALL>" in remark for remark in seen["remarks"])
+    assert "WaitFlag" in seen["ofCaller"] and "DataCopy" not in seen["ofCaller"]
+    assert seen["ofCallee"] == [str(wait), [f"habits.asc:{caller}"]] and seen["zoomed"] < run["cycles"] / 4
+    assert seen["picked"][-1].endswith("// store")
+    assert seen["buffers"] == ["a"] and not seen["wide"]
+
+
 def write_case(folder, name, last_line):
     (folder / "k.asc").write_text(f"""
         #include "kernel_operator.h"

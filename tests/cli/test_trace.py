@@ -117,6 +117,40 @@ def test_a_trace_at_its_limit_warns_and_is_whole_up_to_the_cut(npusim):
     assert sum(event["ts"] < cut for event in events(trace, "X")) == sum(event["ts"] < cut for event in whole) > 0
 
 
+def test_a_trace_that_may_narrow_holds_whole_cores_and_the_slowest(npusim):
+    def by_core(trace):
+        cores = defaultdict(list)
+        for event in events(trace, "X"):
+            cores[int(event["pid"].split(".")[0][4:])].append(event)
+        return cores
+
+    whole = by_core(traced(npusim, *MATMUL)[1])
+    done = npusim(*MATMUL, "--trace", "t.json", "--trace-limit", 1, "--trace-cores", "auto")
+    assert (npusim.folder / "t.json").stat().st_size < 1.5 * 2**20
+    trace = json.loads((npusim.folder / "t.json").read_text())
+    part = by_core(trace)
+    listed = ",".join(map(str, sorted(part)))
+    assert 2 < len(part) < len(whole) and all(part[core] == whole[core] for core in part)
+    assert trace["otherData"]["narrowed_to_cores"] == listed and "truncated_at_us" not in trace["otherData"]
+    assert f"so it holds {len(part)} of them ({listed})" in done.stderr and "warning" not in done.stderr
+    assert max(whole, key=lambda core: max(event["ts"] + event["dur"] for event in whole[core])) in part
+
+
+@pytest.mark.parametrize("buffers", [1, 2])
+def test_counters_show_how_full_the_queues_are(npusim, habits, buffers):
+    trace = traced(npusim, *habits.options("queues", cured=1, buffers=buffers))[1]
+    counters = defaultdict(list)
+    for event in events(trace, "C"):
+        counters[event["pid"], event["name"]].append((event["ts"], event["args"]["value"]))
+    times, filled = zip(*counters["core0.veccore0", "in at UB 0 (filled buffers)"])
+    assert list(times) == sorted(times) and len(filled) == 2 * 32
+    assert (min(filled), max(filled), filled[-1]) == (0, buffers, 0)
+    fills = [event["ts"] for event in events(trace, "X") if event["name"] == "SET_FLAG" and event["tid"] == "MTE2"]
+    assert [time for time, now, before in zip(times, filled, (0, *filled)) if now > before] == fills
+    depths = [depth for _, depth in counters["core0.veccore0", "VECTOR queue (instructions)"]]
+    assert 8 < max(depths) <= 64 and depths[-1] == 0  # the config's queue_depth.vector
+
+
 def test_memory_does_not_grow_with_the_run(npusim):
     def peak_kib(k):
         problem = ["--kernel", "matmul", "--params", f"m=1024,n=1024,k={k}", "--tiling", "l1_m=64,l1_n=64,l0_k=64"]

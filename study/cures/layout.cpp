@@ -1,0 +1,53 @@
+#include "study/cures/layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/isa/calls.h"
+
+namespace npusim::cures {
+
+std::string Layout::Buffer::name() const {
+  const std::string_view variable = isa::calls_of(source).variable;
+  return variable.empty() ? fmt::format("the {} of line {}", label, source.line) : std::string(variable);
+}
+
+Layout::Layout(const Recording& recording) : machine_(recording.device->machine()) {
+  std::map<Extent, Buffer> distinct;
+  for (const KernelEvent& event : recording.events) {
+    const auto* allocation = std::get_if<isa::Allocation>(&event);
+    if (allocation == nullptr || allocation->bytes == 0) continue;
+    const Extent extent{allocation->space, allocation->offset, allocation->bytes};
+    distinct.try_emplace(extent, Buffer{extent, allocation->source, allocation->label});
+  }
+  std::set<Space> tangled;
+  for (const auto& [extent, buffer] : distinct) {
+    const Extent* last = buffers_.empty() ? nullptr : &buffers_.back().extent;
+    if (last != nullptr && last->space == extent.space && last->end() > extent.offset) tangled.insert(extent.space);
+    buffers_.push_back(buffer);
+  }
+  std::erase_if(buffers_, [&](const Buffer& buffer) { return tangled.contains(buffer.extent.space); });
+}
+
+const Layout::Buffer* Layout::holder_of(Space space, Bytes offset) const {
+  const auto found = std::ranges::find_if(buffers_, [&](const Buffer& buffer) {
+    return buffer.extent.space == space && offset >= buffer.extent.offset && offset < buffer.extent.end();
+  });
+  return found != buffers_.end() ? &*found : nullptr;
+}
+
+bool Layout::has_room_for(const Edits& edits) const {
+  std::array<Bytes, space_count> needed{};
+  for (const Buffer& buffer : buffers_) needed[index_of(buffer.extent.space)] = buffer.extent.end();
+  for (const auto* additions : {&edits.gaps, &edits.doubled}) {
+    for (const Extent& added : *additions) {
+      const Bytes end = needed[index_of(added.space)] += added.bytes;
+      if (end > isa::capacity_of(machine_, added.space) - (added.space == Space::Ub ? reserved_ub_bytes : 0)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace npusim::cures

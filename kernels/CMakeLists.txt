@@ -1,5 +1,5 @@
-npusim_layer(kernels USES base sim/config sim/isa ascendc tiling)
-target_link_libraries(npusim_kernels PRIVATE Eigen3::Eigen)
+npusim_layer(kernels USES base sim/config sim/isa ascendc tiling HEADERS sim/units/numbers)
+target_link_libraries(npusim_kernels PRIVATE npusim_units Eigen3::Eigen)
 npusim_list(npusim_kernels builtin_kernels NPUSIM_KERNEL */kernel.cpp "^(.*)/kernel\\.cpp$")
 
 file(GLOB device_sources CONFIGURE_DEPENDS common/device/*.cpp */device.cpp */*_program.cpp cumsum/tile_scanner.cpp

@@ -8,8 +8,11 @@
 #include <cstring>
 #include <limits>
 #include <random>
+#include <utility>
 
 #include "kernels/twister.h"
+#include "sim/units/numbers/elements.h"
+#include "sim/units/numbers/formats.h"
 
 // The host's processor picks one of two versions, which give the same bits.
 #if defined(__x86_64__)
@@ -113,6 +116,19 @@ NPUSIM_ALSO_WITH_AVX2 void store_halves(const Batch<double>& values, std::span<s
   std::memcpy(bytes.data(), halves.data(), bytes.size());
 }
 
+// The narrow formats have no type on the host, and go through fp32.
+std::vector<float> narrow_values(DType type, std::span<const std::uint8_t> bytes) {
+  std::vector<float> values(bytes.size() * 8 / bits_of(type));
+  effects::read_floats(type, bytes.data(), values.data(), std::ssize(values));
+  return values;
+}
+
+void store_narrow(DType type, std::span<const double> values, std::span<std::uint8_t> bytes) {
+  std::vector<float> floats(std::min<std::size_t>(values.size(), bytes.size() * 8 / bits_of(type)));
+  std::copy_n(values.begin(), floats.size(), floats.begin());
+  effects::write_floats(type, floats.data(), bytes.data(), std::ssize(floats));
+}
+
 std::string position_text(const Shape& shape, std::int64_t flat) {
   Shape position(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -131,9 +147,28 @@ bool within_tolerance(double actual, double wanted, const Expectation& expected,
   return std::abs(actual - wanted) <= absolute + expected.relative * std::abs(wanted);
 }
 
+TensorComparison compare_narrow(TensorSpec spec, std::span<const std::uint8_t> actual, Expectation expected,
+                                const std::vector<bool>& never_stored) {
+  const DType type = std::exchange(spec.dtype, DType::Fp32);
+  std::vector<std::uint8_t> codes(actual.size());
+  store_narrow(type, expected.values, codes);
+  expected.values = decode_values(type, codes);
+  const std::vector<float> values = narrow_values(type, actual);
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(values.data()),
+                        element_count(spec.shape) * sizeof(float));
+  expected.values.resize(element_count(spec.shape));
+  std::vector<bool> missing(never_stored.empty() ? 0 : bytes.size());
+  for (std::size_t i = 0; i < missing.size(); ++i) missing[i] = never_stored[i / sizeof(float) * bits_of(type) / 8];
+  return compare(spec, bytes, expected, missing);
+}
+
 }  // namespace
 
 std::vector<double> decode_values(DType type, std::span<const std::uint8_t> bytes) {
+  if (is_narrow_float(type)) {
+    const std::vector<float> floats = narrow_values(type, bytes);
+    return {floats.begin(), floats.end()};
+  }
   std::vector<double> values;
   with_host_type(type, [&]<class T>(T /*tag*/) {
     values.resize(bytes.size() / sizeof(T));
@@ -143,6 +178,7 @@ std::vector<double> decode_values(DType type, std::span<const std::uint8_t> byte
 }
 
 void encode_values(DType type, std::span<const double> values, std::span<std::uint8_t> bytes) {
+  if (is_narrow_float(type)) return store_narrow(type, values, bytes);
   fill(type, bytes, [&](std::size_t i) { return type == DType::Bool && values[i] != 0 ? 1.0 : values[i]; });
 }
 
@@ -150,16 +186,18 @@ void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view see
   // The standard fixes what engines and seed_seq give, but not what its distributions make of it.
   std::seed_seq sequence(seed.begin(), seed.end());
   Twister twister(sequence);
-  const double range = is_floating(type) ? high - low : high - low + 1;
-  std::size_t element_bytes = 0;
-  with_host_type(type, [&]<class T>(T /*tag*/) { element_bytes = sizeof(T); });
+  const double range = is_floating(type) || is_narrow_float(type) ? high - low : high - low + 1;
   Batch<double> values;
+  // int4 is drawn as packed bytes.
+  const std::size_t batch_bytes = bytes_of(type == DType::Int4 ? DType::Uint8 : type, values.size());
   while (!bytes.empty()) {
-    const std::span batch = bytes.first(std::min(bytes.size(), values.size() * element_bytes));
+    const std::span batch = bytes.first(std::min(bytes.size(), batch_bytes));
     bytes = bytes.subspan(batch.size());
     draw(twister, low, range, values);
     if (type == DType::Fp16) {
       store_halves(values, batch);
+    } else if (is_narrow_float(type)) {
+      store_narrow(type, values, batch);
     } else if (is_floating(type)) {
       fill(type, batch, [&](std::size_t i) { return values[i]; });
     } else {
@@ -170,16 +208,15 @@ void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view see
 
 void fill_random(DType type, std::span<std::uint8_t> bytes, std::string_view seed) {
   constexpr double small = 8;
-  if (is_floating(type)) return fill_random(type, bytes, seed, -1, 1);
+  if (type == DType::Fp8E8m0) return fill_random(type, bytes, seed, 0.5, 2);
+  if (is_floating(type) || is_narrow_float(type)) return fill_random(type, bytes, seed, -1, 1);
   if (type == DType::Bool) return fill_random(type, bytes, seed, 0, 1);
   with_host_type(type,
                  [&]<class T>(T /*tag*/) { fill_random(type, bytes, seed, std::is_signed_v<T> ? -small : 0, small); });
 }
 
 double epsilon_of(DType type) {
-  if (type == DType::Fp16) return 0x1p-10;
-  if (type == DType::Bf16) return 0x1p-7;
-  return type == DType::Fp32 ? 0x1p-23 : 0;
+  return is_floating(type) || is_narrow_float(type) ? std::ldexp(1, -effects::format_of(type).fraction_bits) : 0;
 }
 
 double typical_size(std::span<const double> values) {
@@ -195,8 +232,9 @@ double typical_size(std::span<const double> values) {
 
 TensorComparison compare(const TensorSpec& spec, std::span<const std::uint8_t> actual, const Expectation& expected,
                          const std::vector<bool>& never_stored) {
-  TensorComparison result{.tensor = spec.name};
   const bool exact = !expected.exact_bytes.empty();
+  if (is_narrow_float(spec.dtype) && !exact) return compare_narrow(spec, actual, expected, never_stored);
+  TensorComparison result{.tensor = spec.name};
   with_host_type(spec.dtype, [&]<class T>(T /*tag*/) {
     const std::size_t count = actual.size() / sizeof(T);
     if (count != (exact ? expected.exact_bytes.size() / sizeof(T) : expected.values.size())) {

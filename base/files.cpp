@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <memory>
 #include <set>
 
 #include "base/error.h"
@@ -71,24 +72,35 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
 void OutputFile::commit() {
   if (!stream_.flush()) fail(path_, "write", std::strerror(errno));
   if (draft_.empty()) return stream_.close();
+  commit([&](std::ostream& draft) {
+    const std::streampos size = stream_.tellp();
+    if (size > 0) draft << stream_.seekg(0).rdbuf();
+    if (draft.tellp() != size) draft.setstate(std::ios::badbit);
+  });
+}
 
+void OutputFile::commit(const std::function<void(std::ostream&)>& write) {
+  if (draft_.empty()) {
+    write(stream_);
+    return commit();
+  }
   remove_if_interrupted(draft_.c_str());
+  const auto discard = [](const fs::path* draft) {
+    std::error_code renamed;
+    fs::remove(*draft, renamed);
+    remove_if_interrupted(nullptr);
+  };
+  const std::unique_ptr<const fs::path, decltype(discard)> guard(&draft_, discard);
   std::error_code error;
-  std::ofstream copy(draft_, std::ios::binary);
+  std::ofstream draft(draft_, std::ios::binary);
   if (const fs::file_status old = fs::status(path_, error); fs::is_regular_file(old))
     fs::permissions(draft_, old.permissions(), error);
-  const std::streampos size = stream_.tellp();
-  if (size > 0) copy << stream_.seekg(0).rdbuf();
-  const bool is_whole = copy.tellp() == size;
-  copy.close();
+  write(draft);
+  draft.close();
   error.assign(errno, std::generic_category());
-  if (copy && is_whole) fs::rename(draft_, path_, error);
-  remove_if_interrupted(nullptr);
+  if (draft) fs::rename(draft_, path_, error);
   stream_.close();
-  if (copy && is_whole && !error) return;
-  std::error_code never_made;
-  fs::remove(draft_, never_made);
-  fail(path_, "write", error.message());
+  if (!draft || error) fail(path_, "write", error.message());
 }
 
 void write_file(const fs::path& path, std::string_view contents) {

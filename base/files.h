@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,8 @@ class OutputFile {
 
   std::ostream& stream() { return stream_; }
   void commit();
+  // For contents that come all at once, in place of stream() and commit(). It spares a copy.
+  void commit(const std::function<void(std::ostream&)>& write);
 
  private:
   std::filesystem::path path_;

@@ -53,6 +53,11 @@ void OutputOption::commit() {
   file_->commit();
 }
 
+void OutputOption::commit(const std::function<void(std::ostream&)>& write) {
+  spare_inputs();
+  file_->commit(write);
+}
+
 void OutputOption::spare_inputs() const {
   if (has_been_read(path_))
     throw InputError(fmt::format("{} would replace {}, which this command reads", name_, path_));

@@ -23,6 +23,7 @@ class OutputOption {
   void write(std::string_view contents);  // the same; commits
   std::ostream& stream() { return file_->stream(); }
   void commit();
+  void commit(const std::function<void(std::ostream&)>& write);  // as OutputFile's
 
  private:
   void spare_inputs() const;

@@ -35,8 +35,9 @@ std::set<int> parse_cores(const std::string& text, const Machine& machine) {
     const auto low = parse_integer(trimmed(piece.substr(0, dash)));
     const auto high = dash == std::string::npos ? low : parse_integer(trimmed(piece.substr(dash + 1)));
     if (!low || !high || *low > *high || *high > last) {
-      throw InputError(fmt::format("--trace-cores has {}; expected numbers or ranges from 0 to {}, such as 0,2-3, or all or auto",
-                                   in_quotes(piece), last));
+      throw InputError(
+          fmt::format("--trace-cores has {}; expected numbers or ranges from 0 to {}, such as 0,2-3, or all or auto",
+                      in_quotes(piece), last));
     }
     for (std::int64_t number = *low; number <= *high; ++number) numbers.insert(static_cast<int>(number));
   }
@@ -63,10 +64,12 @@ void RunViews::declare(Options& options) {
   options.integer("--trials", trials_, 0, max_trials,
                   "Simulations spent on testing the advice (default a few seconds' worth)");
   trace_file_.declare(options, "--trace", "FILE.json", "Write every instruction as a trace that Perfetto opens");
-  options.text("--trace-cores", "LIST", trace_cores_, "Only these cores in the trace and the page, such as 0,2-3; or all, or auto for those that fit");
+  options.text("--trace-cores", "LIST", trace_cores_,
+               "Only these cores in the trace and the page, such as 0,2-3; or all, or auto for those that fit");
   options.text("--trace-window", "FROM:TO", trace_window_, "Only this stretch of time, in microseconds");
   options.integer("--trace-limit", trace_limit_mib_, 1, max_trace_mib,
-                  fmt::format("Stop the trace at this many MiB; by default it keeps to the cores that fit in {}", default_trace_mib));
+                  fmt::format("Stop the trace at this many MiB; by default it keeps to the cores that fit in {}",
+                              default_trace_mib));
   options.text("--csv", "DIR", csv_path_, "Write per-core tables under the vendor profiler's names");
 }
 
@@ -122,14 +125,15 @@ Explanation RunViews::explain(const Machine& machine, const RunRequest* request,
 }
 
 void RunViews::write_trace(const Machine& machine, const RunResult& result) {
-  const TraceBudget::Choice choice = trace_->write(trace_file_.stream());
-  trace_file_.commit();
+  TraceBudget::Choice choice;
+  trace_file_.commit([&](std::ostream& out) { choice = trace_->write(out); });
   const double run_us = machine.microseconds(result.statistics.cycles);
   if (choice.left_out > 0) {
-    print_message(fmt::format("note: all {} cores would not fit in a trace of {} MiB, so it holds {} of them ({}), of which "
-                              "core {} ends last; choose others with --trace-cores",
-                              choice.numbers.size() + choice.left_out, trace_limit_mib(), choice.numbers.size(),
-                              fmt::join(choice.numbers, ","), choice.slowest));
+    print_message(
+        fmt::format("note: all {} cores would not fit in a trace of {} MiB, so it holds {} of them ({}), of which "
+                    "core {} ends last; choose others with --trace-cores",
+                    choice.numbers.size() + choice.left_out, trace_limit_mib(), choice.numbers.size(),
+                    fmt::join(choice.numbers, ","), choice.slowest));
   }
   if (const auto cut = choice.cut_at) {
     print_message(

@@ -88,6 +88,7 @@ void Definedness::begin_block(CoreId core) {
   CoreTags& tags = cores_[core];
   tags.prepared = {};
   tags.is_exposed = {};
+  tags.fractals = {};
   tags.memory->result(isa::ResultRegister::Accumulator) = defined;
   tags.memory->comparison_mask.fill(defined);
 }
@@ -109,6 +110,10 @@ CoreMemory& Definedness::prepare(CoreId core, const Touches& touches) {
     prepared = touch.pattern.end();
   }
   return *cores_[core].memory;
+}
+
+DefinedFractals& Definedness::fractals_of(CoreId core, const Address& address) {
+  return cores_[holder_of(core, address)].fractals[index_of(address.space)];
 }
 
 bool Definedness::is_known_defined(CoreId core, const isa::Pattern& pattern) const {
@@ -136,9 +141,13 @@ std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touche
   for (const Touch& touch : touches) {
     const isa::Pattern& pattern = touch.pattern;
     if (!touch.reads || is_known_defined(step.id.core, pattern)) continue;
+    DefinedFractals& fractals = fractals_of(step.id.core, pattern.base);
+    if (fractals.cover(pattern)) continue;
     for_each_run(pattern, tags.at(in_tags(pattern.base)), [&](const Tag* run, Bytes offset) {
       if (read && read->of_operand[touch.operand] != unwritten) return;
       const Tag highest = highest_tag(run, pattern.run_bytes);
+      if (highest == defined && DefinedFractals::follows(pattern.base.space))
+        fractals.learn(offset, offset + pattern.run_bytes);
       if (highest != defined && !read) read.emplace();
       if (highest != unwritten) return;
       const Address begin = pattern.base + (offset - pattern.begin());
@@ -150,10 +159,11 @@ std::optional<ReadTags> Definedness::read_sources(const Step& step, const Touche
   return read;
 }
 
-void Definedness::define(const Touches& touches, CoreMemory& tags) {
+void Definedness::define(CoreId core, const Touches& touches, CoreMemory& tags) {
   for (const Touch& touch : touches) {
     const Address& base = touch.pattern.base;
     if (!touch.writes || touch.reads || (base.space == Space::Gm && tensors_.at(base.tensor).is_all_defined)) continue;
+    if (fractals_of(core, base).cover(touch.pattern)) continue;
     for_each_run(touch.pattern, tags.at(in_tags(base)),
                  [&](Tag* run, Bytes /*offset*/) { std::memset(run, defined, touch.pattern.run_bytes); });
   }
@@ -208,8 +218,10 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
     if (vector != nullptr && vector->code == isa::VectorCode::WholeSum) {
       tags.result(isa::ResultRegister::Accumulator) = defined;
     }
-    return define(touches, tags);
+    return define(step.id.core, touches, tags);
   }
+  for (const Touch& touch : touches)
+    if (touch.writes) fractals_of(step.id.core, touch.pattern.base).forget();
   const ReadTags read = found.value_or(ReadTags{});
   if (step.polls && isa::calls_of(step.source).looks_at_all && read(1, unwritten) != unwritten) {
     origins_.report(read(1, unwritten), step.source, "the cores' meeting depends on them, and they must start as 0",
@@ -226,7 +238,7 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
     op.dst = in_tags(op.dst);
     flow_tags(op, read, tags);
   } else if (is_steered) {
-    define(touches, tags);
+    define(step.id.core, touches, tags);
     flow_steered_tags(operation, read, ub, tags);
   } else if (vector != nullptr && !only_moves(*vector)) {
     flow_tags(*vector, read, ub, tags);

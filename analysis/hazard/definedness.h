@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "analysis/hazard/defined_fractals.h"
 #include "analysis/hazard/origins.h"
 
 namespace npusim::hazard {
@@ -48,16 +49,18 @@ class Definedness {
     // Tags from here on are stale or not yet set; they become `unwritten` when the block first reaches them.
     std::array<Bytes, space_count> prepared{};
     std::array<bool, space_count> is_exposed{};
+    std::array<DefinedFractals, space_count> fractals;
   };
 
   std::span<Tag> tags_of(const Address& address, Bytes bytes) const;
   Address in_tags(Address address) const;
   CoreMemory& prepare(CoreId core, const Touches& touches);
+  DefinedFractals& fractals_of(CoreId core, const Address& address);
   bool is_known_defined(CoreId core, const isa::Pattern& pattern) const;
   bool notice_raw_stores(const Address& begin, Bytes bytes);
   // Nothing if all that the step reads is defined.
   std::optional<ReadTags> read_sources(const Step& step, const Touches& touches, CoreMemory& tags);
-  void define(const Touches& touches, CoreMemory& tags);
+  void define(CoreId core, const Touches& touches, CoreMemory& tags);
   template <class Op>
   void move_tags(Op op, const Step& step, const Touches& touches, const ReadTags& read, CoreMemory& tags);
   void relabel(const Touches& touches, Tag read_as, CoreMemory& tags) const;

@@ -9,6 +9,14 @@ namespace {
 
 constexpr std::int64_t least_share = 4 * ScalarPrices::ticks_per_cycle;
 
+const isa::ScalarCounts& first_counts(ScalarPrices::Stretches stretches, SourceLine source) {
+  for (;; stretches = stretches.subspan(1)) {
+    const std::span lines(stretches.front()->lines, stretches.front()->line_count);
+    if (const auto line = std::ranges::find(lines, source, &isa::LineCounts::source); line != lines.end())
+      return line->counts;
+  }
+}
+
 }  // namespace
 
 ScalarPrices::ScalarPrices(const ScalarTiming& timing) {
@@ -30,7 +38,7 @@ std::span<const ScalarPrices::Share> ScalarPrices::shares(Stretches stretches) {
   for (const isa::Stretch* stretch : stretches) {
     for (const isa::LineCounts& line : std::span(stretch->lines, stretch->line_count)) {
       auto share = std::ranges::find(shares_, line.source, &Share::source);
-      if (share == shares_.end()) share = shares_.insert(share, {line.source, costliest(line.counts)});
+      if (share == shares_.end()) share = shares_.insert(share, {line.source});
       share->ticks += ticks(line.counts);
     }
   }
@@ -40,6 +48,8 @@ std::span<const ScalarPrices::Share> ScalarPrices::shares(Stretches stretches) {
     if (share.ticks < least_share && &share != &largest) largest.ticks += std::exchange(share.ticks, 0);
   }
   std::erase_if(shares_, [](const Share& share) { return share.ticks == 0; });
+  // Most lines have gone by now, and this is the slow part.
+  for (Share& share : shares_) share.costliest = costliest(first_counts(stretches, share.source));
   return shares_;
 }
 

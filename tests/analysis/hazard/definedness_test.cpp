@@ -211,5 +211,28 @@ TEST(Definedness, AProductSpoilsTheRowsAndColumnsThatItsPaddingFeeds) {
   EXPECT_TRUE(finds(check_product(5, 5, 8, true), "uninitialized", {"Mmad", "L0C"}));
 }
 
+TEST(Definedness, ATileThatWasSeenDefinedCanBeSpoiledLater) {
+  const auto check_second_product = [](int second_fractal) {
+    return check_cube([=](Core& core) {
+      const Local l1(TPosition::A1, 0, 1024);
+      const Local a(TPosition::A2, 0, 1024);
+      const Local b(TPosition::B2, 0, 1024);
+      const Local c(TPosition::CO1, 0, 1024);
+      DataCopy(l1, core.x, Nd2NzParams{1, 16, 8, 0, 0, 16, 1, 0});
+      for (const int fractal : {0, second_fractal}) {
+        PipeBarrier<PIPE_ALL>();
+        LoadData(a, l1[fractal * 128], {0, 1, 1, 0, 0, false, 0});
+        LoadData(b, l1, {0, 1, 1, 0, 0, false, 0});
+        PipeBarrier<PIPE_ALL>();
+        Mmad(c, a, b, {16, 16, 8, 0, false, fractal == 0});
+      }
+      PipeBarrier<PIPE_ALL>();
+      Fixpipe(core.z, c, {5, 5, 16, 5, false});
+    });
+  };
+  EXPECT_TRUE(is_clean(check_second_product(0)));
+  EXPECT_TRUE(finds(check_second_product(1), "uninitialized", {"LoadData", "100 B of tensor 'z'"}));
+}
+
 }  // namespace
 }  // namespace npusim::testing

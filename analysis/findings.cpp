@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/assumptions.h"
 #include "analysis/bottleneck.h"
 #include "analysis/quantities.h"
 #include "analysis/symptoms.h"
@@ -43,7 +44,9 @@ Group group_of(const Evidence& evidence, Belongs belongs) {
 const Loss& loss_of(const Evidence& evidence, LossKind kind) { return evidence.explanation.losses[index_of(kind)]; }
 
 Location hottest_line(const Evidence& evidence) {
-  return group_of(evidence, [](const SiteEvidence& each) { return !each.site.is_setup && !each.site.location.file.empty(); }).location();
+  return group_of(evidence,
+                  [](const SiteEvidence& each) { return !each.site.is_setup && !each.site.location.file.empty(); })
+      .location();
 }
 
 std::string parameters_of(const Site& site) {
@@ -132,7 +135,8 @@ Finding short_bursts(const Evidence& evidence) {
           .cycles = above_compute_floor(evidence, loss.critical_cycles),
           .message = fmt::format("Short or misaligned bursts waste bandwidth, most of all in {} ({}). Move rows that "
                                  "are whole, aligned {} B lines.",
-                                 call_text(loss.worst.call, loss.worst.location), parameters_of(loss.worst), evidence.machine.l2_line_bytes),
+                                 call_text(loss.worst.call, loss.worst.location), parameters_of(loss.worst),
+                                 evidence.machine.l2_line_bytes),
           .location = loss.worst.location,
           .remedies = {LargerTiles},
           .symptom = lost_cycles<&Losses::short_bursts>};
@@ -158,7 +162,8 @@ Finding barrier(const Evidence& evidence) {
   for (const SiteEvidence& each : evidence.sites) {
     const double held = share_of(each.tally.held_cycles, evidence.statistics.cores_used(each.site.pipe.kind));
     if (!each.site.is_wait) held_by_pipe[each.site.pipe.label()] += held;
-    if (each.site.pipe.pipe != Pipe::Scalar || !each.site.is_wait || !is_written_barrier(each.site.location.api_call)) continue;
+    if (each.site.pipe.pipe != Pipe::Scalar || !each.site.is_wait || !is_written_barrier(each.site.location.api_call))
+      continue;
     stalls += held;
     if (worst == nullptr || each.tally.held_cycles > worst->tally.held_cycles) worst = &each;
   }
@@ -168,8 +173,9 @@ Finding barrier(const Evidence& evidence) {
   const double active = balance_of(evidence.machine, evidence.statistics, worst->site.pipe.kind).mean_cycles;
   return {.kind = barrier_finding,
           .cycles = above_latency_floor(evidence, std::min(stalls, active - longest)),
-          .message = "This PipeBarrier<PIPE_ALL> stops every pipe until all have drained, so loads, arithmetic and stores "
-                     "take turns. Pass the tiles through queues, which wait only for the buffer that they need.",
+          .message =
+              "This PipeBarrier<PIPE_ALL> stops every pipe until all have drained, so loads, arithmetic and stores "
+              "take turns. Pass the tiles through queues, which wait only for the buffer that they need.",
           .location = worst->site.location,
           .remedies = {LargerTiles},
           .symptom = unoverlapped_cycles};
@@ -220,7 +226,8 @@ Finding repeated_loads(const Evidence& evidence) {
 }
 
 Finding scalar_issue(const Evidence& evidence) {
-  const Group scalar = group_of(evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar && !each.site.is_setup; });
+  const Group scalar = group_of(
+      evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Scalar && !each.site.is_setup; });
   std::string message =
       fmt::format("Pipes run dry while the scalar units work through {} instructions. Use fewer, larger ones.",
                   count_text(evidence.statistics.total().instructions));
@@ -284,9 +291,11 @@ Finding near_limit(const Evidence& evidence) {
       .location = hottest_line(evidence)};
 }
 
-void keep_largest(std::vector<Finding>& findings) {
+// A caveat takes no cause's place.
+void keep_largest(std::vector<Finding>& findings, std::size_t count = max_findings) {
   std::ranges::stable_sort(findings, std::greater(), &Finding::cycles);
-  if (findings.size() > max_findings) findings.resize(max_findings);
+  std::size_t causes = 0;
+  std::erase_if(findings, [&](const Finding& finding) { return finding.kind != "assumed_value" && ++causes > count; });
 }
 
 }  // namespace
@@ -299,6 +308,7 @@ std::vector<Finding> findings_of(const Evidence& evidence) {
     if (found.cycles > worth_telling * evidence.statistics.cycles) findings.push_back(std::move(found));
   }
   if (findings.empty()) findings.push_back(near_limit(evidence));
+  std::ranges::move(assumptions_of(evidence), std::back_inserter(findings));
   keep_largest(findings);
   return findings;
 }
@@ -316,7 +326,7 @@ void add_findings(std::vector<Finding>& findings, std::vector<Finding> cured, Cy
   std::erase_if(findings, [&](const Finding& finding) { return finding.cycles <= worth_telling * cycles; });
   // What was tried keeps its place, however much is at stake in the guesses.
   keep_largest(cured);
-  findings.resize(std::min(findings.size(), max_findings - cured.size()));
+  keep_largest(findings, max_findings - cured.size());
   std::ranges::move(cured, std::back_inserter(findings));
   keep_largest(findings);
 }

@@ -83,16 +83,13 @@ function addBandwidth(run, curves) {
 }
 
 function addRoofline(run) {
-  const card = section('Roofline', {half: true, note: 'The run against the peaks of arithmetic, L2 and HBM.'});
   const levels = [
     {name: 'HBM', bytes: run.traffic.hbm_read.bytes + run.traffic.hbm_write.bytes, rate: data.hbm_gb_per_s / 1e3},
     {name: 'L2', bytes: data.gm_bytes, rate: data.l2_gb_per_s / 1e3},
   ];
   const intensities = levels.filter(level => level.bytes > 0).map(level => run.flops / level.bytes);
-  if (run.flops === 0 || intensities.length === 0) {
-    card.append(element('p', {}, 'This run counts no arithmetic or moves no bytes, so it has no place on a roofline.'));
-    return;
-  }
+  if (run.flops === 0 || intensities.length === 0) return;
+  const card = section('Roofline', {half: true, note: 'The run against the peaks of arithmetic, L2 and HBM.'});
   const marks = [...intensities, ...levels.map(level => run.peak_tflops / level.rate)];
   const [min, max] = [10 ** Math.floor(Math.log10(Math.min(...marks) / 2)), 10 ** Math.ceil(Math.log10(Math.max(...marks) * 2))];
   const datasets = levels.flatMap(({name, bytes, rate}, i) => {

@@ -65,7 +65,7 @@ class SourceView {
 
   findingRows(place) {
     return this.run.findings.filter(finding => placeOf(finding) === place).map(finding => element(
-        'tr', {className: 'remark'}, element('td', {colSpan: 4}), element('td', {}, finding.message)));
+        'tr', {className: 'remark'}, element('td', {colSpan: 4}), element('td', {}, element('div', {}, finding.message))));
   }
 
   // False if the page lacks the file.

@@ -125,20 +125,20 @@ std::optional<Proposal> shift_buffers(const Inquiry& inquiry) {
   });
   const Buffer* next = shift.padded;
   while (next != &layout.buffers().back() && next->extent.offset < shift.edits.gaps.back().offset) ++next;
-  const std::string bytes = fmt::format("{} B", shift.bytes);
   const std::string how = shift.padded->has_own_address()
                               ? fmt::format("leave that much free after {}", shift.padded->name())
                               : fmt::format("add {} to the size of {} in its InitBuffer (line {})", shift.bytes,
                                             shift.padded->name(), shift.padded->source.line);
   const Location location = Location::of(eased.instruction.source);
   const isa::Operation& operation = eased.instruction.operation;
-  return Proposal{bank_finding, location,
-                  fmt::format("Operands meet in the same UB banks, most of all in {}{}. Shift {} and the buffers after "
-                              "it by {}{}: {}.",
-                              call_text(isa::name_of(operation), location),
-                              operands_text(std::get<isa::VectorOp>(operation), layout), next->name(), bytes,
-                              shift.edits.gaps.size() > 1 ? " for each buffer of the queue before" : "", how),
-                  fmt::format("with {} more for {}", bytes, shift.padded->name()), shift.edits};
+  return Proposal{
+      bank_finding, location,
+      fmt::format("Operands meet in the same UB banks, most of all in {}{}. Shift {} and the buffers after it "
+                  "by {} B: {}.",
+                  call_text(isa::name_of(operation), location),
+                  operands_text(std::get<isa::VectorOp>(operation), layout), next->name(),
+                  shift.bytes * std::ssize(shift.edits.gaps), how),
+      fmt::format("with {} B more for {}", shift.bytes, shift.padded->name()), shift.edits};
 }
 
 }  // namespace npusim::cures

@@ -37,7 +37,8 @@ def test_a_single_buffer_is_named_with_its_queue(habits):
 
 def test_a_cure_that_another_hides_is_tried_with_it(habits):
     run = habits("queues", "--explain", buffers=1)
-    assert re.fullmatch("without the barriers.* and with two buffers.*", finding(run, "single_buffer")["cure"]["change"])
+    change = finding(run, "single_buffer")["cure"]["change"]
+    assert re.fullmatch("without the barriers.* and with two buffers.*", change)
     assert run["all_cures"]["cycles"] == pytest.approx(habits("queues", cured=1)["cycles"], rel=0.01)
 
 
@@ -95,7 +96,8 @@ PROGRAM = """
 int main(int argc, char** argv) {
   aclInit(nullptr), aclrtSetDevice(0);
   uint8_t *x, *z;
-  aclrtMalloc((void**)&x, 1 << 18, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMalloc((void**)&z, 1 << 18, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMalloc((void**)&x, 1 << 18, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMalloc((void**)&z, 1 << 18, ACL_MEM_MALLOC_HUGE_FIRST);
   for (int i = 0; i < 3; ++i) habits<<<1, nullptr, nullptr>>>(x, z, Habits{0, 1, uint32_t(atoi(argv[1])), 0, 1});
 }"""
 

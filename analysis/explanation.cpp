@@ -48,8 +48,10 @@ Explanation Explainer::explain(const Machine& machine, const Statistics& total, 
     explanation.critical_path.push_back({site.location, site.pipe.label(), site.call, cycles});
     sites[*id].critical_cycles = cycles;
   }
-  merge_callers(explanation.critical_path, [](const CriticalEntry& entry) { return std::pair(entry.pipe, entry.call); });
+  merge_callers(explanation.critical_path,
+                [](const CriticalEntry& entry) { return std::pair(entry.pipe, entry.call); });
   explanation.lines = line_costs(sites, total);
+  explanation.functions = functions_.costs();
   explanation.idle = idle_.pipes(total);
   explanation.losses = {loss_of(LossKind::BankConflicts, &Losses::bank_conflicts, sites, total),
                         loss_of(LossKind::ShortBursts, &Losses::short_bursts, sites, total),

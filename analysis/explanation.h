@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/critical_path.h"
+#include "analysis/function_profile.h"
 #include "analysis/idle_time.h"
 #include "analysis/line_profile.h"
 
@@ -28,7 +29,7 @@ struct LineCost {
   };
 
   Location location;
-  std::string_view pipe;  // that it keeps busy longest
+  std::string_view pipe;   // that it keeps busy longest
   std::int64_t calls = 0;  // instructions issued
   Cycles critical_cycles = 0;
   double busy_cycles = 0;
@@ -101,10 +102,11 @@ struct Finding {
 struct Explanation {
   std::vector<CriticalEntry> critical_path;  // the largest first; sums to the run's cycles
   std::vector<PipeIdleTime> idle;
-  std::vector<Loss> losses;       // one of each kind
-  std::vector<Finding> findings;  // the most cycles at stake first
-  std::vector<LineCost> lines;    // by file and line
-  std::optional<Cure> all_cures;  // if several gain together
+  std::vector<Loss> losses;             // one of each kind
+  std::vector<Finding> findings;        // the most cycles at stake first
+  std::vector<LineCost> lines;          // by file and line
+  std::vector<FunctionCost> functions;  // the costliest first
+  std::optional<Cure> all_cures;        // if several gain together
 
   // Filled in by study/advice.h.
   std::int64_t trials = 0;
@@ -115,9 +117,10 @@ struct Explanation {
 // The observers that an explanation needs.
 class Explainer : public Observer {
  public:
-  explicit Explainer(SiteTable& sites) : sites_(sites), path_(sites), idle_(sites), profile_(sites) {}
+  explicit Explainer(SiteTable& sites)
+      : sites_(sites), path_(sites), idle_(sites), profile_(sites), functions_(sites) {}
 
-  std::vector<Observer*> observers() { return {this, &path_, &idle_, &profile_}; }
+  std::vector<Observer*> observers() { return {this, &path_, &idle_, &profile_, &functions_}; }
   // After a run that completed. `imbalance` is the sum of its launches' imbalance_cycles.
   Explanation explain(const Machine& machine, const Statistics& total, double imbalance) const;
 
@@ -129,6 +132,7 @@ class Explainer : public Observer {
   CriticalPath path_;
   IdleTime idle_;
   LineProfile profile_;
+  FunctionProfile functions_;
   Bytes tensor_bytes_ = 0;
 };
 

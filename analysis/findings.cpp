@@ -255,6 +255,8 @@ Finding exposed_latency(const Evidence& evidence) {
   const Statistics& statistics = evidence.statistics;
   Finding worst;
   for (const PipeName& name : all_pipes) {
+    // A vector function's own bound says more.
+    if (name.pipe == Pipe::Vector && !evidence.explanation.functions.empty()) continue;
     const Group work = group_of(evidence, [&](const SiteEvidence& each) {
       return each.site.pipe == name && each.tally.cycles > each.tally.held_cycles;
     });
@@ -273,6 +275,22 @@ Finding exposed_latency(const Evidence& evidence) {
                                name.pipe == Pipe::Vector ? ", or put independent work between dependent ones" : ""),
         .location = work.location(),
         .remedies = {LargerTiles, MoreOverlap}};
+  }
+  return worst;
+}
+
+Finding vector_function(const Evidence& evidence) {
+  Finding worst;
+  for (const FunctionCost& function : evidence.explanation.functions) {
+    const SiteEvidence& site = evidence.sites[function.site];
+    const double lost = std::min(1.0, share_of(function.cycles - function.port_cycles, site.tally.held_cycles));
+    const Cycles cycles = above_hbm_floor(evidence, site.critical_cycles * lost);
+    if (cycles <= worst.cycles) continue;
+    worst = {
+        .kind = "vector_function",
+        .cycles = cycles,
+        .message = fmt::format("This vector function is bound by {}. {}", function.bound_text(), function.advice()),
+        .location = function.culprit};
   }
   return worst;
 }
@@ -303,7 +321,7 @@ void keep_largest(std::vector<Finding>& findings, std::size_t count = max_findin
 std::vector<Finding> findings_of(const Evidence& evidence) {
   std::vector<Finding> findings;
   for (const auto rule : {launch_overhead, imbalance, bank_conflicts, short_bursts, padding, barrier, poor_overlap,
-                          repeated_loads, scalar_issue, exposed_latency}) {
+                          repeated_loads, scalar_issue, exposed_latency, vector_function}) {
     Finding found = rule(evidence);
     if (found.cycles > worth_telling * evidence.statistics.cycles) findings.push_back(std::move(found));
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/text.h"
 #include "report/format.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr std::size_t critical_rows = 12;
 constexpr double least_critical_share = 0.005;
 constexpr std::size_t idle_rows_per_pipe = 3;
+constexpr std::size_t function_rows = 8;
 constexpr double least_idle_share = 0.02;
 
 std::string rounded(double cycles) { return count_text(std::llround(cycles)); }
@@ -39,7 +41,8 @@ std::string gain_text(Cycles after, Cycles before) {
 }
 
 std::string cure_text(const Cure& cure, Cycles cycles) {
-  return fmt::format("{}, the run takes {}{}.", cure.change, cure.is_estimate ? "about " : "", gain_text(cure.cycles, cycles));
+  return fmt::format("{}, the run takes {}{}.", cure.change, cure.is_estimate ? "about " : "",
+                     gain_text(cure.cycles, cycles));
 }
 
 std::string all_cures_text(const Explanation& explanation, Cycles cycles) {
@@ -117,6 +120,16 @@ std::string losses_text(const std::vector<Loss>& losses) {
   return "\nLost cycles\n" + table.text(2);
 }
 
+std::string functions_text(const std::vector<FunctionCost>& functions) {
+  TextTable table({">Cycles a call", ">Calls", "Line", "Bound by", "Most of all at"});
+  for (const FunctionCost& function : std::span(functions).first(std::min(functions.size(), function_rows))) {
+    table.add({rounded(share_of(function.cycles, function.calls)), count_text(function.calls),
+               place_text(function.location), function.bound_text(),
+               function.culprit == function.location ? "" : place_text(function.culprit)});
+  }
+  return table.empty() ? "" : "\nVector functions\n" + table.text(2);
+}
+
 std::string findings_text(const std::vector<Finding>& findings, Cycles cycles) {
   constexpr std::size_t indent = 5;
   std::string text = "\nFindings, by the cycles at stake\n";
@@ -135,7 +148,8 @@ Json& add_entry(Json& list, const Location& location) {
   Json& entry = list.emplace_back();
   entry["file"] = location.file;
   entry["line"] = location.line;
-  for (const Location& caller : location.callers) entry["callers"].push_back({{"file", caller.file}, {"line", caller.line}});
+  for (const Location& caller : location.callers)
+    entry["callers"].push_back({{"file", caller.file}, {"line", caller.line}});
   return entry;
 }
 
@@ -143,17 +157,42 @@ Json cure_json(const std::optional<Cure>& cure) {
   return cure ? Json{{"change", cure->change}, {"cycles", cure->cycles}, {"is_estimate", cure->is_estimate}} : Json();
 }
 
+Json functions_json(const std::vector<FunctionCost>& functions) {
+  Json list = Json::array();
+  for (const FunctionCost& function : functions) {
+    add_entry(list, function.location)
+        .update({{"instruction", function.call},
+                 {"calls", function.calls},
+                 {"cycles", function.cycles},
+                 {"bound", function_bound_names[index_of(function.bound)]},
+                 {"bound_text", function.bound_text()},
+                 {"bound_cycles", function.bound_cycles},
+                 {"port_cycles", function.port_cycles},
+                 {"culprit", {{"file", function.culprit.file}, {"line", function.culprit.line}}}});
+  }
+  return list;
+}
+
 Json lines_json(const std::vector<LineCost>& lines) {
   Json list = Json::array();
   for (const LineCost& line : lines) {
     Json callers = Json::array();
     for (const auto& [location, calls, critical_cycles, wait_cycles] : line.callers) {
-      callers.push_back({{"file", location.file}, {"line", location.line}, {"instructions", calls},
-                         {"critical_cycles", critical_cycles}, {"wait_cycles", wait_cycles}});
+      callers.push_back({{"file", location.file},
+                         {"line", location.line},
+                         {"instructions", calls},
+                         {"critical_cycles", critical_cycles},
+                         {"wait_cycles", wait_cycles}});
     }
-    list.push_back({{"file", line.location.file}, {"line", line.location.line}, {"pipe", line.pipe}, {"instructions", line.calls},
-                    {"critical_cycles", line.critical_cycles}, {"busy_cycles", line.busy_cycles}, {"wait_cycles", line.wait_cycles},
-                    {"callee_critical_cycles", line.callee_critical_cycles}, {"callee_wait_cycles", line.callee_wait_cycles},
+    list.push_back({{"file", line.location.file},
+                    {"line", line.location.line},
+                    {"pipe", line.pipe},
+                    {"instructions", line.calls},
+                    {"critical_cycles", line.critical_cycles},
+                    {"busy_cycles", line.busy_cycles},
+                    {"wait_cycles", line.wait_cycles},
+                    {"callee_critical_cycles", line.callee_critical_cycles},
+                    {"callee_wait_cycles", line.callee_wait_cycles},
                     {"callers", std::move(callers)}});
   }
   return list;
@@ -188,8 +227,9 @@ Json findings_json(const std::vector<Finding>& findings, Cycles cycles) {
 std::string explanation_text(const Explanation& explanation, Cycles cycles) {
   const std::string together = all_cures_text(explanation, cycles);
   return critical_text(explanation.critical_path, cycles) + idle_text(explanation.idle, cycles) +
-         losses_text(explanation.losses) + findings_text(explanation.findings, cycles) +
-         (together.empty() ? "" : "\n" + wrapped(together, 0) + "\n") + fastest_text(explanation, cycles);
+         losses_text(explanation.losses) + functions_text(explanation.functions) +
+         findings_text(explanation.findings, cycles) + (together.empty() ? "" : "\n" + wrapped(together, 0) + "\n") +
+         fastest_text(explanation, cycles);
 }
 
 Json profile_json(const Explanation& explanation) {
@@ -218,6 +258,7 @@ Json profile_json(const Explanation& explanation) {
     entry["line"] = loss.worst.location.line;
   }
   json["lines"] = lines_json(explanation.lines);
+  json["vector_functions"] = functions_json(explanation.functions);
   return json;
 }
 

@@ -11,11 +11,12 @@ namespace npusim {
 using namespace hazard;
 
 struct HazardChecker::Parts {
-  Parts(const GlobalMemory& memory, Scope scope) : scope(scope), buffers(memory), definedness(memory, buffers, findings) {}
+  Parts(const GlobalMemory& memory, Scope scope)
+      : scope(scope), buffers(memory), definedness(memory, buffers, findings) {}
 
   void check_work(const isa::Instruction& instruction, const isa::Footprint& footprint, const StepId& id) {
     const std::span<const std::uint8_t> ub = ubs[id.core];
-    if (std::holds_alternative<isa::VectorFunction>(instruction.operation))
+    if (scope == Scope::All && std::holds_alternative<isa::VectorFunction>(instruction.operation))
       return functions.check(instruction.operation, *order.step_of(instruction, id), ub);
     list_touches(instruction.operation, footprint, ub, touches);
     const StepRef step = order.step_of(instruction, id);
@@ -36,7 +37,8 @@ struct HazardChecker::Parts {
   Touches touches;
 };
 
-HazardChecker::HazardChecker(const GlobalMemory& memory, Scope scope) : parts_(std::make_unique<Parts>(memory, scope)) {}
+HazardChecker::HazardChecker(const GlobalMemory& memory, Scope scope)
+    : parts_(std::make_unique<Parts>(memory, scope)) {}
 
 HazardChecker::~HazardChecker() = default;
 

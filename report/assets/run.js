@@ -118,6 +118,18 @@ function addLosses(run) {
   ], Object.entries(run.losses).map(([kind, loss]) => ({kind, ...loss})));
 }
 
+function addVectorFunctions(run) {
+  if (run.vector_functions.length === 0) return;
+  sortableTable(section('Vector functions', {note: 'What bounds each, and the line that adds most to that.'}), [
+    lineColumn,
+    {title: 'Calls', value: row => row.calls, show: format.count},
+    {title: 'Cycles a call', value: row => row.cycles / row.calls, show: format.count},
+    {title: 'At best', value: row => row.port_cycles / row.calls, show: format.count},
+    {title: 'Bound by', value: row => row.bound_text},
+    {...lineColumn, title: 'Most of all at', value: row => placeOf(row.culprit)},
+  ], run.vector_functions).parentNode.style.maxHeight = '300px';
+}
+
 function addLaunches(run) {
   if (run.launch_groups.length > ('exit_status' in run ? 0 : 1)) {
     sortableTable(section('Launches', {note: 'Equal launches share a row.'}), [
@@ -144,7 +156,7 @@ function buildRunPage(run) {
   if (!hasTimes(run)) return run.launch_groups.length > 0 && addTimeline(run);
   addFindings(run);
   addTimeline(run);
-  for (const add of [addSource, addCriticalPath, addPipes, addRoofline]) add(run);
+  for (const add of [addSource, addVectorFunctions, addCriticalPath, addPipes, addRoofline]) add(run);
   addBandwidth(run, data.timeline.bandwidth);
   for (const add of [addMemoryPaths, addBufferMap, addIdleTime, addLosses, addPlan]) add(run);
 }

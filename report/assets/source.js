@@ -75,6 +75,7 @@ class SourceView {
     if (file !== this.file) this.open(file);
     this.selected?.classList.remove('selected');
     const row = this.selected = this.rows[number - 1];
+    if (!row) return false;
     row.classList.add('selected');
     const {scrollTop, clientHeight} = this.listing;
     if (row.offsetTop < scrollTop + 40 || row.offsetTop > scrollTop + clientHeight - 40)

@@ -112,6 +112,8 @@ Shift best_shift(const std::vector<Work>& work, const Layout& layout, const Edit
 }  // namespace
 
 std::optional<Proposal> shift_buffers(const Inquiry& inquiry) {
+  // An edit does not reach the addresses within a vector function.
+  if (!inquiry.trials.recording().functions.empty()) return std::nullopt;
   if (inquiry.explanation.losses[index_of(LossKind::BankConflicts)].cycles < worth_curing * inquiry.cycles)
     return std::nullopt;
   const Machine& machine = inquiry.trials.machine();

@@ -60,7 +60,7 @@ def test_only_hardware_loops_overlap_their_passes(run, name, overlaps):
     per_pass = (long["cycles"] - short["cycles"]) / 200
     # A mask, a Duplicate and an integer multiply, which holds its port for two cycles, share two ports.
     assert per_pass == pytest.approx(2, abs=0.5) if overlaps else per_pass > 10
-    assert long["profile"]["vector_functions"][0]["bound"] == ("port" if overlaps else "software_loop")
+    assert long["vector_functions"][0]["bound"] == ("port" if overlaps else "software_loop")
 
 
 @pytest.mark.parametrize("name", ["by_value", "by_reference", "by_global", "from_ub"])
@@ -88,7 +88,7 @@ def test_the_example_matches_numpy_and_is_explained_by_line(npusim, root, tmp_pa
     weights = np.exp(x.astype(np.float64))
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), weights / weights.sum(1, keepdims=True), rtol=1e-5)
     assert result["diagnostics"] == []
-    function = result["profile"]["vector_functions"][0]
+    function = result["vector_functions"][0]
     lines = case.with_suffix(".asc").read_text().splitlines()
     assert "Reg::" in lines[function["culprit"]["line"] - 1]
     assert "ascend950pr.yaml" in npusim("--case", case, status=2).stderr

@@ -182,8 +182,11 @@ class TableReader {
     if (!workload.kernel.empty()) refuse_filled(row, {"defines"}, "a built-in kernel");
     workload.params = parse_assignments(text(row, "params"), place);
     workload.tiling = parse_assignments(text(row, "tiling"), place);
-    // A case's defines are tiling keys.
-    std::ranges::move(parse_assignments(joined(defines(row), ","), place), std::back_inserter(workload.tiling));
+    for (const std::string& define : defines(row)) {
+      const std::size_t equals = define.find('=');
+      workload.defines.emplace_back(define.substr(0, equals),
+                                    equals == std::string::npos ? "1" : define.substr(equals + 1));
+    }
     if (!text(row, "dtype").empty()) workload.dtype = dtype_at(text(row, "dtype"), place);
   }
 

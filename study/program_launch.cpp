@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "compiler/driver.h"
+#include "compiler/arguments.h"
 #include "host/server.h"
+#include "study/program.h"
 
 namespace npusim {
 namespace {
@@ -50,13 +51,9 @@ fs::path executable_of(const ProgramLaunch& launch, const Machine& machine) {
     throw InputError(fmt::format("{}: no such program", launch.program.string()));
   if (!fs::is_directory(launch.folder, absent))
     throw InputError(fmt::format("{}: no such folder to run the program in", launch.folder.string()));
-  if (!compiler::is_source_name(launch.program)) {
-    if (!launch.defines.empty()) throw InputError("'defines' needs a source; give -D to `npusim cc` instead");
-    return launch.program;
-  }
-  compiler::Words words = {"-O2", fmt::format("--npu-arch={}", machine.architecture().name), launch.program};
-  for (const std::string& define : launch.defines) words.push_back("-D" + define);
-  return fs::absolute(compiler::cached_program(compiler::parse_arguments(words)));
+  if (!launch.defines.empty() && !compiler::is_source_name(launch.program))
+    throw InputError("'defines' needs a source; give -D to `npusim cc` instead");
+  return fs::absolute(executable_of(launch.program, launch.defines, machine));
 }
 
 RunSummary time_launch(const Machine& machine, const fs::path& executable, const ProgramLaunch& launch, L2State l2) {

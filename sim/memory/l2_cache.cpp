@@ -175,8 +175,8 @@ class L2Cache::Pass {
     if ((tag & mask) == mask && !request_.writes) return;
     if (request_.reads) outcome_.hbm_read_bytes += bytes_of(mask);
     if (request_.writes) outcome_.hbm_write_bytes += bytes_of(mask);
-    // HBM is still busy with this line, so the access has to be made again.
-    if (fetches_.include(tag)) outcome_.hbm_idle_bytes += static_cast<double>(bytes_of(mask));
+    // HBM is still busy with this line for another transfer, and has to open it again.
+    if (fetches_.include(tag)) outcome_.hbm_idle_bytes += memory_.partial_line_waste * static_cast<double>(line_bytes_);
     visit_hbm(tag, bytes_of(mask));
     counts.add_miss();
   }

@@ -1,6 +1,7 @@
 """validate and calibrate, on tables whose errors are known because the times in them come from the simulator."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -259,3 +260,11 @@ def test_each_source_is_judged_by_a_fit_that_did_not_see_it(npusim, three_source
         assert result["keys"][key]["without"][source] == alone["keys"][key]["after"]
         assert result["held_out"]["after"]["schedules"]["known"]["sources"][source] == alone["held_out"]["after"]["overall"]
     assert "known of odd" in npusim(*fit, "--leave-out-each").stdout
+
+
+def test_a_cases_row_is_compiled_with_its_defines(npusim, kernel, tmp_path):
+    body = "for (int i = 0; i < CALLS; ++i) Duplicate(t, i, 64);"
+    cycles = [json.loads(kernel(body, "--define", f"CALLS={calls}", "--json", "-").stdout)["cycles"] for calls in (1, 90)]
+    rows = [{"case": "k.yaml", "defines": f"CALLS={calls}", "time_us": 1} for calls in (1, 90)]
+    result = npusim.json("validate", write_table(tmp_path / "t.csv", rows))
+    assert [row["run"]["cycles"] for row in result["rows"]] == cycles and cycles[0] < cycles[1]

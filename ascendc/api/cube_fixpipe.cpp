@@ -87,43 +87,46 @@ void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, con
              AscendC::FixpipeConfig config, Line line, const FixpipeExtras& extras) {
   const Operand src = in_l0c(sums);
   CoreState& core = state();
-  if (core.skips(CoreKind::Cube) || !core.is_bound(dst, line) || !core.lies_in(src, Space::L0c, "source of Fixpipe", line) ||
+  if (core.skips(CoreKind::Cube) || !core.is_bound(dst, line) ||
+      !core.lies_in(src, Space::L0c, "source of Fixpipe", line) ||
       !converts(core, params.quantPre, src.type, dst.type, line)) {
     return;
   }
   const isa::FixpipeScale scaling = conversions[params.quantPre].scaling;
   const bool is_per_channel = scaling == isa::FixpipeScale::PerChannel;
+  // Whichever struct they come in, Ascend 950 counts NZ's dstStride in elements, and srcNdStride in rows.
+  const bool is_a2 = core.core.architecture->generation == Generation::A2;
   bool row_major = config.format != AscendC::CO2Layout::NZ;
-  if (dst.address.space == Space::L1 && core.core.architecture->generation == Generation::A2 && std::exchange(row_major, false)) {
+  if (dst.address.space == Space::L1 && is_a2 && std::exchange(row_major, false)) {
     core.warn(FaultKind::Range, line,
               "Fixpipe: towards L1 the result is NZ, and dstStride counts blocks, although row-major is asked for; "
               "pass CFG_NZ");
   }
   isa::Fixpipe op{.dst = dst.address,
-                        .src = src.address.offset,
-                        .scale = is_per_channel ? core.cube.scales_offset : params.deqScalar,
-                        .m = params.mSize,
-                        .n = params.nSize,
-                        .src_strip_pitch = params.srcStride,
-                        .dst_pitch = params.dstStride,
-                        .matrices = row_major ? params.ndNum : 1,
-                        .src_matrix_pitch = Field(params.srcNdStride * (extras.matrix_pitch_counts_rows ? 1 : fractal_rows)),
-                        .dst_matrix_pitch = params.dstNdStride,
-                        .src_type = src.type,
-                        .dst_type = dst.type,
-                        .scaling = scaling,
-                        .unit_flag = static_cast<isa::UnitFlag>(params.unitFlag),
-                        .row_major = row_major,
-                        .relu = params.reluEn,
-                        .channel_split = params.isChannelSplit && !row_major && dst.type == DType::Fp32,
-                        .atomic = atomic_for(dst),
-                        .saturates = core.modes.saturation.floats,
+                  .src = src.address.offset,
+                  .scale = is_per_channel ? core.cube.scales_offset : params.deqScalar,
+                  .m = params.mSize,
+                  .n = params.nSize,
+                  .src_strip_pitch = params.srcStride,
+                  .dst_pitch = params.dstStride,
+                  .matrices = row_major ? params.ndNum : 1,
+                  .src_matrix_pitch = Field(params.srcNdStride * (is_a2 ? fractal_rows : 1)),
+                  .dst_matrix_pitch = params.dstNdStride,
+                  .src_type = src.type,
+                  .dst_type = dst.type,
+                  .scaling = scaling,
+                  .unit_flag = static_cast<isa::UnitFlag>(params.unitFlag),
+                  .row_major = row_major,
+                  .relu = params.reluEn,
+                  .channel_split = params.isChannelSplit && !row_major && dst.type == DType::Fp32,
+                  .atomic = atomic_for(dst),
+                  .saturates = core.modes.saturation.floats,
                   .transposes = config.format == AscendC::CO2Layout::COLUMN_MAJOR,
                   .rounds_hybrid = params.quantPre == QF322HIF8_PRE_HYBRID || params.quantPre == VQF322HIF8_PRE_HYBRID,
                   .split = static_cast<isa::FixpipeSplit>(extras.split),
                   .src_row_pitch = extras.src_row_pitch};
   if (dst.address.space == Space::Ub && extras.split == 0 && extras.is_for_second_ub) op.dst.sub_block = 1;
-  if (!row_major && extras.nz_pitch_counts_elements) {
+  if (!row_major && !is_a2) {
     const Bytes pitch = bytes_of(dst.type, params.dstStride);
     if (pitch % block_bytes != 0) {
       return core.report(FaultKind::Alignment, line,
@@ -139,12 +142,14 @@ void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, con
 void copy_from_l0c(const Operand& dst, const Operand& src, const AscendC::DataCopyCO12DstParams& params, Line line) {
   const CubeRegisters& registers = state().cube;
   if (!state().fits("reluPre", params.reluPre, 1, line)) return;
-  fixpipe(dst, src, nullptr,
-          {params.nSize, params.mSize, params.srcStride, params.dstStride, params.reluPre != 0, params.quantPre,
-           registers.scale, registers.nd_matrices, registers.nd_src_pitch, registers.nd_dst_pitch, params.unitFlag,
-           params.channelSplit},
-          params.nz2ndEn ? AscendC::CFG_ROW_MAJOR : AscendC::CFG_NZ, line,
-{.matrix_pitch_counts_rows = state().core.architecture->generation != Generation::A2});
+  // This form counts NZ's dstStride in blocks on both chips.
+  const bool needs_elements = !params.nz2ndEn && state().core.architecture->generation != Generation::A2;
+  const int64_t dst_pitch = params.dstStride * (needs_elements ? isa::block_elements(dst.type) : 1);
+  fixpipe(
+      dst, src, nullptr,
+      {params.nSize, params.mSize, params.srcStride, dst_pitch, params.reluPre != 0, params.quantPre, registers.scale,
+       registers.nd_matrices, registers.nd_src_pitch, registers.nd_dst_pitch, params.unitFlag, params.channelSplit},
+      params.nz2ndEn ? AscendC::CFG_ROW_MAJOR : AscendC::CFG_NZ, line);
 }
 
 void configure_fixpipe(const Operand& scales, bool clears_unit_flags, Line line) {

@@ -104,7 +104,7 @@ void store(const Spec& spec, const Output& output, int64_t first, int32_t sums, 
     refuse("Matmul: a split policy stores one block at a time in UB; call GetTensorC with enSequentialWrite");
   if (spec.split == Split::Rows) {
     params.mSize += params.mSize % 2;
-    if (layout == CO2Layout::NZ) params.dstStride = size_of<float>(int64_t{params.mSize} / 2 * fractal) / block_bytes;
+    if (layout == CO2Layout::NZ) params.dstStride = params.mSize / 2 * fractal;
   } else if (spec.split == Split::Columns) {
     params.nSize = padded(static_cast<int32_t>(params.nSize), 2 * fractal);
     if (layout != CO2Layout::NZ) params.dstStride = params.nSize / 2;

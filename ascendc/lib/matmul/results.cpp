@@ -69,7 +69,7 @@ void Engine::store_block(const Task& task, const Output& output) {
   int64_t first = 0;
   if (is_nz) {
     const int32_t rows = output.is_packed ? walk.m : result_pitch(spec, task.job, output);
-    params.dstStride = bytes_of(spec.c.type, int64_t{rows} * unit) / block_bytes;
+    params.dstStride = spec.is_for_950 ? rows * unit : bytes_of(spec.c.type, int64_t{rows} * unit) / block_bytes;
     first = column * rows + row * unit;
   } else if (spec.c.format == CubeFormat::COLUMN_MAJOR) {
     params.dstStride = output.is_packed ? walk.m : settings.org_m;

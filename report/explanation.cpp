@@ -46,7 +46,9 @@ std::string cure_text(const Cure& cure, Cycles cycles) {
 }
 
 std::string all_cures_text(const Explanation& explanation, Cycles cycles) {
-  return explanation.all_cures ? "All together: " + cure_text(*explanation.all_cures, cycles) : "";
+  const std::string together =
+      explanation.all_cures ? "All together: " + cure_text(*explanation.all_cures, cycles) : "";
+  return std::string(trimmed(together + " " + explanation.cures_note));
 }
 
 std::string tiling_advice_text(const Finding& finding, Cycles cycles) {
@@ -266,6 +268,7 @@ Json explanation_json(const Explanation& explanation, Cycles cycles) {
   Json json = profile_json(explanation);
   json["findings"] = findings_json(explanation.findings, cycles);
   json["all_cures"] = cure_json(explanation.all_cures);
+  json["all_cures_text"] = all_cures_text(explanation, cycles);
   json["trials"] = explanation.trials;
   json["fastest_trial"] = advice_json(explanation.fastest);
   return json;

@@ -50,11 +50,7 @@ function addFindings(run) {
               element('span', {className: finding.advice || finding.cure ? 'advice' : 'advice note'}, finding.advice_text))));
   const card = section('Findings', {note: `${run.bottleneck_text} By the cycles at stake:`});
   card.append(element('ol', {className: 'findings'}, items));
-  if (run.all_cures) {
-    const {change, cycles, is_estimate} = run.all_cures;
-    card.append(element('p', {className: 'fastest'}, `All together: ${change}, the run takes ${is_estimate ? 'about ' : ''}` +
-                        `${format.percent(1 - cycles / run.cycles)} less.`));
-  }
+  if (run.all_cures_text) card.append(element('p', {className: 'fastest'}, run.all_cures_text));
   if (!run.fastest_trial) return;
   const {cycles, tiling} = run.fastest_trial;
   card.append(element('p', {className: 'fastest'},

@@ -30,6 +30,8 @@ class Treatment {
       if (const std::optional<Proposal> proposal = propose({trials, explanation_, cycles_, course.edits}))
         consider(*proposal, course);
     }
+    if (trials.ran_out())
+      explanation_.cures_note = "The run is too long for every edit to be tried; give it a smaller problem.";
     course.changes.resize(course.told_changes);
     for (const std::string& change : course.changes)
       if (std::ranges::count(changes_, change) == 0) changes_.push_back(change);
@@ -57,7 +59,8 @@ class Treatment {
     // To the whole run.
     Cycles saving(const Edits& tried) const {
       const Cycles saved = original - trials.cycles(tried).value_or(original);
-      return std::llround(static_cast<double>(saved) * share_of(trials.recording().alike_cycles, trials.recording().cycles));
+      return std::llround(static_cast<double>(saved) *
+                          share_of(trials.recording().alike_cycles, trials.recording().cycles));
     }
   };
 
@@ -67,7 +70,8 @@ class Treatment {
     const Cycles before = course.saving(course.edits);
     const Cycles together = course.saving(course.edits + proposal.edits);
     const Cycles alone = course.saving(proposal.edits);
-    const bool is_taken_up = is_worthwhile(together - before) || (proposal.kind == barrier_finding && together >= before);
+    const bool is_taken_up =
+        is_worthwhile(together - before) || (proposal.kind == barrier_finding && together >= before);
     if (is_taken_up) {
       course.edits = course.edits + proposal.edits;
       course.changes.push_back(proposal.change);
@@ -77,10 +81,12 @@ class Treatment {
     } else if (is_worthwhile(together - before)) {
       tell(proposal, together - before, {list_text(course.changes), cycles_ - together, is_estimate});
     } else {
+      if (course.trials.ran_out()) return;
       // The trial has shown that the first guess at its cost was wrong.
       std::erase_if(explanation_.findings, [&](const Finding& finding) {
         return finding.kind == barrier_finding && proposal.kind == barrier_finding &&
-               std::ranges::count(proposal.edits.dropped_barriers, Line{finding.location.file, finding.location.line}) > 0;
+               std::ranges::count(proposal.edits.dropped_barriers, Line{finding.location.file, finding.location.line}) >
+                   0;
       });
       return;
     }
@@ -94,11 +100,15 @@ class Treatment {
     for (Finding& known : findings_) {
       if (known.location != proposal.location || !known.cure || known.cure->change != cure.change) continue;
       known.cycles += stake;
-      known.cure = {cure.change, known.cure->cycles - (cycles_ - cure.cycles), cure.is_estimate || known.cure->is_estimate};
+      known.cure = {cure.change, known.cure->cycles - (cycles_ - cure.cycles),
+                    cure.is_estimate || known.cure->is_estimate};
       return;
     }
-    findings_.push_back({.kind = proposal.kind, .cycles = stake, .message = proposal.message,
-                         .location = proposal.location, .cure = std::move(cure)});
+    findings_.push_back({.kind = proposal.kind,
+                         .cycles = stake,
+                         .message = proposal.message,
+                         .location = proposal.location,
+                         .cure = std::move(cure)});
   }
 
   Cycles cycles_;
@@ -115,6 +125,7 @@ class Treatment {
 void try_cures(const Recorder& recorder, Cycles cycles, Explanation& explanation) {
   std::vector<const Recording*> recordings = recorder.recordings();
   std::ranges::stable_sort(recordings, std::greater(), &Recording::alike_cycles);
+  explanation.cures_note = recorder.omission();
   Treatment treatment(cycles, explanation);
   for (const Recording* recording : recordings)
     if (recording->alike_cycles >= worth_curing * cycles) treatment.treat(*recording);

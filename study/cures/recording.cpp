@@ -24,7 +24,9 @@ class Hash {
   std::size_t place() const { return value_ >> (64 - recent_bits); }
 
   void operator()(const BuffersReleased& /*event*/) {}
-  void operator()(const isa::QueueCall& call) { mix(1, call.kind, call.has_flag, call.buffer.space, call.buffer.offset); }
+  void operator()(const isa::QueueCall& call) {
+    mix(1, call.kind, call.has_flag, call.buffer.space, call.buffer.offset);
+  }
   void operator()(const isa::Allocation& allocation) { mix(2, allocation.space, allocation.offset); }
   void operator()(isa::Instruction instruction) {
     isa::Operation& operation = instruction.operation;
@@ -73,7 +75,12 @@ void Recorder::launch_began(const LaunchBegan& event) {
   for (const TensorInfo& tensor : event.tensors) subject += fmt::format(" {}", tensor.bytes);
   const auto known = recordings_.find(subject);
   alike_ = known != recordings_.end() ? &known->second : nullptr;
-  if (alike_ != nullptr || recordings_.size() == max_recordings) return;
+  if (alike_ != nullptr) return;
+  if (recordings_.size() == max_recordings) {
+    omission_ = fmt::format("Edits were tried on the first {} different launches only; choose another with --launch.",
+                            max_recordings);
+    return;
+  }
   open_ = alike_ = &recordings_[subject];
   open_->launch = event.launch;
   for (const TensorInfo& tensor : event.tensors) open_->tensors.push_back(tensor.id);
@@ -93,7 +100,7 @@ void Recorder::queue_called(CoreId core, const isa::QueueCall& call) { add(core,
 void Recorder::issued(const Issued& event) {
   if (open_ == nullptr) return;
   const isa::Calls& calls = isa::calls_of(event.instruction.source);
-  if (calls.polls && !calls.looks_at_all) return abandon();
+  if (calls.polls && !calls.looks_at_all) return abandon("it polls memory");
   const auto* access = std::get_if<isa::ScalarAccess>(&event.instruction.operation);
   if (access != nullptr && access->is_write && access->address.space == Space::Gm)
     cores_[event.id.core.slot(*machine_)].last_gm_store = event.instruction.source;
@@ -113,7 +120,7 @@ void Recorder::launch_ended(const LaunchEnded& event) {
   if (alike_ == nullptr) return;
   ++alike_->alike_launches;
   alike_->alike_cycles += event.time - launch_start_;
-  if (open_ != nullptr && !event.completed) abandon();
+  if (open_ != nullptr && !event.completed) abandon("it stopped unfinished");
   if (open_ == nullptr) return;
   open_->cycles = event.time - launch_start_;
   steps_ += open_->steps;
@@ -124,7 +131,8 @@ void Recorder::launch_ended(const LaunchEnded& event) {
 void Recorder::add(CoreId core, const KernelEvent& event) {
   if (open_ == nullptr) return;
   std::vector<KernelEvent>& events = open_->events;
-  if (steps_ + open_->steps == max_steps || size_ + open_->size >= max_events) return abandon();
+  if (steps_ + open_->steps == max_steps || size_ + open_->size >= max_events)
+    return abandon("it is too long to record; give it a smaller problem");
   Hash hash;
   std::visit(hash, event);
   std::uint32_t& place = recent_[hash.place()];
@@ -134,7 +142,8 @@ void Recorder::add(CoreId core, const KernelEvent& event) {
     open_->counts.push_back(0);
     ++open_->size;
     const auto* instruction = std::get_if<isa::Instruction>(&event);
-    if (const auto* function = std::get_if<isa::VectorFunction>(instruction != nullptr ? &instruction->operation : nullptr)) {
+    if (const auto* function =
+            std::get_if<isa::VectorFunction>(instruction != nullptr ? &instruction->operation : nullptr)) {
       open_->functions.push_back(function->program->shared_from_this());
       open_->size += function->program->ops.size() / 2;
     }
@@ -144,7 +153,8 @@ void Recorder::add(CoreId core, const KernelEvent& event) {
   cores_[core.slot(*machine_)].part->push_back(place);
 }
 
-void Recorder::abandon() {
+void Recorder::abandon(std::string_view reason) {
+  omission_ = fmt::format("No edit of {} was tried, since {}.", open_->launch.name, reason);
   *open_ = {};
   open_ = nullptr;
 }

@@ -53,6 +53,8 @@ struct Recording {
 class Recorder : public Observer {
  public:
   std::vector<const Recording*> recordings() const;
+  // Which launch was left out, and why; empty if none was.
+  const std::string& omission() const { return omission_; }
 
   void launch_began(const LaunchBegan& event) override;
   void block_began(const BlockBegan& event) override;
@@ -70,11 +72,12 @@ class Recorder : public Observer {
   };
 
   void add(CoreId core, const KernelEvent& event);
-  void abandon();
+  void abandon(std::string_view reason);
 
   std::map<std::string, Recording> recordings_;  // by kernel, blocks and tensors; an abandoned one has no device
   Recording* alike_ = nullptr;                   // the one that the running launch counts for
   Recording* open_ = nullptr;                    // the same, while it is being recorded
+  std::string omission_;
   const Machine* machine_ = nullptr;
   Cycles launch_start_ = 0;
   std::vector<Core> cores_;

@@ -27,7 +27,10 @@ Trials::Outcome Trials::outcome(const Edits& edits, bool checks) {
   for (const Outcome& known : known_)
     if (known.edits == edits && (known.is_checked || !checks)) return known;
   const std::int64_t cost = recording_.steps * (checks ? checked_step_cost : 1);
-  if (cost > steps_left_) return {};
+  if (cost > steps_left_) {
+    ran_out_ = true;
+    return {};
+  }
   steps_left_ -= cost;
   return known_.emplace_back(simulate(edits, checks));
 }

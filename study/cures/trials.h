@@ -13,6 +13,7 @@ class Trials {
   Trials(const Recording& recording, std::int64_t& steps_left) : recording_(recording), steps_left_(steps_left) {}
 
   const Recording& recording() const { return recording_; }
+  bool ran_out() const { return ran_out_; }
   const Machine& machine() const { return recording_.device->machine(); }
 
   // Unset if the edits do not fit, or the budget is spent.
@@ -37,6 +38,7 @@ class Trials {
 
   const Recording& recording_;
   std::int64_t& steps_left_;
+  bool ran_out_ = false;
   std::vector<Outcome> known_;
 };
 

@@ -130,7 +130,9 @@ void store_unaligned(const void* to, Place from, uint8_t width, int64_t count, i
 
 void store_tail(const void* end, isa::Appending appending, RegisterTag& tail, Line line) {
   Access access(end, 0, 1, nullptr, line);
-  if (access.is_legal()) access.append(Code::StoreTail, 0, 0, appending, tail);
+  // Its footprint is the stream's last byte, and not the one after that, which may be another's.
+  const Bytes last = appending == isa::Appending::No && access.address() > 0 ? 1 : 0;
+  if (access.is_legal()) access.append(Code::StoreTail, 0, last, appending, tail, -last);
 }
 
 void move_blocks(Code code, RegisterTag& lanes, const void* first, uint8_t width, uint32_t stride, RegisterTag mask,

@@ -3,7 +3,6 @@
 // The calls that work lane by lane.
 
 #include "ascendc/reg/registers.h"
-#include "sim/isa/vector_ops.h"
 
 namespace npusim::api::reg {
 
@@ -57,7 +56,7 @@ constexpr uint8_t layout_bits(AscendC::Reg::RegLayout layout) {
 }
 
 constexpr uint8_t rounding_of(AscendC::RoundMode mode) {
-  return index_of(mode) <= index_of(isa::Rounding::Hybrid) ? static_cast<uint8_t>(mode) : 0;
+  return mode <= AscendC::RoundMode::CAST_HYBRID ? static_cast<uint8_t>(mode) : 0;
 }
 
 // A larger count does the same.

@@ -77,7 +77,7 @@ struct CastTrait {
   RegLayout layoutMode = RegLayout::UNKNOWN;
   SatMode satMode = SatMode::UNKNOWN;
   MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
-  RoundMode roundMode = RoundMode::CAST_NONE;
+  RoundMode roundMode = RoundMode::UNKNOWN;
 };
 inline constexpr CastTrait castTrait;
 

@@ -50,13 +50,14 @@ using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;
 
 struct AddrReg {
-  uint32_t bytes = 0;
+  int32_t bytes = 0;
 };
 
 template <class T>
 AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, uint32_t stride1 = 0, uint16_t index2 = 0,
                       uint32_t stride2 = 0, uint16_t index3 = 0, uint32_t stride3 = 0) {
-  return {(index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3) * uint32_t{sizeof(T)}};
+  return {
+      static_cast<int32_t>((index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3) * sizeof(T))};
 }
 
 }  // namespace AscendC::Reg

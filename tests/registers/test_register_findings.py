@@ -64,6 +64,8 @@ SCENARIOS = {
                                    "StoreAlign(r, a, all);", "race", "Gather"),
     "reading past a buffer does not": (FILL_Q, "LoadAlign(a, p + 248); StoreAlign(r + 64, a, all);"),
     "nor do lanes that are dropped": ("DataCopy(Q[8], x, 248);", "LoadAlign(a, q); StoreAlign(r + 64, a, eight);"),
+    "the last block of UB": ("", "p += 248 * 256 - 8; Duplicate(a, 1); Store(p, a, 8); StoreAlign(p, a, eight);"
+                             "LoadAlign(a, p); StoreAlign(r, a, eight);"),
     "a load out of line": ("", "LoadAlign(a, p + 1);", "alignment", "multiple of 32 B"),
     "a gather beyond UB": ("", "Duplicate(b, 1 << 20); Gather(a, p, (RegTensor<uint32_t>&)b, all);", "bounds",
                            "Gather reaches UB offset 4194304"),

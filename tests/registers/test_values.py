@@ -198,7 +198,14 @@ def casts():
     x = np.resize(np.array([1, -448, 1000, 0.0625, np.nan, 17], "f4"), 32)
     yield "fp8", cast(x, np.resize(np.array([0x38, 0xFE, 0x7E, 0x18, 0, 0x58], "u1"), 32), to="fp8_e4m3fn_t",
                       before="SetCtrlSpr<60, 60>(0)")
+    x = np.resize(np.array([14, 0.75, 1.0625, -1e9], "f4"), 32)
+    yield "HiF8", cast(x, np.resize(np.array([0x2E, 0x1C, 0x09, 0xEF], "u1"), 32), "CAST_ROUND", to="hifloat8_t")
+    x = np.resize(np.array([0.5, -6, 2.5, 100], "f4").view("u2")[1::2], 128)
+    yield "fp4", Case("""LoadAlign(a, x); using Four = fp4x2_e2m1_t;
+        Cast<Four, bfloat16_t, by<1, RoundMode::CAST_RINT>>((RegTensor<Four>&)c, (RegTensor<bfloat16_t>&)a, all);
+        StoreAlign(z, c, all)""", x, x, np.resize(np.array([0, 0xF1, 0, 0, 0, 0x74, 0, 0], "u1"), 256))
     x, y = numbers("f4", 64), numbers("f4", 64)
+    yield "MulsCast", once("MulsCast(c, a, 2.0f, pset_b32(PAT_ALL))", x, x, woven(2 * x, 0 * x).astype("f2"))
     yield "even and odd lanes", Case(
         """RegTensor<half> d; LoadAlign(a, x); LoadAlign(b, y);
         Cast<half, float, by<0, RoundMode::CAST_RINT>>(c, a, all);
@@ -210,7 +217,7 @@ def casts():
                                        np.exp(wide(x) - y)[1::2].astype("f4"), rtol=2e-7)
     x = numbers("u1", 64)
     yield "int4", Case("""LoadAlign<uint8_t, DIST_UNPACK4_B8>(a, x);
-        Cast<half, int4x2_t, by<0, RoundMode::CAST_NONE>>(c, (RegTensor<int4x2_t>&)a, all); StoreAlign(z, c, all)""",
+        Cast<half, int4x2_t, by<0, RoundMode::UNKNOWN>>(c, (RegTensor<int4x2_t>&)a, all); StoreAlign(z, c, all)""",
                        x, x, ((woven(x & 15, x >> 4) ^ 8).astype("i1") - 8).astype("f2"))
     x = numbers("i4", 64)
     yield "to a pair", once("Cast<int64_t, int32_t>(c, a, all)", x, x, x.astype("i8"), trait="RegTraitNumTwo")

@@ -109,6 +109,11 @@ void gather_blocks(const RegisterOp& op, const Operands& operands, FunctionState
   }
 }
 
+Bytes stream_position(const RegisterOp& op, const FunctionState& state) {
+  if (static_cast<isa::Appending>(op.mode) != isa::Appending::No) return op.address + state.appended;
+  return op.address + (op.code == StoreTail ? op.bytes : 0);
+}
+
 // The held bytes come right before the new ones. What the two leave of a last block is held in turn.
 void store_unaligned(const RegisterOp& op, const Operands& operands, FunctionState& state) {
   const auto appending = static_cast<isa::Appending>(op.mode);
@@ -118,7 +123,7 @@ void store_unaligned(const RegisterOp& op, const Operands& operands, FunctionSta
   std::memcpy(stream.data(), operands.b, block_bytes);
   std::memcpy(stream.data() + held, operands.a, added);
   const isa::UbRun run = unaligned_run(op, operands.b, state);
-  const Bytes start = op.address + (appending == isa::Appending::No ? 0 : state.appended);
+  const Bytes start = stream_position(op, state);
   const Bytes skipped = run.begin - (start - held);
   if (reaches(state, run.begin, run.end - run.begin))
     std::memcpy(state.ub.data() + run.begin, stream.data() + skipped, run.end - run.begin);
@@ -145,7 +150,7 @@ Bytes indexed_address(const RegisterOp& op, const Byte* indices, Bytes byte) {
 
 isa::UbRun unaligned_run(const RegisterOp& op, const Byte* tail, const FunctionState& state) {
   const bool appends = static_cast<isa::Appending>(op.mode) != isa::Appending::No;
-  const Bytes start = op.address + (appends ? state.appended : 0);
+  const Bytes start = stream_position(op, state);
   const Bytes begin = start - std::min<Bytes>(tail[held_count], start % block_bytes);
   if (op.code == StoreTail) return {begin, start};
   return {begin, std::max(begin, (start + (appends ? state.kept : op.bytes)) / block_bytes * block_bytes)};

@@ -18,7 +18,7 @@ bool is_systems(const std::string& library) { return library.starts_with("/lib")
 bool is_users(const std::string& file) {
   return !file.starts_with("/usr/include/") && file.find("/include/c++/") == std::string::npos &&
          file.find("/npusim-sdk-") == std::string::npos && file.find("/toolkit/include/") == std::string::npos &&
-         !file.ends_with('>');
+         file.find("/aclrtlaunch_") == std::string::npos && !file.ends_with('>');
 }
 
 void add_lines(const std::vector<std::string>& command, std::vector<Location>& lines) {

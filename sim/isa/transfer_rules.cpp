@@ -216,7 +216,7 @@ void check_rules(const Load3d& op, const Architecture& architecture) {
   require_path(op.dst, op.src, {Path::L1ToL0a, Path::L1ToL0b}, 1);
   require_950(architecture, op.dst_strip_pitch.has_value(), "LoadDataWithStride");
   require_range("the element's width in bits", bits_of(op.type), is_a2(architecture) ? 4 : 8, 32);
-  const bool can_transpose = bits_of(op.type) >= 16 || (!is_a2(architecture) && op.dst.space == Space::L0a);
+  const bool can_transpose = bits_of(op.type) >= 16 || !is_a2(architecture);
   if (can_transpose || (!op.transpose && op.dst.space != Space::L0b)) return require_window(op);
   // The window is judged too, since a wider type would still need it.
   std::string message = fmt::format(

@@ -20,15 +20,3 @@ function(ascendc_library target type)
     endforeach()
   endforeach()
 endfunction()
-
-function(ascendc_compile_definitions)
-  target_compile_definitions(${ARGN})
-endfunction()
-
-function(ascendc_compile_options)
-  target_compile_options(${ARGN})
-endfunction()
-
-function(ascendc_include_directories)
-  target_include_directories(${ARGN})
-endfunction()

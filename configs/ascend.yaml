@@ -2,7 +2,7 @@
 #
 # Each value's origin is in brackets:
 #   [documented] by the vendor      [measured] on silicon, for one instruction
-#   [fitted] to traces/measurements.csv     [assumed] with nothing to check it against
+#   [fitted] as docs/accuracy.md tells      [assumed] with nothing to check it against
 # docs/timing-model.md has the rules that use them. Cycles are core clock cycles; a GB is 10^9 bytes.
 version: 1
 name: Ascend 910B1
@@ -15,7 +15,7 @@ chip:
 
 launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
-  cold_start_ns: 300       # [fitted] more when L2 is empty, so that code and page tables come from HBM
+  cold_start_ns: 540       # [fitted] more when L2 is empty, so that code and page tables come from HBM
   block_dispatch_ns: 24    # [fitted] blocks are handed to cores one at a time
   block_start_ns: 150      # [fitted] a core's set-up, and the first fetch of its code
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
@@ -85,30 +85,30 @@ memory:
     line_bytes: 512               # [documented]
     sector_bytes: 128             # [measured] the unit in which hits and misses are counted
     bandwidth_gb_per_s: 8000      # [documented] peak
-    efficiency: 0.8               # [fitted] the share of the peak that all cores together sustain
-    line_turn_cycles: 56          # [fitted] cores that ask for one line are served this far apart
-    request_overhead_bytes: 200   # [fitted] each request also takes the time of this many bytes
+    efficiency: 0.8445            # [fitted] the share of the peak that all cores together sustain
+    line_turn_cycles: 60          # [fitted] cores that ask for one line are served this far apart
+    request_overhead_bytes: 295.7 # [fitted] each request also takes the time of this many bytes
     core_groups: 2                # [fitted] runs of neighbouring cores, each with an equal part of that rate
     read_latency_cycles: 218      # [measured]
     write_latency_cycles: 96      # [documented] in the vendor's simulator
   hbm:
     size_bytes: 68719476736       # [documented]
     bandwidth_gb_per_s: 1800      # [documented] peak; boards with another memory supplier have 1340
-    efficiency: 0.82              # [fitted] the share of the peak that reads sustain
-    write_cost: 1.45              # [fitted] a written byte takes this many read bytes' time
+    efficiency: 0.7874            # [fitted] the share of the peak that reads sustain
+    write_cost: 1.619             # [fitted] a written byte takes this many read bytes' time
     latency_cycles: 495           # [fitted] of a read that misses L2
-    partial_line_waste: 0.21      # [fitted] reading part of a line also takes this share of the time for the rest
-    partial_sector_bytes: 200     # [fitted] more for a piece that covers only part of a sector
+    partial_line_waste: 0.2496    # [fitted] reading part of a line also takes this share of the time for the rest
+    partial_sector_bytes: 283.1   # [fitted] more for a piece that covers only part of a sector
   # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
-  saturation_sharpness: 2.5       # [fitted]
+  saturation_sharpness: 1.563     # [fitted]
 
 dma:
   min_cycles: 21               # [measured] the shortest that a transfer to or from GM holds its pipe
-  outstanding_requests: 90     # [fitted] of one engine; a request is at most one line
+  outstanding_requests: 84     # [fitted] of one engine; a request is at most one line
   outstanding_bytes: 38912     # [measured] one core streams 78 B a cycle from HBM
   nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces
-  partial_read_cycles: 3       # [fitted] more for each piece that covers only part of a sector
-  partial_write_cycles: 32     # [fitted]
+  partial_read_cycles: 2.076   # [fitted] more for each piece that covers only part of a sector
+  partial_write_cycles: 51.2   # [fitted]
   atomic_cost: 2               # [assumed] an atomic store takes this many plain stores' L2 time
 
 # A transfer holds its pipe for issue_cycles + bytes / bytes_per_cycle, and completes latency_cycles later.

@@ -9,4 +9,4 @@ memory:
   # The documented peak is 4000 or 6300, by memory supplier, but the one board measured sustains over 6000.
   l2: {size_bytes: 100663296, bandwidth_gb_per_s: 7780}
   # The documented peak is 800 or 1250. At the efficiency of the other parts, this gives the 780 that one board streams.
-  hbm: {size_bytes: 34359738368, bandwidth_gb_per_s: 950}
+  hbm: {size_bytes: 34359738368, bandwidth_gb_per_s: 990}

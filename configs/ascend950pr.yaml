@@ -9,6 +9,7 @@ chip: {clock_mhz: 1650, cube_cores: 32, vector_cores: 64}    # [documented]
 
 launch:
   start_ns: 200              # [measured] with completion_ns, 545
+  cold_start_ns: 2000        # [fitted]
   completion_ns: 345         # [measured]
   block_dispatch_ns: 14.5    # [measured]
 
@@ -24,17 +25,22 @@ memory:
   l2:
     size_bytes: 134217728       # [documented]
     bandwidth_gb_per_s: 8800    # [documented] peak
-    efficiency: 0.61            # [measured]
+    efficiency: 0.63            # [measured] hits sustain 5400
+    request_overhead_bytes: 160 # [measured] and 4500 as ND to NZ
     read_latency_cycles: 215    # [assumed]
   hbm:
     size_bytes: 137438953472    # [documented]
-    bandwidth_gb_per_s: 1640    # [documented] peak
-    efficiency: 0.95            # [assumed]
-    latency_cycles: 450         # [measured]
-    partial_line_waste: 0       # [assumed]
+    bandwidth_gb_per_s: 1760    # [documented] peak, taking 1.6 TB/s for TiB/s: 1640 and more is measured
+    efficiency: 0.9216          # [fitted]
+    write_cost: 1.409           # [fitted]
+    latency_cycles: 554         # [fitted] a scalar load takes 450
+    partial_line_waste: 0       # [measured] short and misaligned rows cost HBM next to nothing
+    partial_sector_bytes: 0     # [measured]
+  saturation_sharpness: 4       # [fitted]
 
 dma:
   min_cycles: 39            # [measured]
+  outstanding_requests: 120 # [fitted]
   partial_read_cycles: 0    # [assumed]
   nd_latency_cycles: 260    # [documented] more for an N-dimensional copy, in the vendor's cost model
   nd_efficiency: 0.65       # [documented] the share of the path's rate that one reaches, there

@@ -148,7 +148,7 @@ class L2Cache::Pass {
     outcome_.hbm_read_bytes += missing;
     if ((tag & sector_bits) == 0) allocate(tag);
     visit_hbm(tag, missing);
-    tag |= mask;
+    tag |= mask | referenced_bit;
   }
 
   // HBM moves part of a line less efficiently than a whole one, unless this engine still has the line open.
@@ -164,10 +164,8 @@ class L2Cache::Pass {
       allocate(tag);
       tag = fetches_.now + half_turn;
       ++counts.misses;
-    } else {
-      tag |= referenced_bit;
     }
-    tag |= mask | dirty_bit;
+    tag |= mask | dirty_bit | referenced_bit;
   }
 
   // L2 stays coherent: it answers a bypassing read that it happens to hold.

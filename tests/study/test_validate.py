@@ -223,7 +223,8 @@ def test_a_programs_row_is_timed_as_exec_would(npusim, tmp_path):
 
 
 def test_a_program_that_ends_before_its_launch_is_reported(npusim, tmp_path):
-    rows = [{"program": STREAM, "defines": "-DTILE=8192", "args": args, "launch": 3, "time_us": 1} for args in ("8 1", "")]
+    rows = [{"program": STREAM, "defines": "-DTILE=8192", "args": args, "launch": 3, "time_us": 1}
+            for args in ("8 1", "")]
     done = npusim("validate", write_table(tmp_path / "t.csv", rows), status=2)
     assert "t.csv:2: 'launch' is 3, but the program ended with status 0 after 3 launches" in done.stderr
     assert "status 3 after 0 launches" in done.stderr and "streaming" not in done.stdout
@@ -258,13 +259,15 @@ def test_each_source_is_judged_by_a_fit_that_did_not_see_it(npusim, three_source
         alone = npusim.json(*fit, "--leave-out", source)
         key = "launch.completion_ns"
         assert result["keys"][key]["without"][source] == alone["keys"][key]["after"]
-        assert result["held_out"]["after"]["schedules"]["known"]["sources"][source] == alone["held_out"]["after"]["overall"]
+        unseen = result["held_out"]["after"]["schedules"]["known"]["sources"]
+        assert unseen[source] == alone["held_out"]["after"]["overall"]
     assert "known of odd" in npusim(*fit, "--leave-out-each").stdout
 
 
 def test_a_cases_row_is_compiled_with_its_defines(npusim, kernel, tmp_path):
     body = "for (int i = 0; i < CALLS; ++i) Duplicate(t, i, 64);"
-    cycles = [json.loads(kernel(body, "--define", f"CALLS={calls}", "--json", "-").stdout)["cycles"] for calls in (1, 90)]
+    cycles = [json.loads(kernel(body, "--define", f"CALLS={calls}", "--json", "-").stdout)["cycles"]
+              for calls in (1, 90)]
     rows = [{"case": "k.yaml", "defines": f"CALLS={calls}", "time_us": 1} for calls in (1, 90)]
     result = npusim.json("validate", write_table(tmp_path / "t.csv", rows))
     assert [row["run"]["cycles"] for row in result["rows"]] == cycles and cycles[0] < cycles[1]

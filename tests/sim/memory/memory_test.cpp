@@ -39,6 +39,14 @@ TEST_F(SmallL2, APassThatIsHalfAgainTooLargeNeverHits) {
   for (int pass = 0; pass < 4; ++pass) EXPECT_EQ(read(0, 3 * mebibyte / 2).hit_bytes, 0);
 }
 
+TEST_F(SmallL2, EachNewWorkingSetThatFitsReplacesTheOldOnes) {
+  constexpr Bytes part = 600 * kibibyte;
+  for (Bytes at = 0; at < 4 * part; at += part) {
+    read(at, part);
+    for (int pass = 0; pass < 3; ++pass) EXPECT_EQ(read(at, part).hit_bytes, part);
+  }
+}
+
 TEST_F(SmallL2, AMisalignedBurstPaysForEverySectorThatItTouches) {
   EXPECT_EQ(read(0, 4 * line).hbm_read_bytes, 4 * line);
   EXPECT_EQ(read(8 * line + 2, 4 * line).hbm_read_bytes, 4 * line + 128);

@@ -27,8 +27,10 @@ function mergedTimeline() {
     const scale = data.before.clock_mhz / clock_mhz;
     const labels = new Map([...data.lines, ...data.waits].filter(row => row[at]).map(
         row => [`${row[at].file}:${row[at].line}`, row.label]));
+    const labelled = place => labels.get(place) ?? place;
     const firstLook = merged.looks.length;
-    merged.looks = merged.looks.concat(timeline.looks.map(look => ({...look, code: labels.get(look.code) ?? look.code})));
+    merged.looks = merged.looks.concat(timeline.looks.map(
+        look => ({...look, code: labelled(look.code), callers: look.callers?.map(labelled)})));
     merged.lanes.push(...timeline.lanes.map(lane => ({
       ...lane, core: `${side}: ${lane.core}`, busy: {...lane.busy, width: lane.busy.width * scale},
       slices: lane.slices.map((value, i) => i % 4 === 3 ? value + firstLook : value * scale),
@@ -66,10 +68,15 @@ function addTable(title, options, columns, rows) {
   ], rows, {rowClass: row => row.change === 0 ? 'muted' : ''}).parentNode.style.maxHeight = '340px';
 }
 
+function markLine(label) {
+  window.timeline?.mark(label);
+  window.timeline?.canvas.parentNode.scrollIntoView({block: 'nearest'});
+}
+
 const lineColumn = nameless => ({
   title: 'Line', value: row => row.label,
   show: (label, row) => label === '' ? nameless : element(
-      'button', {className: 'link', title: row.file, onclick: () => window.timeline?.mark(label)},
+      'button', {className: 'link', title: row.file, onclick: () => markLine(label)},
       element('code', {}, label))});
 
 addSummary();

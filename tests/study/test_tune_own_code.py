@@ -83,7 +83,7 @@ def test_a_macro_that_the_source_leaves_open_is_a_key(npusim, project):
 
 
 def test_template_arguments_and_the_tiling_key_are_keys(npusim, case, project):
-    fixed = case("source: kernels.asc\nentry: fixed<float, SIZE>\ndefines: {SIZE: 256}\ntiling_key: 1\nblocks: 4\n"
+    fixed = case("source: fixed.asc\nentry: fixed<float, SIZE>\ndefines: {SIZE: 256}\ntiling_key: 1\nblocks: 4\n"
                  "args:\n" + TENSORS)
     result = npusim.json("tune", *fixed, "--sweep", "tiling_key")
     assert result["space"] == {"tiling_key": [1, 2]} and result["best"]["tiling"]["tiling_key"] == 2

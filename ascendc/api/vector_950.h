@@ -15,6 +15,10 @@ struct BinaryConfig {
 };
 inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG;
 
+// Only SIMT code would make the second smaller.
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+constexpr uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
+
 }  // namespace AscendC
 
 namespace npusim::api {

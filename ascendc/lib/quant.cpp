@@ -162,6 +162,8 @@ void antiquantise(const Quantisation& call, int64_t count, int64_t k, bool is_tr
     for (int64_t group = 0; group < groups; ++group) restore(call, {length, n}, group * length * n, group * n, space);
     return;
   }
+  state_limit("transposed AscendAntiQuant takes other instructions here than on a chip, so its time is rough",
+              Line::here());
   vector_to_scalar();
   for (int64_t run = 0; run < n * groups; ++run) {
     restore({call.dst, call.src, {}, number_at(call.scale, run), number_at(call.offset, run)}, {1, length},

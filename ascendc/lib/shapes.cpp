@@ -119,6 +119,9 @@ void pad(const Tensor& dst, const Tensor& src, const Tensor& tmp, const AscendC:
       .writes("the destination", dst, from.rows * pitch, is_aligned ? InPlace::Allowed : InPlace::Breaks);
   Scratch scratch(checked.scratch(tmp, scratch::pad(from.columns, src.width())));
   if (!checked) return;
+  if (!is_aligned)
+    state_limit("Pad of unaligned rows takes other instructions here than on a chip, so its time is rough",
+                Line::here());
 
   const MaskScope mask;
   with_bits_type(src, [&]<class T>(T) {

@@ -188,6 +188,8 @@ void softmax(const Softmax& call) {
   Call checked(softmax_names[index_of(call.kind)]);
   checked.prefer(shape.rows > 0, "its shape is empty, so it does nothing");
   if (shape.rows == 0) return;
+  if (call.is_nz)
+    state_limit("softmax of NZ data takes other instructions here than on a chip, so its time is rough", Line::here());
   check_operands(checked, call, shape, is_packed);
   const scratch::Need need = call.kind == FlashV3 ? scratch::softmax_flash_v3(shape.rows, shape.pitch)
                              : call.kind >= Grad  ? scratch::softmax_grad(shape.rows, shape.pitch, is_staged)

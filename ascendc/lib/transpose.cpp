@@ -125,6 +125,10 @@ void transpose_plain(const Tensor& dst, const Tensor& src, Extent extent) {
 
 void transpose_heads(const Tensor& dst, const Tensor& src, const Tensor& tmp, TransposeType type,
                      const ConfusionTransposeTiling& tiling) {
+  if (!Call("Transpose")
+           .require(tiling.param4 == 0 && tiling.param5 == 0,
+                    "its tiling is the toolkit's, which npusim cannot read; let GetTransposeTilingInfo make it here"))
+    return;
   if (type == TransposeType::TRANSPOSE_ND2ND_ONLY) return transpose_plain(dst, src, {tiling.param0, tiling.param1});
   const Heads shape{type, tiling.param0, tiling.param1, tiling.param2, tiling.param3};
   const int64_t src_sequence = shape.columns(shape.src_is_merged()) * shape.padded_tokens();
@@ -165,6 +169,7 @@ void change_format(const Tensor& dst, const Tensor& src, const Tensor& tmp, cons
       .writes("the destination", dst, from_plain ? blocked_size : plain_size);
   Scratch scratch(checked.scratch(tmp, scratch::trans_data(volume.pixels)));
   if (!checked) return;
+  state_limit("TransData takes other instructions here than on a chip, so its time is rough", Line::here());
 
   const auto zeros = scratch.take<T>(padded_pixels);
   const auto waste = scratch.take<T>(padded_pixels);

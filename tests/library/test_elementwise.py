@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from rig import BF16, Case, Result, bf16, fixture_and_test, uniform, wide
+from rig import A2, A950, BF16, Case, Result, bf16, fixture_and_test, uniform, wide
 
 N = 203
 INF, NAN = np.inf, np.nan
@@ -90,9 +90,13 @@ def cases_of(dtype):
     for call, (reference, low, high, edges, atol) in FUNCTIONS.items():
         x = starting_with(edges, low, high, dtype)
         name = call.split("<")[0]
-        yield Case(f"using T = decltype(x)::PrimType; {call}(z, x, tmp, {N})", {"x": x},
-                   {"z": Result(reference(wide(x)), dtype)}, sizes(name, width),
-                   atol=atol if width == 4 else max(atol, 2e-5 if name == "Sigmoid" else floor))
+        exact = reference(wide(x))
+        # The instruction alone, which on Ascend 950 gives no subnormal numbers.
+        flushed = exact * (exact >= np.finfo(dtype).tiny) if call == "Exp<T, 0>" else exact
+        for chip, expected in [(A2, exact), (A950, flushed)]:
+            yield Case(f"using T = decltype(x)::PrimType; {call}(z, x, tmp, {N})", {"x": x},
+                       {"z": Result(expected, dtype)}, sizes(name, width), chips=(chip,),
+                       atol=atol if width == 4 else max(atol, 2e-5 if name == "Sigmoid" else floor))
     x, y = uniform(N, dtype), uniform(N, dtype, 0.3, 4)
     a, b = wide(x), wide(y)
     for call, host, expected in [

@@ -44,18 +44,17 @@ Term factor_at(const Input& factor, const FactorLayout& layout, DType type, int6
   return shuffle(Code::Deinterleave, front, load(place[lanes_in(place.type)].as(DType::Fp32))).first;
 }
 
-// Halves serve if the real side and the factors have them, and the other side converts to them at once.
-DType computed_type(Rescale kind, const Quantisation& call) {
-  const auto [real, other] =
-      kind == Rescale::Quantize ? std::pair(call.src.type, call.dst.type) : std::pair(call.dst.type, call.src.type);
+// Halves are quantised as they are, if their factors are halves too and one instruction converts them.
+DType computed_type(const Quantisation& call) {
   const auto is_half = [](const Input& factor) { return !factor.tensor.is_given || factor.tensor.type == DType::Fp16; };
-  const bool converts = other == DType::Int8 || other == DType::Int4 || other == DType::HiFloat8;
-  return real == DType::Fp16 && converts && is_half(call.scale) && is_half(call.offset) ? DType::Fp16 : DType::Fp32;
+  const bool converts = isa::TypeSet{DType::Int8, DType::Int4, DType::HiFloat8}.contains(call.dst.type);
+  return call.src.type == DType::Fp16 && converts && is_half(call.scale) && is_half(call.offset) ? DType::Fp16
+                                                                                                 : DType::Fp32;
 }
 
 void rescale_rows(Rescale kind, const Quantisation& call, const QuantizeConfig& config, const QuantizeParams& shape) {
   const FactorLayout layout(config, shape);
-  const DType type = computed_type(kind, call);
+  const DType type = computed_type(call);
   const bool is_grouped = config.policy == PER_GROUP && config.kDim == 1;
   const int64_t step = is_grouped ? std::gcd(lanes_in(type), int64_t{shape.groupSize}) : lanes_in(type);
   const bool is_flat = config.policy == PER_TENSOR;

@@ -219,7 +219,7 @@ TILING = """
       context->GetPlatformInfo()->GetPlatformRes("AICoreintrinsicDtypeMap", "Intrinsic_data_move_l12bt", bias);
       *context->GetTilingData<Facts>() = {FOLDER, int(chip.GetCurNpuArch()), int64_t(ub), chip.GetVecRegLen(),
                                           chip.GetSocVersion() == SocVersion::ASCEND950 && bias.find("bf16") < 99,
-                                          AscendC::BLOCK_CUBE * std::is_floating_point_v<half>};
+                                          AscendC::BLOCK_CUBE * std::is_floating_point_v<matmul_tiling::half>};
       return context->SetBlockDim(1);
     }
     IMPL_OP_OPTILING(Both).Tiling(Tile);

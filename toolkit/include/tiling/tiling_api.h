@@ -12,8 +12,10 @@
 #include <vector>
 
 #ifndef NPUSIM_ASCEND_C
+namespace matmul_tiling {
 // The toolkit's own choice: on the host it only names a type, and tilings that take its size get 8.
 using half = double;
+}  // namespace matmul_tiling
 
 namespace AscendC {
 inline constexpr std::uint32_t BLOCK_CUBE = 16;

@@ -13,8 +13,8 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t longest_code = 60;
-// A step this much smaller than its table's largest explains nothing.
-constexpr std::int64_t negligible_ratio = 100;
+// A step this much smaller than its table's largest, or than the whole change, explains nothing.
+constexpr std::int64_t negligible_ratio = 200;
 
 std::string file_name(const Place& place) { return std::filesystem::path(place.file).filename(); }
 std::string short_text(const Place& place) { return fmt::format("{}:{}", file_name(place), place.line); }
@@ -22,8 +22,12 @@ std::string step_text(std::int64_t step) { return (step < 0 ? "-" : "+") + count
 
 class Tables {
  public:
-  Tables(std::string before, std::string after, std::size_t rows, std::size_t indent)
-      : before_(std::move(before)), after_(std::move(after)), rows_(rows), indent_(indent) {}
+  Tables(std::string before, std::string after, std::size_t rows, std::size_t indent, const Change& whole)
+      : before_(std::move(before)),
+        after_(std::move(after)),
+        rows_(rows),
+        indent_(indent),
+        whole_(std::abs(whole.step())) {}
 
   // With a `total`, the rows that are not shown are summed, so that the steps add up.
   template <class Subject, class Describe>
@@ -37,7 +41,8 @@ class Tables {
     };
     Change rest = total.value_or(Change{});
     for (const auto& [subject, change] : std::span(changes).first(std::min(rows_, changes.size()))) {
-      if (std::abs(change.step()) <= std::abs(changes.front().second.step()) / negligible_ratio) break;
+      if (std::abs(change.step()) <= std::max(std::abs(changes.front().second.step()), whole_) / negligible_ratio)
+        break;
       add_row(change, describe(subject));
       rest = {rest.before - change.before, rest.after - change.after};
     }
@@ -58,6 +63,7 @@ class Tables {
   std::string after_;
   std::size_t rows_;
   std::size_t indent_;
+  std::int64_t whole_;
   std::string text_;
 };
 
@@ -96,7 +102,7 @@ std::string line_label(const LinePair& line, const std::string& before, const st
 
 std::string difference_text(const Difference& difference, const std::string& before, const std::string& after,
                             std::size_t rows, std::size_t indent) {
-  Tables tables(before, after, rows, indent);
+  Tables tables(before, after, rows, indent, difference.cycles);
   if (difference.launches.size() > 1) tables.add("By kernel, in cycles", difference.launches, "Kernel");
   tables.add(
       "By source line, in cycles of the critical path", difference.lines, {"Line", ""},
@@ -112,6 +118,22 @@ std::string difference_text(const Difference& difference, const std::string& bef
   tables.add("By loss, in cycles of a core", difference.losses, "Lost to");
   tables.add("By path, in bytes", difference.paths, "Path");
   return tables.text();
+}
+
+std::string edits_text(const std::vector<Edit>& edits, std::size_t rows) {
+  TextTable table({"", "", ""});
+  for (const auto& [line, old_code] : std::span(edits).first(std::min(rows, edits.size()))) {
+    if (line.before) table.add({short_text(*line.before), "-", old_code});
+    if (line.after) table.add({short_text(*line.after), "+", line.code});
+  }
+  if (edits.size() > rows) table.add({fmt::format("and {} more", edits.size() - rows)});
+  return table.empty() ? "" : "\nEdited lines\n" + table.text(2);
+}
+
+Json edits_json(const std::vector<Edit>& edits) {
+  Json json = Json::array();
+  for (const auto& [line, old_code] : edits) json.emplace_back(line_json(line))["old_code"] = old_code;
+  return json;
 }
 
 Json difference_json(const Difference& difference) {

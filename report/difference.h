@@ -14,6 +14,10 @@ std::string line_label(const LinePair& line, const std::string& before, const st
 std::string difference_text(const Difference& difference, const std::string& before, const std::string& after,
                             std::size_t rows, std::size_t indent);
 
+// The first `rows` of them, with their old and new code.
+std::string edits_text(const std::vector<Edit>& edits, std::size_t rows);
+Json edits_json(const std::vector<Edit>& edits);
+
 // lines, waits, causes, pipes, traffic, losses and launches.
 Json difference_json(const Difference& difference);
 

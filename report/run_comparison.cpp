@@ -39,7 +39,10 @@ Json side_json(const SavedRun& run) {
 }  // namespace
 
 RunComparison::RunComparison(SavedRun a, SavedRun b)
-    : a_(std::move(a)), b_(std::move(b)), difference_(difference_of(a_.profile, b_.profile)) {}
+    : a_(std::move(a)),
+      b_(std::move(b)),
+      difference_(difference_of(a_.profile, b_.profile)),
+      edits_(edits_between(a_.profile.code, b_.profile.code)) {}
 
 std::string RunComparison::headline() const {
   const double change = difference_.change;
@@ -97,7 +100,7 @@ std::string RunComparison::text(std::size_t rows) const {
   for (const auto& [name, before, after] : changed_settings())
     text += fmt::format("  {}: {} -> {}\n", name, before, after);
   for (const std::string& path : changed_sources()) text += fmt::format("  the source differs: {}\n", path);
-  text += difference_text(difference_, "A", "B", rows, 0);
+  text += edits_text(edits_, rows) + difference_text(difference_, "A", "B", rows, 0);
   const std::vector<std::string> notes = warnings();
   return notes.empty() ? text : fmt::format("{}\n{}\n", text, joined(notes, "\n"));
 }
@@ -107,7 +110,7 @@ Json RunComparison::json() const {
                {"before", side_json(a_)},      {"after", side_json(b_)},
                {"change", difference_.change}, {"change_cycles", difference_.cycles.step()},
                {"settings", Json::object()},   {"changed_sources", changed_sources()},
-               {"warnings", warnings()}};
+               {"edits", edits_json(edits_)},  {"warnings", warnings()}};
   for (const auto& [name, before, after] : changed_settings())
     json["settings"][name] = {{"before", before}, {"after", after}};
   json.update(difference_json(difference_));

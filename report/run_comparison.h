@@ -31,6 +31,7 @@ class RunComparison {
   SavedRun a_;
   SavedRun b_;
   Difference difference_;
+  std::vector<Edit> edits_;
 };
 
 }  // namespace npusim

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "compiler/tokens.h"
 #include "study/line_match.h"
 
 namespace npusim {
@@ -107,6 +108,24 @@ Difference difference_of(const Profile& before, const Profile& after) {
   difference.waits = by_step(waits);
   difference.losses = changes_of(before.lost_cycles, after.lost_cycles);
   return difference;
+}
+
+std::vector<Edit> edits_between(const Listing& before, const Listing& after) {
+  if (before.empty() || after.empty()) return {};
+  const std::map<Place, Place> matches = match_lines(before, after);
+  Listing added = after;
+  std::vector<Edit> edits;
+  for (const auto& [place, code] : before) {
+    if (!matches.contains(place)) {
+      edits.push_back({{place, std::nullopt, code}, code});
+      continue;
+    }
+    const auto now = added.extract(matches.at(place));
+    if (compiler::tokenize(code) != compiler::tokenize(now.mapped()))
+      edits.push_back({{place, now.key(), now.mapped()}, code});
+  }
+  for (const auto& [place, code] : added) edits.push_back({{std::nullopt, place, code}});
+  return edits;
 }
 
 }  // namespace npusim

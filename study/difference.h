@@ -51,4 +51,13 @@ struct Difference {
 
 Difference difference_of(const Profile& before, const Profile& after);
 
+// A line that was changed, removed or added.
+struct Edit {
+  LinePair line;
+  std::string old_code;  // empty if it was added
+};
+
+// Both listings must be whole. Changed and removed lines come first, each kind in the order of its source.
+std::vector<Edit> edits_between(const Listing& before, const Listing& after);
+
 }  // namespace npusim

@@ -79,7 +79,20 @@ const lineColumn = nameless => ({
       'button', {className: 'link', title: row.file, onclick: () => markLine(label)},
       element('code', {}, label))});
 
+function addEdits() {
+  if (data.edits.length === 0) return;
+  const place = at => at && `${at.file.split('/').at(-1)}:${at.line}`;
+  const show = text => element('code', {}, text);
+  sortableTable(section('Edited lines'), [
+    {title: 'In A', value: row => place(row.before_at), show},
+    {title: 'Was', value: row => row.old_code, show},
+    {title: 'In B', value: row => place(row.after_at), show},
+    {title: 'Is', value: row => row.after_at && row.code, show},
+  ], data.edits).parentNode.style.maxHeight = '200px';
+}
+
 addSummary();
+addEdits();
 addTimelines();
 addTable('By source line', {note: 'Cycles of the critical path. The changes add up to the whole change.'},
          [lineColumn('launch overhead'), {title: 'Code', value: row => row.code, show: code => element('code', {}, code)}],

@@ -48,6 +48,7 @@ def test_the_lines_add_up_and_the_new_barrier_is_the_largest_wait(npusim, runs):
     assert found["causes"][wait["pipe"]]["barrier"]["change"] >= wait["change"]
     assert found["traffic"]["gm_to_ub"]["change"] == 0
     assert found["pipes"]["aiv_mte2"]["after"] == pytest.approx(b["pipes"]["aiv_mte2"]["busy_cycles"], abs=0.5)
+    assert [(each["old_code"], each["code"]) for each in found["edits"]] == [("", BARRIER)]
     assert found["warnings"] == found["before"]["missing"] == []
 
     text = npusim("diff", runs / "a.json", runs / "b.json").stdout

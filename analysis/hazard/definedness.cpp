@@ -262,7 +262,7 @@ void Definedness::note_store(const Step& step, const Touches& touches, CoreMemor
 }
 
 Definedness::WholeUb Definedness::whole_ub(CoreId core) {
-  const Bytes reach = cores_[core].memory->capacity(Space::Ub) + machine_->architecture().ub_reserved_bytes;
+  const Bytes reach = cores_[core].memory->capacity(Space::Ub);
   Tag* tags = prepare(core, {{.pattern = {{.space = Space::Ub}, reach}}}).at(Space::Ub, 0);
   return {{tags, static_cast<std::size_t>(reach)}, cores_[core].is_exposed[index_of(Space::Ub)], origins_};
 }

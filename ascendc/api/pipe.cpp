@@ -230,7 +230,9 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   // On the chip GetPhyAddr gives an offset, and here a pointer, which the kernel may have cut to 32 bits.
   const std::uint8_t* begin = core.pointed_into[index_of(space)];
   const auto from_begin = static_cast<std::uint32_t>(offset - reinterpret_cast<std::intptr_t>(begin));
-  const Bytes capacity = core.core.capacity(space);
+  // A TPipe keeps clear of the toolkit's part of UB, but a fixed address may lie in it.
+  const Bytes capacity =
+      core.core.capacity(space) + (space == Space::Ub ? core.core.architecture->ub_reserved_bytes : 0);
   if (begin != nullptr && (offset < 0 || offset > capacity) && from_begin < capacity) offset = from_begin;
   Region region{{.offset = offset, .space = space}, bytes, position};
   if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > capacity) return region;
@@ -243,7 +245,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   core.core.declare({space, offset, whole, labels_of(position).tensor, line});
   // A view of the whole memory says nothing about which part is in use.
   Bytes& end = core.pipe.placed_end[index_of(space)];
-  if (whole < capacity) end = std::max(end, round_up(offset + whole, block_bytes));
+  if (whole < core.core.capacity(space)) end = std::max(end, round_up(offset + whole, block_bytes));
   return region;
 }
 
@@ -315,7 +317,8 @@ Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line) {
     }
     own.order[(own.head + own.queued++) % max_buffers] = tensor.buffer;
   }
-  if (state().core.is_watched) note_call({.kind = isa::QueueCall::Kind::Enqueue, .buffer = buffer->region.address}, ready);
+  if (state().core.is_watched)
+    note_call({.kind = isa::QueueCall::Kind::Enqueue, .buffer = buffer->region.address}, ready);
   raise_event(buffer->ready, ready, line);
   return queue;
 }
@@ -347,7 +350,8 @@ void free_buffer(Queue queue, const Region& tensor, Line line) {
                           buffer->label);
   }
   buffer->is_held = false;
-  if (state().core.is_watched) note_call({.kind = isa::QueueCall::Kind::Free, .buffer = buffer->region.address}, queue.ready);
+  if (state().core.is_watched)
+    note_call({.kind = isa::QueueCall::Kind::Free, .buffer = buffer->region.address}, queue.ready);
   raise_event(buffer->reuse, queue.ready.reversed(), line);
 }
 

@@ -43,7 +43,8 @@ void AiCore::tell_observers(Tell tell) {
 void AiCore::run() {
   std::span<const std::uint8_t> ub;
   if (id_.kind == CoreKind::Vector && state_.options.data == DataMode::Full) {
-    ub = {scalar_.data().memory().at(Space::Ub, 0), static_cast<std::size_t>(capacity(Space::Ub))};
+    ub = {scalar_.data().memory().at(Space::Ub, 0),
+          static_cast<std::size_t>(scalar_.data().memory().capacity(Space::Ub))};
   }
   std::optional assignment = wiring_.scheduler.first(seat_);
   while (assignment) {

@@ -234,7 +234,7 @@ bool ScalarUnit::is_in_bounds(const isa::Instruction& instruction, const isa::Fo
                           isa::name_of(instruction.operation), name_of(base.space), name_of(holder_of(core_, base)))});
       return false;
     }
-    const Bytes capacity = is_global ? tensors.size(base.tensor) : isa::capacity_of(state_.machine, base.space);
+    const Bytes capacity = is_global ? tensors.size(base.tensor) : data_.memory().capacity(base.space);
     if (access.pattern.begin() >= 0 && access.pattern.end() <= capacity) {
       if (is_global) state_.watchdog.saw_access(tensors.physical(base), access.pattern.bytes());
       continue;

@@ -9,12 +9,12 @@ std::uint8_t* CoreMemory::at(const Address& address) {
   std::vector<std::uint8_t>& memory = address.space == Space::Ub && (sub_block_ | address.sub_block) != 0
                                           ? cluster_->second_ub
                                           : cluster_->spaces[index_of(address.space)];
-  if (memory.empty())
-    memory.resize(
-        static_cast<std::size_t>(capacity(address.space) + architecture().ub_reserved_bytes + 2 * repeat_bytes));
+  if (memory.empty()) memory.resize(static_cast<std::size_t>(capacity(address.space) + 2 * repeat_bytes));
   return memory.data() + address.offset;
 }
 
-Bytes CoreMemory::capacity(Space space) const { return isa::capacity_of(machine_, space); }
+Bytes CoreMemory::capacity(Space space) const {
+  return isa::capacity_of(machine_, space) + (space == Space::Ub ? architecture().ub_reserved_bytes : 0);
+}
 
 }  // namespace npusim

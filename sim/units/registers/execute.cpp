@@ -20,7 +20,7 @@ std::optional<Diagnostic> apply(const isa::VectorFunction& function, CoreMemory&
   thread_local RegisterFile registers;
   registers.begin(*function.program);
   std::uint64_t& appended = memory.result(isa::ResultRegister::AppendedBytes);
-  const Bytes reach = memory.capacity(Space::Ub) + memory.architecture().ub_reserved_bytes;
+  const Bytes reach = memory.capacity(Space::Ub);
   FunctionState state{{memory.at(Space::Ub, 0), static_cast<std::size_t>(reach)}, static_cast<Bytes>(appended)};
   std::optional<Diagnostic> fault;
   for (const isa::RegisterOp& op : function.program->ops) {

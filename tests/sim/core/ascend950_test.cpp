@@ -30,6 +30,14 @@ TEST(Ascend950, VectorCallsRunOneAtATime) {
   EXPECT_EQ(adds[1].start, adds[0].done);
 }
 
+TEST(Ascend950, FixedAddressesReachTheToolkitsPartOfUb) {
+  const auto messages = [](std::uint32_t dst) {
+    return ascend950().run_vector([&] { issue(add({.dst = dst, .repeats = 1})); }).messages();
+  };
+  EXPECT_EQ(messages(256 * kibibyte - 256), "");
+  EXPECT_THAT(messages(256 * kibibyte - 224), HasSubstr("which has 262144 B"));
+}
+
 TEST(Mutexes, PassFromPipeToPipeInProgramOrder) {
   TestChip chip = ascend950();
   const TensorId tensor = chip.tensor(mebibyte);

@@ -1,5 +1,6 @@
 #include "ascendc/lib/quant.h"
 
+#include "ascendc/lib/quant_rules.h"
 #include "ascendc/lib/steps.h"
 
 namespace npusim::api::library {
@@ -96,19 +97,10 @@ void quantise(const Quantisation& call, int64_t count, int64_t channels, int64_t
 }
 
 void dequantise(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode) {
-  const int64_t dst_block = block_bytes / call.dst.width();
   Call checked("AscendDequant");
-  checked.multiple("n", params.n, per_block<int32_t>).within("calCount", params.calCount, 1, params.n);
-  if (!checked) return;
-  if (mode == AscendC::DeQuantMode::DEQUANT_WITH_SINGLE_ROW && params.m == 1 && params.calCount % dst_block == 0 &&
-      params.n % params.calCount == 0) {
-    params = {params.n / params.calCount, params.calCount, params.calCount};
-  }
+  const int64_t dst_pitch = check_dequant(checked, call, params, mode);
+  if (dst_pitch == 0) return;
   const Extent extent{params.m, params.calCount};
-  const int64_t dst_pitch = round_up(params.n, dst_block);
-  checked.reads("the source", call.src, (extent.rows - 1) * params.n + extent.columns)
-      .reads("the scale", call.scale.tensor, extent.columns)
-      .writes("the destination", call.dst, (extent.rows - 1) * dst_pitch + extent.columns, InPlace::Works, &call.src);
   const scratch::Need need = scratch::dequant(extent.rows, extent.columns);
   Scratch scratch(checked.scratch(call.tmp, need));
   if (!checked) return;
@@ -131,32 +123,15 @@ void dequantise(const Quantisation& call, AscendC::DequantParams params, AscendC
 }
 
 void antiquantise(const Quantisation& call, int64_t count, int64_t k, bool is_transposed, Extent scale_shape) {
-  const bool is_int4 = call.src.type == DType::Int4;
-  const int64_t src_block = is_int4 ? per_block<AscendC::int4b_t> : per_block<int8_t>;
-  const bool has_scales = call.scale.tensor.is_given;
   Call checked("AscendAntiQuant");
-  if (has_scales) checked.multiple("the size of the source", count, k).within("the size of the source", count, 1);
-  if (!checked) return;
-  const int64_t n = has_scales ? count / k : 0;
-  const int64_t told = is_transposed ? scale_shape.columns : scale_shape.rows;
-  const int64_t groups = !has_scales ? 0
-                         : told > 0  ? told
-                                     : std::max<int64_t>(call.scale.tensor.as<half>().GetSize() / n, 1);
-  if (has_scales) {
-    checked.multiple("k", k, groups)
-        .multiple(is_transposed ? "the length of a group" : "the length of a row", is_transposed ? k / groups : n,
-                  src_block);
-  }
-  checked.reads("the source", call.src, count)
-      .reads("the scale", call.scale.tensor, groups * n)
-      .reads("the offset", call.offset.tensor, groups * n)
-      .writes("the destination", call.dst, count);
+  const int64_t groups = check_antiquant(checked, call, count, k, is_transposed, scale_shape);
   const Scratch space(checked.scratch(call.tmp, scratch::antiquant(count, call.dst.type == DType::Bf16)));
   if (!checked) return;
 
   const MaskScope mask;
-  const auto restore = is_int4 ? restore_rows<AscendC::int4b_t> : restore_rows<int8_t>;
-  if (!has_scales) return restore(call, {1, count}, 0, 0, space);
+  const auto restore = call.src.type == DType::Int4 ? restore_rows<AscendC::int4b_t> : restore_rows<int8_t>;
+  if (!call.scale.tensor.is_given) return restore(call, {1, count}, 0, 0, space);
+  const int64_t n = count / k;
   const int64_t length = k / groups;
   if (!is_transposed) {
     for (int64_t group = 0; group < groups; ++group) restore(call, {length, n}, group * length * n, group * n, space);

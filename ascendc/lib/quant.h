@@ -67,23 +67,19 @@ struct Quantisation {
 };
 
 // `channels` and `offsets` are the lengths of the scale and the offset, or 0 for a number.
-[[gnu::always_inline]] inline void check_channels(Call& checked, const Quantisation& call, int64_t count,
-                                                  int64_t channels, int64_t offsets) {
-  if (call.scale.tensor.is_given) {
-    checked.within("scaleCount", channels, 1)
-        .multiple("scaleCount", channels, block_bytes)
-        .multiple("calCount", count, channels);
-  }
-  if (call.offset.tensor.is_given) checked.within("offsetCount", offsets, channels, channels);
-}
 NPUSIM_USES("vector") void quantise(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets);
 NPUSIM_USES("vector")
 void quantise_in_registers(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets);
 NPUSIM_USES("vector")
 void dequantise(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode);
+NPUSIM_USES("vector")
+void dequantise_in_registers(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode);
 // `scale_shape` is empty if neither the call nor the scale has one.
 NPUSIM_USES("vector")
 void antiquantise(const Quantisation& call, int64_t count, int64_t k, bool is_transposed, Extent scale_shape);
+NPUSIM_USES("vector")
+void antiquantise_in_registers(const Quantisation& call, int64_t count, int64_t k, bool is_transposed,
+                               Extent scale_shape);
 
 template <class T>
 Extent scale_shape(const AscendC::AntiQuantShapeInfo& given, const AscendC::LocalTensor<T>& scale) {
@@ -127,7 +123,7 @@ NPUSIM_QUANT((const LocalTensor<T>& scale, const LocalTensor<T>& offset), scale,
                                         : SupportType<T, float, bfloat16_t>() && SupportType<S, float, bfloat16_t>(), \
                 "on Atlas A2, AscendDequant gives half with uint64_t scales, and float or bfloat16_t with scales of " \
                 "either of those");                                                                                   \
-  npusim::api::library::dequantise({dst, src, tmp, scale}, __VA_ARGS__, mode)
+  NPUSIM_BODY_OF(dequantise)({dst, src, tmp, scale}, __VA_ARGS__, mode)
 NPUSIM_LIBRARY_CALL((NPUSIM_DEQUANT_HEAD), (NPUSIM_DEQUANT_OPERANDS(LocalTensor<S>)), (DequantParams params),
                     NPUSIM_DEQUANT_BODY(scale, params))
 NPUSIM_LIBRARY_CALL((NPUSIM_DEQUANT_HEAD), (NPUSIM_DEQUANT_OPERANDS(S)), (DequantParams params),
@@ -141,14 +137,13 @@ NPUSIM_DEQUANT_HEAD(NPUSIM_DEQUANT_OPERANDS(LocalTensor<S>)) {
   AscendDequant<T, S, mode>(dst, src, scale, scale.GetSize());
 }
 
-#define NPUSIM_ANTIQUANT(factors, scale, offset, shape)                               \
-  NPUSIM_LIBRARY_CALL(                                                                \
-      (template <class From, class T, bool isTranspose> void AscendAntiQuant),        \
-      (const LocalTensor<T>& dst, const LocalTensor<From>& src, NPUSIM_OPEN factors), \
-      (uint32_t k, [[maybe_unused]] const AntiQuantShapeInfo& info = {}),             \
-      NPUSIM_TAKES(AscendAntiQuant, From, int8_t, int4b_t);                           \
-      NPUSIM_TAKES(the result of AscendAntiQuant, T, half, bfloat16_t);               \
-      npusim::api::library::antiquantise({dst, src, tmp, scale, offset}, src.GetSize(), k, isTranspose, shape))
+#define NPUSIM_ANTIQUANT(factors, scale, offset, shape)                                                               \
+  NPUSIM_LIBRARY_CALL((template <class From, class T, bool isTranspose> void AscendAntiQuant),                        \
+                      (const LocalTensor<T>& dst, const LocalTensor<From>& src, NPUSIM_OPEN factors),                 \
+                      (uint32_t k, [[maybe_unused]] const AntiQuantShapeInfo& info = {}),                             \
+                      NPUSIM_TAKES(AscendAntiQuant, From, int8_t, int4b_t);                                           \
+                      NPUSIM_TAKES(the result of AscendAntiQuant, T, half, bfloat16_t); NPUSIM_BODY_OF(antiquantise)( \
+                          {dst, src, tmp, scale, offset}, src.GetSize(), k, isTranspose, shape))
 NPUSIM_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale), scale, offset,
                  npusim::api::library::scale_shape(info, scale))
 NPUSIM_ANTIQUANT((const LocalTensor<T>& scale), scale, {}, npusim::api::library::scale_shape(info, scale))

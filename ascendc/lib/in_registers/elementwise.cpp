@@ -137,9 +137,12 @@ void elementwise_in_registers(const Elementwise& call, const char* name, InPlace
     const auto passes = static_cast<int64_t>(call.parameter);
     return map_inputs(call, DType::Fp32, [&](Register x, Register y) { return remainder_by_passes(x, y, passes); });
   }
-  const auto formula = formulas::formula_of<Instructions>(call);
-  if (call.dst.type == DType::Fp16 && formula.in_half != nullptr) return map_formula(call, formula.in_half);
-  map_formula(call, formula.in_float);
+  // This chip's FasterGelu has only the short form.
+  Elementwise chosen = call;
+  chosen.is_hurried = call.is_hurried || call.function == scratch::Function::FasterGelu;
+  const auto formula = formulas::formula_of<Instructions>(chosen);
+  if (call.dst.type == DType::Fp16 && formula.in_half != nullptr) return map_formula(chosen, formula.in_half);
+  map_formula(chosen, formula.in_float);
 }
 
 }  // namespace npusim::api::library

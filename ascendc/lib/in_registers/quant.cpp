@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ascendc/api/lanes.h"
+#include "ascendc/lib/quant_rules.h"
 #include "sim/isa/type_set.h"
 
 namespace npusim::api::library {
@@ -52,22 +53,29 @@ DType computed_type(const Quantisation& call) {
                                                                                                  : DType::Fp32;
 }
 
-void rescale_rows(Rescale kind, const Quantisation& call, const QuantizeConfig& config, const QuantizeParams& shape) {
+struct Pitches {
+  int64_t dst;
+  int64_t src;
+};
+
+void rescale_rows(Call& checked, Rescale kind, const Quantisation& call, const QuantizeConfig& config,
+                  const QuantizeParams& shape, Pitches pitches) {
+  if (!checked.aligned("the source", call.src).aligned("the destination", call.dst) || shape.m == 0 || shape.n == 0)
+    return;
   const FactorLayout layout(config, shape);
   const DType type = computed_type(call);
   const bool is_grouped = config.policy == PER_GROUP && config.kDim == 1;
   const int64_t step = is_grouped ? std::gcd(lanes_in(type), int64_t{shape.groupSize}) : lanes_in(type);
-  const bool is_flat = config.policy == PER_TENSOR;
+  const bool is_flat = config.policy == PER_TENSOR && pitches.dst == shape.n && pitches.src == shape.n;
   const lanes::Function function;
   for_passes(is_flat ? 1 : shape.m, [&](int64_t row) {
     for_pieces(is_flat ? int64_t{shape.m} * shape.n : shape.n, step, [&](int64_t column, int64_t count) {
       const auto factor = [&](const Input& input) { return factor_at(input, layout, type, row, is_flat ? 0 : column); };
-      const int64_t first = row * shape.n + column;
-      Register value = load_as(type, Place(call.src)[first]);
+      Register value = load_as(type, Place(call.src)[row * pitches.src + column]);
       if (kind == Rescale::Quantize) value = value * factor(call.scale);
       if (config.hasOffset) value = value + factor(call.offset);
       if (kind != Rescale::Quantize) value = value * factor(call.scale);
-      store(Place(call.dst)[first], value, count, static_cast<Rounding>(config.roundMode));
+      store(Place(call.dst)[row * pitches.dst + column], value, count, static_cast<Rounding>(config.roundMode));
     });
   });
 }
@@ -101,10 +109,8 @@ void check_and_rescale(Call& checked, Rescale kind, const Quantisation& call, co
       .reads("the scale", call.scale.tensor, factors)
       .reads("the offset", call.offset.tensor, factors)
       .writes("the destination", call.dst, elements,
-              call.dst.width() <= call.src.width() ? InPlace::Allowed : InPlace::Breaks, &call.src)
-      .aligned("the source", call.src)
-      .aligned("the destination", call.dst);
-  if (checked) rescale_rows(kind, call, config, shape);
+              call.dst.width() <= call.src.width() ? InPlace::Allowed : InPlace::Breaks, &call.src);
+  rescale_rows(checked, kind, call, config, shape, {shape.n, shape.n});
 }
 
 }  // namespace
@@ -130,6 +136,26 @@ void quantise_in_registers(const Quantisation& call, int64_t count, int64_t chan
   const auto columns = static_cast<uint32_t>(channels > 0 ? channels : count);
   check_and_rescale(checked, Rescale::Quantize, call, {channels > 0 ? PER_CHANNEL : PER_TENSOR, true},
                     {columns == 0 ? 0 : static_cast<uint32_t>(count / columns), columns});
+}
+
+void dequantise_in_registers(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode) {
+  Call checked("AscendDequant");
+  const int64_t dst_pitch = check_dequant(checked, call, params, mode);
+  rescale_rows(checked, Rescale::Dequantize, call, {call.scale.tensor.is_given ? PER_CHANNEL : PER_TENSOR, false},
+               {params.m, params.calCount}, {dst_pitch, params.n});
+}
+
+void antiquantise_in_registers(const Quantisation& call, int64_t count, int64_t k, bool is_transposed,
+                               Extent scale_shape) {
+  Call checked("AscendAntiQuant");
+  const int64_t groups = check_antiquant(checked, call, count, k, is_transposed, scale_shape);
+  const QuantizeConfig config{.policy = groups > 0 ? PER_GROUP : PER_TENSOR,
+                              .hasOffset = call.offset.tensor.is_given || call.offset.number != 0,
+                              .kDim = is_transposed ? 1 : 0};
+  QuantizeParams shape{1, Field(count)};
+  if (groups > 0) shape = {Field(k), Field(count / k), Field(k / groups)};
+  if (groups > 0 && is_transposed) std::swap(shape.m, shape.n);
+  rescale_rows(checked, Rescale::AntiQuantize, call, config, shape, {shape.n, shape.n});
 }
 
 }  // namespace npusim::api::library

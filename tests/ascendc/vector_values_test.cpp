@@ -249,7 +249,7 @@ TEST(Sorting, IsStableAndFalls) {
 }
 
 TEST(Sorting, AMergeMayStopWhenAListRunsOut) {
-  on_vector([] {
+  const std::string findings = findings_on(CoreKind::Vector, [] {
     const uint16_t lengths[] = {3, 2, 1, 0};
     MrgSort(put(ub(0), std::vector<float>(12, -1)),
             {put(ub(1), {9, 0, 5, 0, 1, 0}), put(ub(2), {8, 0, 4, 0}), put(ub(3), {2, 0}), {}}, {lengths, true, 7, 1});
@@ -258,6 +258,7 @@ TEST(Sorting, AMergeMayStopWhenAListRunsOut) {
     EXPECT_THAT(taken, ElementsAre(2, 2, 0, 0));
     EXPECT_THAT(get(ub(0), 9), ElementsAre(9, 0, 8, 0, 5, 0, 4, 0, -1));
   });
+  EXPECT_THAT(findings, ::testing::MatchesRegex("warning unmodelled: a MrgSort that may stop early[^\n]*\n"));
 }
 
 TEST(Gatherb, MovesWholeBlocks) {

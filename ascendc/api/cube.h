@@ -17,13 +17,12 @@ enum class Product : uint8_t { Dense, Sparse, Mx };
 
 // Mmad itself takes operands as MX if they are fp4, or of a type that says so.
 template <class T>
-inline constexpr Product product_of =
-    dtype_of<T>() == DType::Fp4E2m1 || dtype_of<T>() == DType::Fp4E1m2 || requires { typename T::IsMx; } ? Product::Mx : Product::Dense;
+inline constexpr Product product_of = dtype_of<T>() == DType::Fp4E2m1 || dtype_of<T>() == DType::Fp4E1m2 || requires {
+  typename T::IsMx;
+} ? Product::Mx : Product::Dense;
 
 // What Ascend 950's parameters of Fixpipe add to those of Atlas A2.
 struct FixpipeExtras {
-  bool nz_pitch_counts_elements = false;  // and not blocks
-  bool matrix_pitch_counts_rows = false;  // and not tiles
   uint32_t split = 0;
   bool is_for_second_ub = false;
   uint32_t src_row_pitch = 1;

@@ -118,7 +118,7 @@ void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales,
                                     given.reluEn, given.quantPre, given.deqScalar};
   params.unitFlag = given.unitFlag;
   params.isChannelSplit = given.isChannelSplit;
-  FixpipeExtras extras{true, true, given.dualDstCtl, given.subBlockId};
+  FixpipeExtras extras{given.dualDstCtl, given.subBlockId};
   if constexpr (format == AscendC::CO2Layout::ROW_MAJOR) {
     params.ndNum = given.params.ndNum;
     params.srcNdStride = given.params.srcNdStride;
@@ -164,15 +164,17 @@ void MmadMx(const LocalTensor<C>& c, const LocalTensor<A>& a, const LocalTensor<
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_FIXPIPE(Dst) \
-  template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR> \
-  void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParamsArch3510<config.format>& params, NPUSIM_CALLER) { \
-    npusim::api::fixpipe(dst.operand(), src.operand(), nullptr, params, line); \
-  } \
-  template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR> \
-  void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales, const FixpipeParamsArch3510<config.format>& params, NPUSIM_CALLER) { \
-    const npusim::api::Operand table = scales.operand(); \
-    npusim::api::fixpipe(dst.operand(), src.operand(), &table, params, line); \
+#define NPUSIM_FIXPIPE(Dst)                                                                                      \
+  template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>                                       \
+  void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParamsArch3510<config.format>& params, \
+               NPUSIM_CALLER) {                                                                                  \
+    npusim::api::fixpipe(dst.operand(), src.operand(), nullptr, params, line);                                   \
+  }                                                                                                              \
+  template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>                                       \
+  void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,                \
+               const FixpipeParamsArch3510<config.format>& params, NPUSIM_CALLER) {                              \
+    const npusim::api::Operand table = scales.operand();                                                         \
+    npusim::api::fixpipe(dst.operand(), src.operand(), &table, params, line);                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 NPUSIM_FIXPIPE(GlobalTensor)

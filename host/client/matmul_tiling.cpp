@@ -91,7 +91,7 @@ class Planner {
     const Shape whole{request_.m.whole, request_.n.whole, request_.k.whole};
     const std::vector<Size> depths =
         singles(request_.k, k_unit(), request_.splits_k && !is_in_l1(request_.a) && !is_in_l1(request_.b));
-    const std::vector<Size> columns = singles(request_.n, n_unit(), !is_in_l1(request_.b));
+    const std::vector<Size> columns = singles(request_.n, n_share_unit(), !is_in_l1(request_.b));
     std::vector<Size> rows = singles(request_.m, m_unit(), !is_in_l1(request_.a));
     std::reverse(rows.begin(), rows.end());  // of two equal splits, the one along M leaves rows whole
 
@@ -140,6 +140,11 @@ class Planner {
   Size m_unit() const { return request_.a.isTrans ? square() : fractal; }
   Size n_unit() const { return !request_.b.isTrans || bits_of(request_.c.dataType) == 8 ? wide_n_unit() : fractal; }
   Size wide_n_unit() const { return std::max(square(), block_bits / bits_of(request_.c.dataType)); }
+  // MX matrices are narrow, so shares of their rows are kept to whole sectors of L2.
+  Size n_share_unit() const {
+    constexpr Size sector_bits = 1024;
+    return request_.is_mx && !request_.b.isTrans ? sector_bits / bits_of(request_.b.dataType) : n_unit();
+  }
   Size square() const { return std::max(fractal, c0_); }
   Size k_unit() const { return request_.is_mx ? 2 * mx_group : square(); }
 

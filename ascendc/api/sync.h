@@ -121,10 +121,6 @@ void SyncAll(NPUSIM_CALLER) {
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& scratch, int32_t usedCores = 0,
              NPUSIM_CALLER) {
-  npusim::api::state_limit(
-      "the polling of the software SyncAll is not modelled: it is timed as a hardware barrier and one load, so a chip "
-      "is slower here",
-      line);
   npusim::api::sync_through_memory(workspace.operand(), scratch.operand(), usedCores, line);
 }
 

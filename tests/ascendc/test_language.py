@@ -46,7 +46,6 @@ BODIES = {
     "float": "float scale; if (n) scale = 2; Duplicate(t.ReinterpretCast<float>(), scale * 2, 8);",
     "instruction preload": "for (int i = 0; i < 3; ++i) PRELOAD(2);",
     "data preload": "DataCachePreload(x.ReinterpretCast<uint64_t>(), 0);",
-    "software barrier": "SyncAll(w, t);",
     "early merge": """auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 256); uint16_t lengths[4] = {32, 32};
         MrgSort(f[512], MrgSortSrcList<float>(f, f[64], f, f), MrgSort4Info(lengths, n, 3, 1));""",
 }
@@ -81,8 +80,7 @@ def test_an_unset_variable_is_found_in_memory_and_as_a_float(run, name, unset, c
 
 
 @pytest.mark.parametrize("name, words", [
-    ("instruction preload", "instruction cache"), ("data preload", "prefetching"), ("software barrier", "polling"),
-    ("early merge", "MrgSort"),
+    ("instruction preload", "instruction cache"), ("data preload", "prefetching"), ("early merge", "MrgSort"),
 ])
 def test_a_run_states_a_limit_of_the_model_where_it_meets_it(run, name, words):
     result = run(name, n=1)

@@ -79,10 +79,7 @@ def check(scenarios):
     def run(name, **keys):
         if name in MIXED:
             return scenarios(MIXED, name, "--check", before=BEFORE, core="mix", **keys)
-        result = scenarios(BODIES, name, "--check", before=BEFORE, **keys)
-        # The software barrier always says how it is timed.
-        result["diagnostics"] = [each for each in result["diagnostics"] if each["kind"] != "unmodelled"]
-        return result
+        return scenarios(BODIES, name, "--check", before=BEFORE, **keys)
     return run
 
 

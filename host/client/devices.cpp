@@ -16,9 +16,14 @@ enum MemoryIndex : std::uint8_t { l2_index = 4, ub_index, hbm_index };
 // On Ascend 950 ACL's figure for UB leaves out the least that SIMT code takes as its cache.
 constexpr std::uint64_t simt_cache_bytes = 32 << 10;
 
+// Programs are written on servers of eight cards, and often name one. The first that they set is the simulated one.
+constexpr std::int64_t cards = 8;
+
 aclError require_device(const AclCall& call, std::int64_t device) {
-  if (device == 0) return ACL_SUCCESS;
-  return call.refuse(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device " + std::to_string(device) + ", only device 0");
+  const HostState& state = host_state();
+  if (device == state.device || (state.device_users == 0 && device >= 0 && device < cards)) return ACL_SUCCESS;
+  return call.refuse(ACL_ERROR_RT_INVALID_DEVICEID,
+                     "there is no device " + std::to_string(device) + ", only device " + std::to_string(state.device));
 }
 
 }  // namespace
@@ -54,6 +59,7 @@ aclError aclrtSetDevice(std::int32_t device) {
   const AclCall call;
   if (const aclError status = require_device(call, device)) return status;
   HostState& state = host_state();
+  state.device = device;
   if (state.device_users++ == 0) state.default_context = make_handle({});
   current_context() = state.default_context;
   return ACL_SUCCESS;
@@ -74,14 +80,14 @@ aclError aclrtResetDevice(std::int32_t device) {
 
 aclError aclrtResetDeviceForce(std::int32_t device) {
   const AclCall call;
-  if (device == 0) host_state().device_users = std::min(host_state().device_users, 1);
+  if (device == host_state().device) host_state().device_users = std::min(host_state().device_users, 1);
   return aclrtResetDevice(device);
 }
 
 aclError aclrtGetDevice(std::int32_t* device) {
   const AclCall call;
   // Programs ask in order to find out whether they have one.
-  return find_handle(current_context(), Handle::Kind::Context) != nullptr ? answer(call, device, 0)
+  return find_handle(current_context(), Handle::Kind::Context) != nullptr ? answer(call, device, host_state().device)
                                                                           : ACL_ERROR_RT_CONTEXT_NULL;
 }
 

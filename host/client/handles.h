@@ -27,6 +27,7 @@ struct Delivery {
 
 struct HostState {
   bool is_initialised = false;
+  std::int32_t device = 0;
   int device_users = 0;
   void* default_context = nullptr;
   aclError fault = ACL_SUCCESS;  // of a launch; it stays until the device is reset

@@ -32,13 +32,12 @@ std::string plain_key(const std::string& key) { return key.substr(is_param(key) 
 // Then its rows are different problems, and none is better than another.
 bool sweeps_params(const TuneResult& result) { return std::ranges::any_of(result.space, is_param, &TilingAxis::key); }
 
-// A compiler's errors take many lines.
+// On one line. Of a compiler's many, the first error is enough.
 std::string gist_of(const std::string& failure) {
   const std::vector<std::string> lines = split(failure, '\n');
-  const auto error =
-      std::ranges::find_if(lines, [](const std::string& line) { return line.find("error: ") != line.npos; });
-  if (lines.size() < 2) return failure;
-  return lines.front() + (error != lines.end() && error != lines.begin() ? " " + *error : "");
+  const auto is_error = [](const std::string& line) { return line.find("error: ") != line.npos; };
+  const auto error = std::ranges::find_if(lines, is_error);
+  return error != lines.end() && error != lines.begin() ? lines.front() + " " + *error : joined(lines, " ");
 }
 
 std::vector<std::string> row_of(const TuneResult& result, const RunSummary& run) {

@@ -69,7 +69,7 @@ class Search {
     const std::vector<Candidate*> promising = by_bound();
     const auto other =
         std::ranges::find_if(promising, [&](Candidate* each) { return !std::ranges::count(batch, each); });
-    if (other != promising.end() && std::ssize(batch) < problem_.budget) batch.push_back(*other);
+    if (other != promising.end() && std::ssize(batch) < std::min(least_batch, problem_.budget)) batch.push_back(*other);
 
     for (; !batch.empty(); batch = next_batch()) simulate(batch);
 

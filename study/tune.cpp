@@ -70,14 +70,16 @@ class Tuner {
       : request_(request),
         searches_(request.sweep.empty() || request.budget),
         result_{std::move(space)},
-        trials_(
-            machine, request, result_.space, parallelism,
-            searches_ ? request.budget.value_or(default_budget) : std::llround(combination_count(result_.space)) + 1) {}
+        trials_(machine, request, result_.space, parallelism, most_simulations()) {}
 
   TuneResult run() {
-    searches_ ? search() : sweep();
+    if (searches_) {
+      search();
+    } else {
+      sweep();
+    }
     for (const std::string& name : names_) result_.candidates.push_back(trials_[name]);
-    result_.by_default = trials_[default_name_];
+    result_.by_default = trials_[default_name_.value()];
     result_.checked = trials_.checked();
     result_.resumed = trials_.resumed();
     // The first of equals wins, which in a search is the default.
@@ -91,6 +93,11 @@ class Tuner {
   }
 
  private:
+  std::int64_t most_simulations() const {
+    const double all = combination_count(result_.space) + 1;
+    return std::llround(searches_ ? std::min<double>(all, request_.budget.value_or(default_budget)) : all);
+  }
+
   void judge_as(const Assignments& tiling) {
     trials_.judge_as(tiling);
     if (!trials_.judge()) return;
@@ -124,7 +131,6 @@ class Tuner {
     const auto simulate = [&](const std::vector<Assignments>& tilings) {
       const std::vector<std::string> names = trials_.time(tilings);
       if (tilings.front().empty()) default_name_ = names.front();
-      has_default_ |= tilings.front().empty();
       names_.insert(names_.end(), names.begin(), names.end());
       // Now, since a wrong leader would draw the search after it.
       trials_.check_leaders(names_);
@@ -141,7 +147,7 @@ class Tuner {
       if (trials_.judge() && names_blocks(axis.key)) problem.first_moves.emplace_back(axis.key, axis.values.back());
     }
     result_.search = search_tilings(problem);
-    if (!has_default_) simulate({{}});  // it does not fit; this says why
+    if (!default_name_) simulate({{}});  // it does not fit; this says why
   }
 
   const TuneRequest& request_;
@@ -149,8 +155,7 @@ class Tuner {
   TuneResult result_;
   Trials trials_;
   std::vector<std::string> names_;  // of the candidates
-  std::string default_name_;
-  bool has_default_ = false;
+  std::optional<std::string> default_name_;
 };
 
 }  // namespace

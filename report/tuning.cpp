@@ -91,7 +91,7 @@ std::string effort_text(const TuneResult& result) {
     text += fmt::format(", and inspected {}", count_text(counts.inspected));
   text += fmt::format(": {} do not fit, and {} cannot beat the best.", count_text(counts.illegal),
                       count_text(counts.pruned));
-  if (rejected > 0) text += fmt::format(" {} were rejected.", rejected);
+  if (rejected > 0) text += fmt::format(" {} rejected.", rejected);
   const bool any_died = std::ranges::count(result.candidates, RunSummary::Status::Died, &RunSummary::status) > 0;
   return counts.proved_best && result.best && !any_died ? text + " None of the space is faster." : text;
 }

@@ -51,9 +51,10 @@ bool converts(CoreState& core, QuantMode_t mode, DType from, DType to, Line line
   };
   if (!core.fits("quantPre", mode, conversions.size() - 1, line)) return false;
   if (matches(conversions[mode])) return true;
-  const auto* right = std::ranges::find_if(conversions, matches);
+  const auto* last = core.core.architecture->generation == Generation::A2 ? &conversions[VREQ8] + 1 : conversions.end();
+  const auto* right = std::find_if(conversions.begin(), last, matches);
   core.report(FaultKind::Range, line, "Fixpipe: quantPre {} does not turn {} into {}; {} does", conversions[mode].name,
-              name_of(from), name_of(to), right != conversions.end() ? right->name : "no mode");
+              name_of(from), name_of(to), right != last ? right->name : "no mode");
   return false;
 }
 
@@ -94,6 +95,10 @@ void fixpipe(const Operand& dst, const Operand& sums, const Operand* scales, con
   }
   const isa::FixpipeScale scaling = conversions[params.quantPre].scaling;
   const bool is_per_channel = scaling == isa::FixpipeScale::PerChannel;
+  if (config.isToUB && dst.address.space != Space::Ub) {
+    return core.report(FaultKind::Range, line, "Fixpipe: isToUB is set, but the destination lies in {}",
+                       name_of(dst.address.space));
+  }
   // Whichever struct they come in, Ascend 950 counts NZ's dstStride in elements, and srcNdStride in rows.
   const bool is_a2 = core.core.architecture->generation == Generation::A2;
   bool row_major = config.format != AscendC::CO2Layout::NZ;

@@ -29,6 +29,16 @@ Layout::Layout(const Recording& recording) : machine_(recording.device->machine(
     buffers_.push_back(buffer);
   }
   std::erase_if(buffers_, [&](const Buffer& buffer) { return tangled.contains(buffer.extent.space); });
+
+  ub_room_ = machine_.ub_bytes;
+  for (const KernelEvent& event : recording.events) {
+    const auto* instruction = std::get_if<isa::Instruction>(&event);
+    if (instruction == nullptr) continue;
+    for (const isa::Access& access : isa::footprint_of(instruction->operation)) {
+      if (access.pattern.base.space == Space::Ub && access.pattern.end() > machine_.ub_bytes - reserved_ub_bytes)
+        ub_room_ = machine_.ub_bytes - reserved_ub_bytes;
+    }
+  }
 }
 
 const Layout::Buffer* Layout::holder_of(Space space, Bytes offset) const {
@@ -44,7 +54,7 @@ bool Layout::has_room_for(const Edits& edits) const {
   for (const auto* additions : {&edits.gaps, &edits.doubled}) {
     for (const Extent& added : *additions) {
       const Bytes end = needed[index_of(added.space)] += added.bytes;
-      if (end > isa::capacity_of(machine_, added.space) - (added.space == Space::Ub ? reserved_ub_bytes : 0)) return false;
+      if (end > (added.space == Space::Ub ? ub_room_ : isa::capacity_of(machine_, added.space))) return false;
     }
   }
   return true;

@@ -30,6 +30,7 @@ class Layout {
  private:
   const Machine& machine_;
   std::vector<Buffer> buffers_;
+  Bytes ub_room_ = 0;
 };
 
 }  // namespace npusim::cures

@@ -27,6 +27,14 @@ std::vector<const Layout::Buffer*> reused_buffers(const Recording& recording, co
   return buffers;
 }
 
+void note_lack_of_room(Explanation& explanation, const Layout::Buffer& buffer) {
+  for (Finding& finding : explanation.findings) {
+    if (finding.kind != "poor_overlap" || !finding.note.empty()) continue;
+    finding.note = fmt::format("{} has no room for a second buffer in {}; smaller tiles would make some.",
+                               name_of(buffer.extent.space), buffer.name());
+  }
+}
+
 }  // namespace
 
 // A stage overlaps the next only if all its queues have a second buffer, so all get one, and then those lose it again
@@ -37,7 +45,11 @@ std::optional<Proposal> double_buffers(const Inquiry& inquiry) {
   Edits edits;
   for (const Layout::Buffer* buffer : reused_buffers(trials.recording(), layout)) {
     const Edits more = edits + Edits{.doubled = {buffer->extent}};
-    if (layout.has_room_for(inquiry.earlier + more)) edits = more;
+    if (layout.has_room_for(inquiry.earlier + more)) {
+      edits = more;
+    } else {
+      note_lack_of_room(inquiry.explanation, *buffer);
+    }
   }
   const std::optional<Cycles> best = edits.doubled.empty() ? std::nullopt : trials.cycles(inquiry.earlier + edits);
   if (!best || best >= trials.cycles(inquiry.earlier)) return std::nullopt;

@@ -208,8 +208,10 @@ Finding poor_overlap(const Evidence& evidence) {
 }
 
 Finding repeated_loads(const Evidence& evidence) {
-  const Group loads = group_of(
-      evidence, [](const SiteEvidence& each) { return each.site.pipe.pipe == Pipe::Mte2 && each.tally.bytes > 0; });
+  const auto bytes_loaded = [](const SiteEvidence& each) {
+    return each.site.pipe.pipe == Pipe::Mte2 ? each.tally.bytes : 0;
+  };
+  const Group loads = group_of(evidence, [&](const SiteEvidence& each) { return bytes_loaded(each) > 0; });
   const double times = share_of(loads.tally.bytes, evidence.tensor_bytes);
   if (times < 1.2) return {};
   const Bytes from_hbm = evidence.statistics.total().hbm_read_bytes;
@@ -220,7 +222,7 @@ Finding repeated_loads(const Evidence& evidence) {
       .message = fmt::format("The cores load {}, {:.1f} times the size of all the tensors{}. Reuse more of each tile.",
                              bytes_text(loads.tally.bytes), times,
                              misses ? fmt::format(", and {} of it comes from HBM", bytes_text(from_hbm)) : ""),
-      .location = loads.location(),
+      .location = std::ranges::max_element(evidence.sites, {}, bytes_loaded)->site.location,
       .remedies = misses ? std::vector{ReorderTasks, LargerTiles} : std::vector{LargerTiles, ReorderTasks},
       .symptom = weighted_gm_bytes};
 }

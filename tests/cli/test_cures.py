@@ -36,7 +36,7 @@ def test_a_single_buffer_is_named_with_its_queue(habits):
 
 
 def test_a_second_buffer_that_does_not_fit_is_not_advised(habits):
-    run = habits("queues", "--explain", "--set", "memory.ub_bytes=16384", cured=1, buffers=1)
+    run = habits("queues", "--explain", "--set", "memory.ub.size_bytes=16384", cured=1, buffers=1)
     assert "single_buffer" not in kinds(run)
     assert "UB has no room for a second buffer in in" in finding(run, "poor_overlap")["advice_text"]
 

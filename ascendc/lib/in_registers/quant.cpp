@@ -53,29 +53,33 @@ DType computed_type(const Quantisation& call) {
                                                                                                  : DType::Fp32;
 }
 
-struct Pitches {
-  int64_t dst;
-  int64_t src;
+struct Work {
+  Rescale kind;
+  DType type;  // that it computes in
+  int64_t dst_pitch;
+  int64_t src_pitch;
 };
 
-void rescale_rows(Call& checked, Rescale kind, const Quantisation& call, const QuantizeConfig& config,
-                  const QuantizeParams& shape, Pitches pitches) {
-  if (!checked.aligned("the source", call.src).aligned("the destination", call.dst) || shape.m == 0 || shape.n == 0)
-    return;
+void rescale_rows(Call& checked, const Quantisation& call, const QuantizeConfig& config, const QuantizeParams& shape,
+                  const Work& work) {
+  checked.aligned("the source", call.src).aligned("the destination", call.dst);
+  if (!checked || shape.m == 0 || shape.n == 0) return;
   const FactorLayout layout(config, shape);
-  const DType type = computed_type(call);
+  const int64_t lanes = std::min(lanes_in(work.type), lanes_in(call.src.type));
   const bool is_grouped = config.policy == PER_GROUP && config.kDim == 1;
-  const int64_t step = is_grouped ? std::gcd(lanes_in(type), int64_t{shape.groupSize}) : lanes_in(type);
-  const bool is_flat = config.policy == PER_TENSOR && pitches.dst == shape.n && pitches.src == shape.n;
+  const int64_t step = is_grouped ? std::gcd(lanes, int64_t{shape.groupSize}) : lanes;
+  const bool is_flat = config.policy == PER_TENSOR && work.dst_pitch == shape.n && work.src_pitch == shape.n;
   const lanes::Function function;
   for_passes(is_flat ? 1 : shape.m, [&](int64_t row) {
     for_pieces(is_flat ? int64_t{shape.m} * shape.n : shape.n, step, [&](int64_t column, int64_t count) {
-      const auto factor = [&](const Input& input) { return factor_at(input, layout, type, row, is_flat ? 0 : column); };
-      Register value = load_as(type, Place(call.src)[row * pitches.src + column]);
-      if (kind == Rescale::Quantize) value = value * factor(call.scale);
+      const auto factor = [&](const Input& input) {
+        return factor_at(input, layout, work.type, row, is_flat ? 0 : column);
+      };
+      Register value = load_as(work.type, Place(call.src)[row * work.src_pitch + column]);
+      if (work.kind == Rescale::Quantize) value = value * factor(call.scale);
       if (config.hasOffset) value = value + factor(call.offset);
-      if (kind != Rescale::Quantize) value = value * factor(call.scale);
-      store(Place(call.dst)[row * pitches.dst + column], value, count, static_cast<Rounding>(config.roundMode));
+      if (work.kind != Rescale::Quantize) value = value * factor(call.scale);
+      store(Place(call.dst)[row * work.dst_pitch + column], value, count, static_cast<Rounding>(config.roundMode));
     });
   });
 }
@@ -100,7 +104,7 @@ void check_types(Call& checked, Rescale kind, const Quantisation& call) {
   }
 }
 
-void check_and_rescale(Call& checked, Rescale kind, const Quantisation& call, const QuantizeConfig& config,
+void check_and_rescale(Call& checked, Rescale kind, DType type, const Quantisation& call, const QuantizeConfig& config,
                        const QuantizeParams& shape) {
   const int64_t elements = int64_t{shape.m} * shape.n;
   if (!checked || elements == 0) return;
@@ -110,7 +114,7 @@ void check_and_rescale(Call& checked, Rescale kind, const Quantisation& call, co
       .reads("the offset", call.offset.tensor, factors)
       .writes("the destination", call.dst, elements,
               call.dst.width() <= call.src.width() ? InPlace::Allowed : InPlace::Breaks, &call.src);
-  rescale_rows(checked, kind, call, config, shape, {shape.n, shape.n});
+  rescale_rows(checked, call, config, shape, {kind, type, shape.n, shape.n});
 }
 
 }  // namespace
@@ -127,22 +131,23 @@ void rescale(const char* name, Rescale kind, const Quantisation& given, const Qu
     checked.within("kDim", config.kDim, 0, 1)
         .within("groupSize", shape.groupSize, 1)
         .multiple("groupSize", shape.groupSize, shortest_group);
-  check_and_rescale(checked, kind, call, config, shape);
+  check_and_rescale(checked, kind, computed_type(call), call, config, shape);
 }
 
+// Unlike Quantize, it rounds floats to halves first.
 void quantise_in_registers(const Quantisation& call, int64_t count, int64_t channels, int64_t offsets) {
   Call checked("AscendQuant");
   check_channels(checked, call, count, channels, offsets);
   const auto columns = static_cast<uint32_t>(channels > 0 ? channels : count);
-  check_and_rescale(checked, Rescale::Quantize, call, {channels > 0 ? PER_CHANNEL : PER_TENSOR, true},
+  check_and_rescale(checked, Rescale::Quantize, DType::Fp16, call, {channels > 0 ? PER_CHANNEL : PER_TENSOR, true},
                     {columns == 0 ? 0 : static_cast<uint32_t>(count / columns), columns});
 }
 
 void dequantise_in_registers(const Quantisation& call, AscendC::DequantParams params, AscendC::DeQuantMode mode) {
   Call checked("AscendDequant");
   const int64_t dst_pitch = check_dequant(checked, call, params, mode);
-  rescale_rows(checked, Rescale::Dequantize, call, {call.scale.tensor.is_given ? PER_CHANNEL : PER_TENSOR, false},
-               {params.m, params.calCount}, {dst_pitch, params.n});
+  rescale_rows(checked, call, {call.scale.tensor.is_given ? PER_CHANNEL : PER_TENSOR, false},
+               {params.m, params.calCount}, {Rescale::Dequantize, DType::Fp32, dst_pitch, params.n});
 }
 
 void antiquantise_in_registers(const Quantisation& call, int64_t count, int64_t k, bool is_transposed,
@@ -155,7 +160,7 @@ void antiquantise_in_registers(const Quantisation& call, int64_t count, int64_t 
   QuantizeParams shape{1, Field(count)};
   if (groups > 0) shape = {Field(k), Field(count / k), Field(k / groups)};
   if (groups > 0 && is_transposed) std::swap(shape.m, shape.n);
-  rescale_rows(checked, Rescale::AntiQuantize, call, config, shape, {shape.n, shape.n});
+  rescale_rows(checked, call, config, shape, {Rescale::AntiQuantize, DType::Fp32, shape.n, shape.n});
 }
 
 }  // namespace npusim::api::library

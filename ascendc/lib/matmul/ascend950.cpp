@@ -60,6 +60,12 @@ void multiply(const Spec& spec, int32_t sums, int32_t a, int32_t b, AscendC::Mma
        Line::here());
 }
 
+void take_as_own_share(const MatrixSpec& spec, Source& source) {
+  if (spec.space != Space::Ub) return;
+  source.pitch = spec.format == CubeFormat::NZ ? padded(source.rows_are_k ? source.k : source.outer, fractal)
+                                               : padded(source.rows_are_k ? source.outer : source.k, c0_of(spec.type));
+}
+
 Source scales_of(const MatrixSpec& spec, const Source& matrix, const Place& place, bool rows_are_k, int32_t whole_outer,
                  int32_t whole_k) {
   if (place.home == Home::Nowhere) refuse("Matmul: call SetTensorScaleA and SetTensorScaleB before computing");
@@ -67,8 +73,11 @@ Source scales_of(const MatrixSpec& spec, const Source& matrix, const Place& plac
   if (place.is_global() && !matrix.place.is_global())
     refuse("Matmul: npusim loads scales from GM only along with their matrix; put both in L1, or the matrix in GM");
   const bool runs_along_outer = rows_are_k && spec.scale_format != CubeFormat::NZ;
-  return {place, matrix.outer, pieces(matrix.k, mx_step), runs_along_outer ? whole_outer : pieces(whole_k, mx_step),
-          rows_are_k};
+  const int32_t pairs = pieces(matrix.k, mx_step);
+  int32_t pitch = runs_along_outer ? whole_outer : pieces(whole_k, mx_step);
+  if (spec.scale_space == Space::Ub)
+    pitch = spec.scale_format == CubeFormat::NZ ? pairs : padded(runs_along_outer ? matrix.outer : pairs, fractal);
+  return {place, matrix.outer, pairs, pitch, rows_are_k};
 }
 
 QuantMode_t conversion(const Spec& spec, const Place& scales) {

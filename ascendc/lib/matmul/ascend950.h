@@ -19,6 +19,9 @@ struct BlockLoad {
 void load(const BlockLoad& block, int32_t k_block, int32_t k);
 void multiply(const Spec& spec, int32_t sums, int32_t a, int32_t b, AscendC::MmadParams params);
 
+// With the direct paths, an operand in UB is the core's own share, and its rows are filled up to whole blocks.
+void take_as_own_share(const MatrixSpec& spec, Source& source);
+
 // How the scales of an operand lie, given its own share of the matrix and the whole.
 Source scales_of(const MatrixSpec& spec, const Source& matrix, const Place& place, bool rows_are_k, int32_t whole_outer,
                  int32_t whole_k);

@@ -194,10 +194,14 @@ void Engine::begin_product(const Task& task) {
         "Matmul: SetTensorA or SetTensorB transposes a matrix whose MatmulType has ISTRANS false, which the chip's "
         "library may get wrong");
   }
-  const Source a =
+  Source a =
       source_of(spec.a, operands.a, true, operands.transposes_a, operands.single, {settings.org_m, 0, settings.org_ka});
-  const Source b = source_of(spec.b, operands.b, false, operands.transposes_b, operands.single,
-                             {0, settings.org_n, settings.org_kb});
+  Source b = source_of(spec.b, operands.b, false, operands.transposes_b, operands.single,
+                       {0, settings.org_n, settings.org_kb});
+  if (spec.has_direct_paths) {
+    ascend950::take_as_own_share(spec.a, a);
+    ascend950::take_as_own_share(spec.b, b);
+  }
   const int32_t k_unit = most(a.rows_are_k ? fractal : c0_of(spec.a.type),
                               b.rows_are_k ? fractal : c0_of(spec.b.type) << (spec.b.is_sparse ? 1 : 0));
   if (task.walk.blocks.k > 1 && (tiling_.baseK & (k_unit - 1)) != 0) {

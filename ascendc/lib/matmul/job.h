@@ -21,6 +21,7 @@ struct MatrixSpec {
   DType numbers = DType::Fp16;
   bool is_mx = false;
   CubeFormat scale_format = CubeFormat::ND;
+  Space scale_space = Space::Gm;
 };
 
 // What the template arguments say.

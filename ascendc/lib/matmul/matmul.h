@@ -59,6 +59,7 @@ constexpr MatrixSpec operand_spec(bool preloads, AscendC::MatmulCopyIn copy_in) 
   if constexpr (requires { Type::scalePosition; }) {
     spec.is_mx = true;
     spec.scale_format = Type::scaleFormat;
+    spec.scale_space = space_of(Type::scalePosition);
   }
   return spec;
 }

@@ -93,6 +93,13 @@ def test_vector_cores_use_the_direct_paths(npusim, rng):
     scaled = Matrix("fp8_e4m3fn_t", scales=("GM", "ND", False))
     jobs.append(mx_product(rng, Kernel(scaled, scaled, SUMS, SUMS, mixed=True)))
 
+    m, n, k = 19, 40, 21
+    ragged = plain(a=Matrix("half", "VECOUT"), mixed=True)
+    jobs.append(Job(ragged, "All", (m, n, k), whole_tiling(rng, ragged, (m, n, k))))
+    for _ in range(2):
+        a, b = small(rng, m, 32), small(rng, k, n)
+        jobs[-1].add_core(a, b, np.zeros(n), b"", [], a[:, :k] @ b)
+
     shared = Matrix("half", shared=True)
     for axis, policy in enumerate(("SplitMMatmulPolicy", "SplitNMatmulPolicy")):
         kernel = replace(in_ub, a=shared, b=shared, policy=policy)

@@ -25,34 +25,29 @@ Changes<std::string> changes_of(const Figures& before, const Figures& after) {
   return by_step(changes);
 }
 
-Listing instructions_of(const Profile& profile) {
+// Without code, a file is taken to be unchanged if nearly all lines that both runs name share an instruction. This
+// lists the lines of the other files by their instructions.
+Listing renumbered_lines(const Profile& own, const Profile& other) {
+  constexpr std::int64_t weight_of_a_misfit = 5;
+  std::map<std::string, std::int64_t> votes;
+  for (const auto& [place, names] : own.instructions) {
+    const auto same = other.instructions.find(place);
+    if (same == other.instructions.end()) continue;
+    votes[place.file] += std::ranges::find_first_of(names, same->second) != names.end() ? 1 : -weight_of_a_misfit;
+  }
   Listing listing;
-  for (const auto& [place, names] : profile.instructions) {
-    if (!place.file.empty()) listing[place] = joined({names.begin(), names.end()}, " ");
+  for (const auto& [place, names] : own.instructions) {
+    if (!place.file.empty() && votes[place.file] <= 0) listing[place] = joined({names.begin(), names.end()}, " ");
   }
   return listing;
-}
-
-// Without code, a source is taken to be unchanged if most lines that both runs name issue the same instructions.
-bool keeps_line_numbers(const Profile& before, const Profile& after) {
-  std::int64_t votes = 0;
-  for (const auto& [place, names] : before.instructions) {
-    const auto now = after.instructions.find(place);
-    if (place.file.empty() || now == after.instructions.end()) continue;
-    votes += std::ranges::find_first_of(names, now->second) != names.end() ? 1 : -1;
-  }
-  return votes > 0;
 }
 
 class LinePairs {
  public:
   LinePairs(const Profile& before, const Profile& after)
       : before_(before), after_(after), has_code_(!before.code.empty() && !after.code.empty()) {
-    if (has_code_) {
-      forward_ = match_lines(before.code, after.code);
-    } else if (!keeps_line_numbers(before, after)) {
-      forward_ = match_lines(instructions_of(before), instructions_of(after));
-    }
+    forward_ = has_code_ ? match_lines(before.code, after.code)
+                         : match_lines(renumbered_lines(before, after), renumbered_lines(after, before));
     for (const auto& [old, now] : forward_) backward_[now] = old;
   }
 

@@ -73,7 +73,7 @@ def test_older_files_are_compared_as_far_as_they_go(npusim, runs):
 
 
 def test_time_is_compared_and_settings_are_named(npusim):
-    for name, options in (("a", ()), ("b", ("--set", "clock_mhz=925", "--tiling", "blocks=3"))):
+    for name, options in (("a", ()), ("b", ("--set", "chip.clock_mhz=925", "--tiling", "blocks=3"))):
         npusim("--kernel", "elementwise", "--params", "shape=65536", *options, "--explain", "--trials", 0,
                "--json", f"{name}.json")
     found = npusim.json("diff", "a.json", "b.json")

@@ -70,6 +70,13 @@ template <class T, class... Candidates>
 using is_one_of = std::bool_constant<is_one_of_v<T, Candidates...>>;
 
 template <class A, class B>
+using IsSame = std::is_same<A, B>;
+template <class...>
+inline constexpr bool always_false_v = false;
+template <class T>
+inline constexpr bool is_tuple_v = requires { std::tuple_size<std::remove_cvref_t<T>>::value; };
+
+template <class A, class B>
 constexpr auto ceil_div(A value, B step) {
   return (value + step - 1) / step;
 }

@@ -10,6 +10,7 @@ BEFORE = """
       for (int i = 0; int64_t value : values) z.SetValue(i++, value);
       DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(z); }
     namespace own { template <class T> __aicore__ T CeilAlign(T, T) { return 77; } }
+    static_assert(Std::IsSame<int, int>::value && Std::is_tuple_v<Shape<int>> && !Std::is_tuple_v<int>);
     struct Pair { int32_t first, rest[3]; };
     struct Object {
       __aicore__ Object() {}

@@ -85,9 +85,9 @@ memory:
     line_bytes: 512               # [documented]
     sector_bytes: 128             # [measured] the unit in which hits and misses are counted
     bandwidth_gb_per_s: 8000      # [documented] peak
-    efficiency: 0.8445            # [fitted] the share of the peak that all cores together sustain
+    efficiency: 0.8               # [measured] the share of the peak that all cores together sustain: 6000
     line_turn_cycles: 60          # [fitted] cores that ask for one line are served this far apart
-    request_overhead_bytes: 295.7 # [fitted] each request also takes the time of this many bytes
+    request_overhead_bytes: 200   # [fitted] each request also takes the time of this many bytes
     core_groups: 2                # [fitted] runs of neighbouring cores, each with an equal part of that rate
     read_latency_cycles: 218      # [measured]
     write_latency_cycles: 96      # [documented] in the vendor's simulator

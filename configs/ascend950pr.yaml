@@ -9,7 +9,7 @@ chip: {clock_mhz: 1650, cube_cores: 32, vector_cores: 64}    # [documented]
 
 launch:
   start_ns: 200              # [measured] with completion_ns, 545
-  cold_start_ns: 2000        # [fitted]
+  cold_start_ns: 3000        # [measured] one pass over HBM takes 4.2 us more than each further one
   completion_ns: 345         # [measured]
   block_dispatch_ns: 14.5    # [measured]
 

@@ -8,4 +8,5 @@
 #include "ascendc/api/scalar_atomics.h"
 #include "ascendc/api/vector_function.h"
 #include "ascendc/api/vector_limits.h"
+#include "ascendc/reg/cast_traits.h"
 #include "ascendc/reg/reg.h"

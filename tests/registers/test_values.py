@@ -208,7 +208,7 @@ def casts():
     yield "MulsCast", once("MulsCast(c, a, 2.0f, pset_b32(PAT_ALL))", x, x, woven(2 * x, 0 * x).astype("f2"))
     yield "even and odd lanes", Case(
         """RegTensor<half> d; LoadAlign(a, x); LoadAlign(b, y);
-        Cast<half, float, by<0, RoundMode::CAST_RINT>>(c, a, all);
+        Cast<half, float, layoutZMrgZRndR>(c, a, all);
         Cast<half, float, by<1, RoundMode::CAST_RINT>>(d, b, all);
         Or((RegTensor<uint16_t>&)c, (RegTensor<uint16_t>&)c, (RegTensor<uint16_t>&)d, all); StoreAlign(z, c, all)""",
         x, y, woven(x, y).astype("f2"))

@@ -214,7 +214,7 @@ class Builder {
 # 1 "{0}"
 using NpusimEntry = decltype(&{1});
 {2} void {3}(NpusimEntry) {{}}
-extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArguments<NpusimEntry> arguments) {{ arguments.pass_to(&{1}); }}
+extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArguments<NpusimEntry> arguments) {{ arguments.pass_to(NpusimEntry{{&{1}}}); }}
 )",
                                    added_file, entry, described, parameters_symbol, case_symbol);
     for (const CaseArgument& argument : file_.arguments) {
@@ -232,7 +232,10 @@ extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArgume
         return compile_unit(texts_, options_);
       } catch (const CompileError& error) {
         const std::string errors = error.what();
-        if (errors.starts_with(fmt::format("{}:1:", added_file))) refuse_entry(errors);
+        if (errors.starts_with(fmt::format("{}:1:", added_file))) {
+          if (!file_.host || !spell_out_entry_type()) refuse_entry(errors);
+          continue;
+        }
         // An error of the device's code is the one to show, unless it only misses what was erased.
         if (first_errors.empty() || errors.find("undeclared identifier") == std::string::npos) first_errors = errors;
         const bool erased = erase_failing_host_code(texts_[0], errors);
@@ -240,6 +243,20 @@ extern "C" [[clang::annotate("npusim.case")]] void {4}(::npusim::api::CaseArgume
       }
     }
     throw CompileError(first_errors);
+  }
+
+  // An operator may be named like a function of C's, such as abs. Returns false if this was done before.
+  bool spell_out_entry_type() {
+    const std::string type = fmt::format("void (*)({})", joined(Words(file_.arguments.size(), "uint8_t*"), ", "));
+    constexpr std::string_view alias = "using NpusimEntry = ";
+    bool has_changed = false;
+    for (std::string& text : texts_) {
+      const std::size_t at = text.rfind(std::string(alias) + "decltype");
+      if (at == std::string::npos) continue;
+      text.replace(at, text.find(";\n", at) - at, std::string(alias) + type);
+      has_changed = true;
+    }
+    return has_changed;
   }
 
   [[noreturn]] void refuse_entry(const std::string& errors) const {

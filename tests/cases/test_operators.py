@@ -225,7 +225,8 @@ TILING = """
     IMPL_OP_OPTILING(Both).Tiling(Tile);
 """
 KERNEL = """
-    extern "C" __global__ __aicore__ void both(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+    template <class T> T both(T namesake);
+    __global__ __aicore__ void both(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
       static_assert(__NPU_ARCH__ == ARCH);
       AscendC::GlobalTensor<DTYPE_Y> out;
       out.SetGlobalBuffer((__gm__ DTYPE_Y*)y);

@@ -19,8 +19,10 @@ struct Clash {
   isa::UbRun run;
 };
 
-void report(const Clash& clash, Severity severity, const StepId& id, const Buffers& buffers, Findings& findings) {
+void report(const Clash& clash, bool is_far, const StepId& id, const Buffers& buffers, Findings& findings) {
   const auto& [earlier, later, run] = clash;
+  // The vendor's own operators overwrite what they have just loaded without a barrier.
+  const Severity severity = is_far || is_load(earlier.timing) ? Severity::Warning : Severity::Error;
   const auto kind = [](const RegisterOp& op) { return is_store(op.timing) ? "VEC_STORE" : "VEC_LOAD"; };
   const auto verb = [](const RegisterOp& op) { return is_store(op.timing) ? "writes" : "reads"; };
   findings.add({FaultKind::Race, Space::Ub, clash.later.source, clash.earlier.source, severity}, [&] {
@@ -30,9 +32,8 @@ void report(const Clash& clash, Severity severity, const StepId& id, const Buffe
         isa::info_of(later.code).name, line_text(later.source), verb(later),
         buffers.describe(id, {.offset = run.begin, .space = Space::Ub}, run.end - run.begin),
         isa::info_of(earlier.code).name, line_text(earlier.source), verb(earlier),
-        severity == Severity::Error ? "the chip may run them in either order"
-                                    : "only their distance keeps them in order",
-        kind(earlier), kind(later), name_of(id.core));
+        is_far ? "only their distance keeps them in order" : "the chip may run them in either order", kind(earlier),
+        kind(later), name_of(id.core));
   });
 }
 
@@ -102,8 +103,7 @@ void MemoryBarriers::check(const isa::VectorProgram& program, std::span<const Re
       clashes.emplace(key, Clash{program.ops[earlier - 1], op, {byte, end}});
     }
   }
-  for (const auto& [key, clash] : clashes)
-    report(clash, key.first ? Severity::Warning : Severity::Error, id, buffers, findings);
+  for (const auto& [key, clash] : clashes) report(clash, key.first, id, buffers, findings);
   for (const auto& [index, run] : reaches) {
     if (run.begin < run.end) std::fill(latest_.begin() + run.begin, latest_.begin() + run.end, LoadAndStore());
   }

@@ -121,7 +121,7 @@ class Loader {
     set_before_file_ = assignments_;
     lines_ = split(text, '\n');
     named_ = root.find("name") != nullptr;
-    if (const YamlNode* chosen = root.find("architecture")) choose_architecture(*chosen, folder.has_value());
+    if (const YamlNode* chosen = root.find("architecture")) choose_architecture(*chosen);
     for (const YamlNode& entry : root.entries()) {
       const std::string key = lower_case(entry.key());
       if (key == "name") {
@@ -132,22 +132,22 @@ class Loader {
     }
   }
 
-  // The rest of a config is only right for the architecture that it was written for.
-  void choose_architecture(const YamlNode& name, bool is_users) {
+  void choose_architecture(const YamlNode& name) {
     const Architecture& chosen = parse_architecture(name.text(), name.place() + ": 'architecture'");
     if (chosen.generation == machine_.generation) return;
-    if (is_users) {
-      name.fail(fmt::format("'architecture' is {}, but the config extends one for {}; write 'extends: {}'", chosen.name,
-                            machine_.architecture().name, chosen.default_config));
-    }
+    architecture_place_ = name.place();
     machine_.generation = chosen.generation;
     set_before_architecture_ = assignments_;
   }
 
   void require_right_architecture(const ConfigKey& key) {
-    if (key.applies_to(machine_)) return;
     const auto& [order, place] = origins_[key.name];
-    if (order <= set_before_architecture_) return;
+    if (key.applies_to(machine_) && key.only_on && order <= set_before_architecture_) {
+      const Architecture& chosen = machine_.architecture();
+      throw InputError(fmt::format("{}: 'architecture' is {}, whose '{}' is not set; write 'extends: {}'",
+                                   architecture_place_, chosen.name, key.name, chosen.default_config));
+    }
+    if (key.applies_to(machine_) || order <= set_before_architecture_) return;
     const Architecture& owner = architecture_of(key.only_on.value_or(machine_.generation));
     throw InputError(fmt::format("{}: '{}' is for {} ({}); {} has no such part", place, key.name, owner.chip,
                                  owner.default_config, machine_.architecture().chip));
@@ -224,6 +224,7 @@ class Loader {
   int assignments_ = 0;
   int set_before_file_ = 0;
   int set_before_architecture_ = 0;
+  std::string architecture_place_;
   fs::path reading_;
   std::vector<std::string> lines_;  // of the file being applied
   bool named_ = false;

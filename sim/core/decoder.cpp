@@ -123,7 +123,7 @@ std::size_t place_of(std::uint64_t hash, SourceLine source) {
 Decoder::Decoder(const Machine& machine)
     : machine_(machine), function_costs_(machine), known_(std::size_t{1} << place_bits) {}
 
-Decoded* Decoder::find(const isa::Instruction& instruction) const {
+[[gnu::flatten]] Decoded* Decoder::find(const isa::Instruction& instruction) const {
   const auto look_up = [&]<class Op>(const Op& op) -> Decoded* {
     const std::optional<std::uint64_t> hash = hash_of(op);
     if (!hash) return nullptr;

@@ -83,7 +83,7 @@ BODIES = {name: f"""in_function(pipe, x, z, [&](int32_t* p, int32_t* q, int32_t*
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_finding(scenarios, name):
     expected = SCENARIOS[name][2:]
-    is_warning = name == "far apart"
+    is_warning = name in ("far apart", "load then store")
     result = scenarios(BODIES, name, "--check", "--config", "ascend950pr.yaml", before=BEFORE,
                        status=1 if expected and not is_warning else 0)
     found = result["diagnostics"]

@@ -48,6 +48,12 @@ TEST(Config, AFileKeepsTheArchitectureThatItExtends) {
   EXPECT_EQ(load_machine(folder.write("my.yaml", "extends: ascend950dt.yaml")).generation, Generation::A950);
 }
 
+TEST(Config, ACopyOfAShippedConfigOfAnotherArchitectureOpens) {
+  const Machine copy = load_machine("configs/ascend950pr.yaml");
+  EXPECT_EQ(copy.generation, Generation::A950);
+  EXPECT_EQ(config_values(copy).size(), config_values(load_machine("ascend950pr")).size());
+}
+
 TEST(Config, AKeyOfTheOtherArchitectureIsRefused) {
   EXPECT_THAT(error_in("sync: {pair_cycles: 5}"), AllOf(HasSubstr("my.yaml:1"), HasSubstr("has no such part")));
   EXPECT_THAT(error_in("extends: ascend950pr.yaml\npaths: {l1_to_gm: {issue_cycles: 5}}"),

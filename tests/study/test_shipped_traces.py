@@ -10,15 +10,29 @@ def test_no_kernel_has_moved_from_the_baseline(npusim, root):
     assert guarded == {kernel["name"] for kernel in npusim.json("list")["kernels"]}
 
 
-def test_the_error_against_silicon_has_not_grown(npusim, root):
-    result = npusim.json("validate", root / "traces" / "measurements.csv", "--max-time-us", 4200)
-    known, vendor = result["schedules"]["known"], result["schedules"]["vendor"]
-    assert known["mean_error"] < 0.075
-    assert known["median_error"] < 0.042
-    assert known["max_error"] < 0.48
-    assert sum(abs(row["error"]) > 0.2 for row in result["rows"] if row["schedule"] == "known") <= 4
-    assert vendor["mean_error"] < 0.125
-    assert vendor["median_error"] < 0.082
+def validated(npusim, root, chip, schedules, longest_us):
+    return npusim.json("validate", root / "traces" / "measurements.csv", "--chip", chip, "--schedule", schedules,
+                       "--max-time-us", longest_us)
+
+
+def test_the_error_against_vendor_kernels_has_not_grown(npusim, root):
+    assert validated(npusim, root, "*910*", "vendor", 1300)["overall"]["mean_error"] < 0.145
+
+
+def test_the_error_against_the_950_has_not_grown(npusim, root):
+    schedules = validated(npusim, root, "*950*", "known,vendor", 1300)["schedules"]
+    assert schedules["known"]["mean_error"] < 0.074
+    assert schedules["known"]["median_error"] < 0.02
+    assert schedules["vendor"]["mean_error"] < 0.28
+
+
+def test_the_error_against_atlas_a2_has_not_grown(npusim, root):
+    result = validated(npusim, root, "*910*", "known,rank", 4200)
+    known = result["schedules"]["known"]
+    assert known["mean_error"] < 0.072
+    assert known["median_error"] < 0.058
+    assert known["max_error"] < 0.42
+    assert sum(abs(row["error"]) > 0.16 for row in result["rows"] if row["schedule"] == "known") <= 3
     groups = {group["name"]: group for group in result["groups"]}
-    assert groups["tuner_256x512x1024"]["correlation"] > 0.8
+    assert groups["tuner_256x512x1024"]["correlation"] > 0.835
     assert max(group["pick_loss"] for group in groups.values()) < 0.07

@@ -17,6 +17,8 @@ constexpr SourceLine line(std::uint32_t number) { return {"kernel.cpp", number};
 
 // An fp32 Add of 64 repeats takes 64 cycles and 22 of latency; a bank conflict adds 64.
 constexpr Cycles add_latency = 22;
+// The vector pipe idles this long after a barrier, written or implied.
+constexpr Cycles barrier_idle = 4;
 
 class Explained {
  public:
@@ -80,7 +82,7 @@ TEST(CriticalPath, ChargesLatencyOnlyWhereItIsAwaitedHoweverLongTheChain) {
     }
   });
   EXPECT_EQ(run.critical(1, "aiv_vector"), 1000 * 64);
-  EXPECT_EQ(run.critical(2, "aiv_vector"), 1000 * (64 + add_latency));
+  EXPECT_EQ(run.critical(2, "aiv_vector"), 1000 * (64 + add_latency + barrier_idle));
   EXPECT_GT(run.idle("aiv_scalar", IdleCause::QueueFull), 1000 * 64);
 }
 
@@ -112,7 +114,7 @@ TEST(CriticalPath, RunsThroughEveryWaveOfBlocks) {
         for (int i = 0; i < 100; ++i) issue(add({.repeats = 200}), line(1));
       },
       3 * run.chip.device.machine().vector_cores);
-  EXPECT_EQ(run.critical(1, "aiv_vector"), 3 * 100 * (200 + add_latency));
+  EXPECT_EQ(run.critical(1, "aiv_vector"), 3 * (100 * (200 + add_latency) + 99 * barrier_idle));
 }
 
 void random_program(std::uint32_t seed, TensorId tensor) {

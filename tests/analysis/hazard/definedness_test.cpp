@@ -218,7 +218,7 @@ TEST(Definedness, ATileThatWasSeenDefinedCanBeSpoiledLater) {
       const Local a(TPosition::A2, 0, 1024);
       const Local b(TPosition::B2, 0, 1024);
       const Local c(TPosition::CO1, 0, 1024);
-      DataCopy(l1, core.x, Nd2NzParams{1, 16, 8, 0, 0, 16, 1, 0});
+      DataCopy(l1, core.x, Nd2NzParams{1, 16, 8, 0, 8, 16, 1, 0});
       for (const int fractal : {0, second_fractal}) {
         PipeBarrier<PIPE_ALL>();
         LoadData(a, l1[fractal * 128], {0, 1, 1, 0, 0, false, 0});

@@ -223,6 +223,12 @@ Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line) {
   return {buffer.address + offset, bytes, buffer.position, buffer.buffer, buffer.home};
 }
 
+// A TPipe keeps clear of the toolkit's part of UB, but a fixed address may lie in it.
+static Bytes addressable_bytes(Space space) {
+  const auto& core = state().core;
+  return core.capacity(space) + (space == Space::Ub ? core.architecture->ub_reserved_bytes : 0);
+}
+
 Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
@@ -230,9 +236,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   // On the chip GetPhyAddr gives an offset, and here a pointer, which the kernel may have cut to 32 bits.
   const std::uint8_t* begin = core.pointed_into[index_of(space)];
   const auto from_begin = static_cast<std::uint32_t>(offset - reinterpret_cast<std::intptr_t>(begin));
-  // A TPipe keeps clear of the toolkit's part of UB, but a fixed address may lie in it.
-  const Bytes capacity =
-      core.core.capacity(space) + (space == Space::Ub ? core.core.architecture->ub_reserved_bytes : 0);
+  const Bytes capacity = addressable_bytes(space);
   if (begin != nullptr && (offset < 0 || offset > capacity) && from_begin < capacity) offset = from_begin;
   Region region{{.offset = offset, .space = space}, bytes, position};
   if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > capacity) return region;
@@ -255,9 +259,9 @@ Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line) {
   const Space space = region.address.space;
   used += round_up(bytes, block_bytes);
   if (core.skips(space)) return region;
-  if (used > core.core.capacity(space)) {
+  if (used > addressable_bytes(space)) {
     core.abort(FaultKind::Overflow, line, "the allocator's tensors need {} B of {}, which has {} B; this one has {} B",
-               used, name_of(space), core.core.capacity(space), bytes);
+               used, name_of(space), addressable_bytes(space), bytes);
   }
   core.pipe.placed_end[index_of(space)] = std::max(core.pipe.placed_end[index_of(space)], used);
   return region;
@@ -266,7 +270,8 @@ Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line) {
 Region spare_ub() {
   const CoreState& core = state();
   const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.placed_end[index_of(Space::Ub)]);
-  return {{.offset = used, .space = Space::Ub}, core.core.capacity(Space::Ub) - used, TPosition::VECCALC};
+  const Bytes spare = std::max<Bytes>(0, core.core.capacity(Space::Ub) - used);
+  return {{.offset = used, .space = Space::Ub}, spare, TPosition::VECCALC};
 }
 
 Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, Line line) {

@@ -43,6 +43,7 @@ BODIES = {
     "by_global": "for (global = 1; global <= n; ++global) fill_from_global(at(t)); send(z, t);",
     "from_ub": "for (int i = 1; i <= n; ++i) { Duplicate(t[64], i, 8); fill_from_ub(at(t), at(t[64])); } send(z, t);",
     "crowd": "crowd(at(t)); send(z, t);",
+    "allocator": "LocalMemAllocator<Hardware::UB> ub; fill(at(ub.Alloc<int32_t>(n)), 1);",
     "outside": "step(at(t), 1);",
     "endless": "Ub p = at(t); __VEC_SCOPE__ { while (n == 0) step(p, 1); }",
 }
@@ -66,6 +67,11 @@ def test_only_hardware_loops_overlap_their_passes(run, name, overlaps):
 @pytest.mark.parametrize("name", ["by_value", "by_reference", "by_global", "from_ub"])
 def test_a_call_with_the_same_arguments_sees_what_has_changed(run, name):
     assert run(name, n=5)["z"] == [10] * 64
+
+
+def test_an_allocator_may_use_the_toolkits_part_of_ub(run):
+    assert run("allocator", n=65536)["diagnostics"] == []
+    assert "which has 262144 B" in run("allocator", n=65544, status=1)["diagnostics"][0]["message"]
 
 
 def test_spills_are_said_to_be_unmodelled(run):

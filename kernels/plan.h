@@ -69,8 +69,6 @@ struct Plan {
 
   // For the search. No simulation of this plan takes fewer than `least_cycles`; 0 claims nothing.
   Cycles least_cycles = 0;
-  // A cheap guess, which only orders candidates and is never reported; 0 if the kernel has none.
-  double estimated_cycles = 0;
 
   // For code that nobody has shown to be steered by its control tensors alone.
   bool needs_data = false;      // always run with data

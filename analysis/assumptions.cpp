@@ -34,7 +34,8 @@ constexpr std::array uses = {
 
 std::string_view key_of(const Site& site) {
   const auto* use = std::ranges::find_if(uses, [&](const Use& each) {
-    return (each.call.empty() || each.call == site.call || each.call == site.mnemonic) && site.detail.find(each.parameters) != std::string::npos;
+    return (each.call.empty() || each.call == site.call || each.call == site.mnemonic) &&
+           site.detail.find(each.parameters) != std::string::npos;
   });
   return use != uses.end() && site.pipe.pipe != Pipe::Scalar ? use->key : "";
 }

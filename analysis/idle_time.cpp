@@ -53,7 +53,7 @@ IdleTime::Reason IdleTime::reason_for(const isa::Instruction& instruction, const
     return {.cause = IdleCause::Flag, .from = dependency.after.pipe, .to = lock->pipe, .site = site};
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&instruction.operation))
     return {.cause = IdleCause::OtherCore, .id = wait->id, .site = site};
-  if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation)) 
+  if (const auto* barrier = std::get_if<isa::Barrier>(&instruction.operation))
     return {.cause = IdleCause::Barrier, .from = barrier->pipe, .site = site};
   if (dependency.cause != Cause::AutoSync) return {IdleCause::Issue};
   return {.cause = IdleCause::Barrier, .from = dependency.after.pipe, .is_implied = true, .site = site};

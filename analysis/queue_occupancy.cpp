@@ -19,7 +19,8 @@ void FilledBuffers::queue_called(const isa::QueueCall& call) {
   if (call.kind == Alloc && buffer.queue == nullptr) {
     buffer.queue = &queues_[{call.buffer.space, call.first}];
     const std::string_view variable = isa::calls_of(buffer.source).variable;
-    buffer.queue->name = fmt::format("{} at {} {}", variable.empty() ? buffer.label : variable, name_of(call.buffer.space), call.first);
+    buffer.queue->name =
+        fmt::format("{} at {} {}", variable.empty() ? buffer.label : variable, name_of(call.buffer.space), call.first);
   }
   const bool fills = call.kind == Enqueue;
   if (call.kind == Alloc || !call.has_flag || std::exchange(buffer.is_filled, fills) == fills) return;

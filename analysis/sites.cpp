@@ -32,7 +32,8 @@ Site site_of(const StepId& step, const isa::Instruction& instruction) {
           .mnemonic = mnemonic_of(operation),
           .detail = detail_of(operation),
           .is_wait = is_wait(operation),
-          .is_setup = work != nullptr && work->costliest >= ScalarClass::Arguments && work->costliest != ScalarClass::QueueCall};
+          .is_setup = work != nullptr && work->costliest >= ScalarClass::Arguments &&
+                      work->costliest != ScalarClass::QueueCall};
 }
 
 }  // namespace

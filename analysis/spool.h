@@ -40,7 +40,9 @@ class Spool {
  private:
   static constexpr std::size_t items_in_memory = 4096;
 
-  [[noreturn]] static void fail() { throw InputError(std::string("cannot use a temporary file: ") + std::strerror(errno)); }
+  [[noreturn]] static void fail() {
+    throw InputError(std::string("cannot use a temporary file: ") + std::strerror(errno));
+  }
 
   void spill() {
     if (!file_) file_.reset(std::tmpfile());

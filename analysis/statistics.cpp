@@ -41,7 +41,12 @@ Bytes covered_bytes(const Buffers& buffers, Space space) {
 
 BufferUse use_of(const BufferUse& buffer) { return buffer; }
 BufferUse use_of(const isa::Allocation& allocation) {
-  return {allocation.space, allocation.offset, allocation.bytes, allocation.label, Location::of(allocation.source), std::string(isa::calls_of(allocation.source).variable)};
+  return {allocation.space,
+          allocation.offset,
+          allocation.bytes,
+          allocation.label,
+          Location::of(allocation.source),
+          std::string(isa::calls_of(allocation.source).variable)};
 }
 
 template <class Buffers>

@@ -28,11 +28,16 @@ std::uint32_t clamped(std::int64_t figure) { return std::clamp<std::int64_t>(fig
 class Trace::Output {
  public:
   Output(const Trace& trace, std::ostream& out, const std::vector<int>& numbers)
-      : trace_(trace), machine_(trace.machine_), writer_(out, TraceWriter::Kind::Operator), lanes_(trace.cores_.size()), is_chosen_(trace.cores_.size()) {
+      : trace_(trace),
+        machine_(trace.machine_),
+        writer_(out, TraceWriter::Kind::Operator),
+        lanes_(trace.cores_.size()),
+        is_chosen_(trace.cores_.size()) {
     for (const int number : numbers) is_chosen_[number] = true;
     for (std::size_t from = 0; from < pipe_count; ++from) {
       for (std::size_t to = 0; to < pipe_count; ++to)
-        categories_[from][to] = fmt::format("{}To{}", vendor_name(static_cast<Pipe>(from)), vendor_name(static_cast<Pipe>(to)));
+        categories_[from][to] =
+            fmt::format("{}To{}", vendor_name(static_cast<Pipe>(from)), vendor_name(static_cast<Pipe>(to)));
     }
   }
 
@@ -40,7 +45,8 @@ class Trace::Output {
     if (!is_chosen_[core_number(event.core)]) return;
     if (++written_ % 65536 == 0) throw_if_interrupted();
     if (event.kind == Event::Kind::FilledBuffers) {
-      return writer_.counter(vendor_name(event.core), trace_.queue_names_[event.look] + " (filled buffers)", time_us(event.start), event.figures[0]);
+      return writer_.counter(vendor_name(event.core), trace_.queue_names_[event.look] + " (filled buffers)",
+                             time_us(event.start), event.figures[0]);
     }
     std::array<TraceWriter::Figure, 1 + figure_names.size()> figures;
     std::size_t count = 0;
@@ -53,7 +59,8 @@ class Trace::Output {
     const auto [set_time, core, pipe] = event.arrow;
     // Just inside the wait, so that a viewer ties the arrow to it and not to the next slice.
     const Cycles arrival = std::max({event.start, event.end - 2, set_time});
-    writer_.arrow(categories_[index_of(pipe)][index_of(event.pipe)], lane_of(core, pipe), time_us(set_time), lane, time_us(arrival));
+    writer_.arrow(categories_[index_of(pipe)][index_of(event.pipe)], lane_of(core, pipe), time_us(set_time), lane,
+                  time_us(arrival));
   }
 
   void write_depths() {
@@ -68,7 +75,8 @@ class Trace::Output {
   void finish(const TraceBudget::Choice& choice) {
     if (!trace_.bandwidth_.curves().empty()) writer_.order_process(counters_process, 0);
     for (const auto& [path, bins] : trace_.bandwidth_.curves())
-      write_curve(counters_process, fmt::format("{} (GB/s)", path), bins, [&](double bytes) { return machine_.gb_per_s(bytes, 1); });
+      write_curve(counters_process, fmt::format("{} (GB/s)", path), bins,
+                  [&](double bytes) { return machine_.gb_per_s(bytes, 1); });
     TraceArgs about;
     about.text("npusim_version", version()).text("chip", machine_.name).number("clock_mhz", machine_.clock_mhz);
     if (choice.left_out > 0) about.text("narrowed_to_cores", fmt::format("{}", fmt::join(choice.numbers, ",")));
@@ -96,8 +104,10 @@ class Trace::Output {
   void write_curve(std::string_view process, const std::string& name, const TimeBins& bins, Show shown) {
     std::optional<double> last;
     for (Cycles bin = 0; bin <= std::ssize(bins.sums()) && !bins.sums().empty(); ++bin) {
-      const double value = bin < std::ssize(bins.sums()) ? shown(bins.sums()[bin] / static_cast<double>(bins.width())) : 0;
-      if (std::exchange(last, value) != value) writer_.counter(process, name, time_us(trace_.scope_.from + bin * bins.width()), value);
+      const double value =
+          bin < std::ssize(bins.sums()) ? shown(bins.sums()[bin] / static_cast<double>(bins.width())) : 0;
+      if (std::exchange(last, value) != value)
+        writer_.counter(process, name, time_us(trace_.scope_.from + bin * bins.width()), value);
     }
   }
 
@@ -118,10 +128,13 @@ Trace::Trace(const Machine& machine, SiteTable& sites, TraceScope scope, Bytes l
       looks_(sites),
       cores_(core_count(machine)) {
   for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
-    for (std::uint16_t index = 0; index < (kind == CoreKind::Cube ? machine.cube_cores : machine.vector_cores); ++index) {
+    for (std::uint16_t index = 0; index < (kind == CoreKind::Cube ? machine.cube_cores : machine.vector_cores);
+         ++index) {
       const CoreId id{kind, index};
       core_of(id).id = id;
-      core_of(id).queue_changed = [this, id](const std::string& queue, Cycles time, int filled) { add_count(id, queue, time, filled); };
+      core_of(id).queue_changed = [this, id](const std::string& queue, Cycles time, int filled) {
+        add_count(id, queue, time, filled);
+      };
     }
   }
 }
@@ -194,9 +207,10 @@ void Trace::add(Span span, const Executed* work, std::span<const StepId> signals
   } else if (work != nullptr) {
     const Traffic traffic = work->traffic.value_or(Traffic{});
     const Losses& losses = work->losses;
-    event.figures = {clamped(work->done - work->end), clamped(traffic.bytes), clamped(traffic.padded_bytes - traffic.bytes),
-                     clamped(traffic.l2_miss_bytes), clamped(losses.bank_conflicts), clamped(losses.short_bursts),
-                     clamped(losses.padding), clamped(losses.contention)};
+    event.figures = {
+        clamped(work->done - work->end), clamped(traffic.bytes),         clamped(traffic.padded_bytes - traffic.bytes),
+        clamped(traffic.l2_miss_bytes),  clamped(losses.bank_conflicts), clamped(losses.short_bursts),
+        clamped(losses.padding),         clamped(losses.contention)};
     bytes += figure_bytes * (std::ssize(event.figures) - std::ranges::count(event.figures, 0U));
   }
   if (!budget_.admits(core_number(span.id.core), span.start, bytes)) return;
@@ -219,7 +233,8 @@ void Trace::add_count(CoreId core, const std::string& queue, Cycles time, int fi
   if (time < scope_.from || time >= scope_.to || !budget_.admits(core_number(core), time, count_bytes)) return;
   auto name = std::ranges::find(queue_names_, queue);
   if (name == queue_names_.end()) name = queue_names_.insert(name, queue);
-  Event event{time, time, static_cast<std::uint32_t>(name - queue_names_.begin()), core, Pipe::Scalar, Event::Kind::FilledBuffers};
+  Event event{time, time,         static_cast<std::uint32_t>(name - queue_names_.begin()),
+              core, Pipe::Scalar, Event::Kind::FilledBuffers};
   event.figures[0] = filled;
   events_.push(event);
 }

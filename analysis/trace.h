@@ -32,8 +32,8 @@ class Trace : public Observer {
   class Output;
 
   static constexpr std::array<std::string_view, 8> figure_names = {
-      "latency_cycles",       "bytes",          "padding_bytes",  "l2_miss_bytes",
-      "bank_conflict_cycles", "short_burst_cycles", "padding_cycles", "contention_cycles"};
+      "latency_cycles",     "bytes",          "padding_bytes",    "l2_miss_bytes", "bank_conflict_cycles",
+      "short_burst_cycles", "padding_cycles", "contention_cycles"};
 
   struct Arrow {
     Cycles set_time;

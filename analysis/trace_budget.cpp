@@ -32,7 +32,8 @@ TraceBudget::Choice TraceBudget::choose() const {
   std::vector<int> candidates;
   std::size_t used = 0;
   for (int number = 0; number < std::ssize(cores_); ++number) {
-    if (cores_[number].bytes == 0 && !cores_[number].cut_at && (follows(number) || cores_[number].last_end == 0)) continue;
+    if (cores_[number].bytes == 0 && !cores_[number].cut_at && (follows(number) || cores_[number].last_end == 0))
+      continue;
     ++used;
     if (follows(number)) candidates.push_back(number);
   }

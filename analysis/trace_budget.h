@@ -11,7 +11,8 @@ namespace npusim {
 // numbers.
 class TraceBudget {
  public:
-  TraceBudget(std::size_t cores, Bytes limit, bool may_narrow) : cores_(cores), limit_(limit), may_narrow_(may_narrow) {}
+  TraceBudget(std::size_t cores, Bytes limit, bool may_narrow)
+      : cores_(cores), limit_(limit), may_narrow_(may_narrow) {}
 
   bool follows(int number) const { return (number & (stride_ - 1)) == 0; }
   // Whether to keep an event that starts at `time` and takes so many bytes.

@@ -34,7 +34,8 @@ std::uint32_t TraceLooks::find(const Span& span) {
     args.text("pc_addr", fmt::format("{:#x}", SiteTable::address_of(site))).text("code", location_text(location));
     if (!location.callers.empty()) args.text("caller", location_text(location.callers.front()));
     args.text("detail", found->first.second);
-    looks_.emplace_back(mnemonic_of(operation), args, is_wait(operation) ? "grey" : lane_colours[index_of(span.id.pipe)]);
+    looks_.emplace_back(mnemonic_of(operation), args,
+                        is_wait(operation) ? "grey" : lane_colours[index_of(span.id.pipe)]);
   }
   recent = {site, found->second, operation};
   return recent.look;

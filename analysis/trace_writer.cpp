@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <utility>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <utility>
 
 namespace npusim {
 namespace {
@@ -17,7 +17,9 @@ constexpr std::size_t most_number_bytes = 24;
 constexpr std::size_t most_fixed_bytes = 256;
 
 // Times are never negative.
-std::int64_t nanoseconds(double microseconds) { return static_cast<std::int64_t>(microseconds * 1e3 + 0.5); }  // NOLINT(bugprone-incorrect-roundings)
+std::int64_t nanoseconds(double microseconds) {
+  return static_cast<std::int64_t>(microseconds * 1e3 + 0.5);
+}  // NOLINT(bugprone-incorrect-roundings)
 
 }  // namespace
 

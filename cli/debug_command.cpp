@@ -42,11 +42,12 @@ class DebugCommand : public Command {
   ExitStatus run() override {
     // In `-ex run` the word is gdb's.
     auto command = words_.begin();
-    while (command != words_.end() && ((*command != "exec" && *command != "run") ||
-                                       (command != words_.begin() && *std::prev(command) == "-ex"))) {
+    while (command != words_.end() &&
+           ((*command != "exec" && *command != "run") || (command != words_.begin() && *std::prev(command) == "-ex"))) {
       ++command;
     }
-    if (command == words_.end()) throw InputError("expected `run` or `exec` and its options; see `npusim debug --help`");
+    if (command == words_.end())
+      throw InputError("expected `run` or `exec` and its options; see `npusim debug --help`");
     std::vector<std::string> words = {"gdb", "--quiet", "--init-command", script_path()};
     words.insert(words.end(), words_.begin(), command);
     words.insert(words.end(), {"--args", std::filesystem::read_symlink("/proc/self/exe")});

@@ -201,7 +201,8 @@ void write_run_json(const Machine& machine, const RunResult& result, const Json&
   std::string text = json_text(outline);
   // Its thousands of numbers would each take a line.
   if (json.contains("timeline"))
-    text.insert(text.rfind("\n}"), ",\n  \"timeline\": " + json["timeline"].dump(-1, ' ', false, Json::error_handler_t::replace));
+    text.insert(text.rfind("\n}"),
+                ",\n  \"timeline\": " + json["timeline"].dump(-1, ' ', false, Json::error_handler_t::replace));
   const std::size_t gap = text.find(opening) + opening.size();
   sink(std::string_view(text).substr(0, gap));
   for (std::size_t i = 0; i < result.launches.size(); ++i) {

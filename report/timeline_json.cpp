@@ -66,7 +66,8 @@ class TimelineJson {
       entry["name"] = sites_[look->site].call;
       entry["code"] = location_text(sites_[look->site].location);
       entry["callers"] = Json::array();
-      for (const Location& caller : sites_[look->site].location.callers) entry["callers"].push_back(location_text(caller));
+      for (const Location& caller : sites_[look->site].location.callers)
+        entry["callers"].push_back(location_text(caller));
       entry["detail"] = look->detail;
       entry["is_wait"] = look->is_wait;
     }

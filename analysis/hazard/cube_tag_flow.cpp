@@ -72,7 +72,8 @@ void flow_tags(const isa::Mmad& op, const ReadTags& read, CoreMemory& tags) {
   std::vector<Tag> rows(op.m);
   for (std::int64_t row = 0; row < op.m; ++row) {
     const Tag* a = tags.at(Space::L0a, op.a + layout.row_offset(row));
-    rows[row] = std::max(read(1, highest_along_k(a, k_bytes, layout.block_pitch)), highest_scale(op, true, row, read, tags));
+    rows[row] =
+        std::max(read(1, highest_along_k(a, k_bytes, layout.block_pitch)), highest_scale(op, true, row, read, tags));
   }
   const Tag kept = op.start == isa::MmadStart::Accumulate ? 0xFF : 0;
   for (std::int64_t strip = 0; strip < strips; ++strip) {

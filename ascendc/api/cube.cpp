@@ -44,7 +44,8 @@ bool place_strips(CoreState& core, isa::Load3d& op, bool is_strided, Line line) 
   if (is_strided) {
     op.dst_strip_pitch = core.cube.load_dst_pitch;
     if (!op.dst_strip_pitch)
-      core.report(FaultKind::Range, line, "LoadDataWithStride needs a dstStride; call SetLoadDataRepeatWithStride first");
+      core.report(FaultKind::Range, line,
+                  "LoadDataWithStride needs a dstStride; call SetLoadDataRepeatWithStride first");
     return op.dst_strip_pitch.has_value();
   }
   if (core.core.architecture->has_nz_left_matrix)
@@ -55,9 +56,15 @@ bool place_strips(CoreState& core, isa::Load3d& op, bool is_strided, Line line) 
 isa::LoadTransposed transposed_load(const Operand& dst, const Operand& src,
                                     const AscendC::LoadData2dTransposeParams& params) {
   const bool steps = params.repeatTimes > 1;
-  return {dst.address, src.address, params.startIndex, params.repeatTimes,
-          steps ? params.srcStride : 1, steps ? params.dstGap : 0,
-          bits_of(src.type) == 16 ? 0 : params.dstFracGap, src.type, params.addrMode != 0};
+  return {dst.address,
+          src.address,
+          params.startIndex,
+          params.repeatTimes,
+          steps ? params.srcStride : 1,
+          steps ? params.dstGap : 0,
+          bits_of(src.type) == 16 ? 0 : params.dstFracGap,
+          src.type,
+          params.addrMode != 0};
 }
 
 // 8-bit floats mix with one another, and so do 4-bit ones.
@@ -73,10 +80,10 @@ void load_matrix(const Operand& dst, const Operand& src, const AscendC::LoadData
   if (!can_load(core, dst, src, line)) return;
   const int64_t first = params.kStartPosition * std::abs(int64_t{params.srcStride}) + params.mStartPosition;
   if (!core.fits("the first fractal's number", first, INT32_MAX, line)) return;
-  core.issue(isa::LoadMatrix{dst.address, src.address + first * fractal_bytes, params.mStep, params.kStep,
-                             params.srcStride, params.dstStride, params.ifTranspose && src.address.space != Space::Gm,
-                             src.type},
-             line);
+  core.issue(
+      isa::LoadMatrix{dst.address, src.address + first * fractal_bytes, params.mStep, params.kStep, params.srcStride,
+                      params.dstStride, params.ifTranspose && src.address.space != Space::Gm, src.type},
+      line);
 }
 
 void load_scales(const Operand& operand, const Operand& scales, const AscendC::LoadData2DMxParams& params, Line line) {
@@ -147,8 +154,8 @@ void load_3d(const Operand& dst, const Operand& src, const ImageWindow& window, 
   op.filter_width = window.filterW + (window.filterSizeW ? 256 : 0);
   if (map.height == 0 || map.width == 0 || op.channels == 0 || op.filter_height == 0 || op.filter_width == 0) return;
   if (window.enSmallK)
-    core.warn(FaultKind::Range, line,
-              "LoadData3D: {} no longer offers enSmallK, and npusim takes no notice of it", core.core.architecture->chip);
+    core.warn(FaultKind::Range, line, "LoadData3D: {} no longer offers enSmallK, and npusim takes no notice of it",
+              core.core.architecture->chip);
   if (window.strideH == 0 || window.strideW == 0)
     core.warn(FaultKind::Range, line,
               "LoadData3D: the reference does not say what a stride of 0 does, and npusim takes it as 1");
@@ -219,9 +226,10 @@ void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand
   }
   const Architecture& architecture = *core.core.architecture;
   const bool is_sparse = product == Product::Sparse;
-  if (!can_multiply(a.type, b.type) || c.type != (is_floating(a.type) || is_narrow_float(a.type) ? DType::Fp32 : DType::Int32)) {
-    return core.report(FaultKind::Range, line, "Mmad: {} cannot multiply {} by {} into {}", architecture.chip, name_of(a.type),
-                       name_of(b.type), name_of(c.type));
+  if (!can_multiply(a.type, b.type) ||
+      c.type != (is_floating(a.type) || is_narrow_float(a.type) ? DType::Fp32 : DType::Int32)) {
+    return core.report(FaultKind::Range, line, "Mmad: {} cannot multiply {} by {} into {}", architecture.chip,
+                       name_of(a.type), name_of(b.type), name_of(c.type));
   }
   if (has_bias && bias->type != c.type) {
     return core.report(FaultKind::Range, line, "Mmad: the bias is {}, but must be {} like the result",
@@ -239,8 +247,9 @@ void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand
   core.issue(
       isa::Mmad{c.address.offset, a.address.offset, b.address.offset, has_bias ? bias->address.offset : 0, params.m,
                 params.n, params.k, a.type, start, static_cast<isa::UnitFlag>(params.unitFlag), params.kDirectionAlign,
-                core.cube.hf32, core.cube.hf32_ties_to_zero, is_sparse, core.modes.saturation.floats, architecture.has_nz_left_matrix,
-   params.disableGemv && architecture.has_nz_left_matrix, product == Product::Mx, a.type == b.type ? std::nullopt : std::optional(b.type)},
+                core.cube.hf32, core.cube.hf32_ties_to_zero, is_sparse, core.modes.saturation.floats,
+                architecture.has_nz_left_matrix, params.disableGemv && architecture.has_nz_left_matrix,
+                product == Product::Mx, a.type == b.type ? std::nullopt : std::optional(b.type)},
       line);
 }
 

@@ -278,7 +278,7 @@ struct MmadParams {
   bool isBias = false;  // accumulates, whatever cmatrixInitVal says
   bool kDirectionAlign = false;
   bool disableGemv = false;  // Ascend 950's
-  int32_t fmOffset = 0;  // neither chip takes any notice of the rest
+  int32_t fmOffset = 0;      // neither chip takes any notice of the rest
   bool enSsparse = false;
   bool enWinogradA = false;
   bool enWinogradB = false;

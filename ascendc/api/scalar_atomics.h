@@ -23,9 +23,9 @@ T update_element(T* pointer, T value, T expected, Line line) {
 
 namespace AscendC {
 
-#define NPUSIM_SCALAR_ATOMIC(Name, update)                                                  \
-  template <class T>                                                                        \
-  T Name(T* address, npusim::api::Scalar<T> value, NPUSIM_CALLER) {                         \
+#define NPUSIM_SCALAR_ATOMIC(Name, update)                                                     \
+  template <class T>                                                                           \
+  T Name(T* address, npusim::api::Scalar<T> value, NPUSIM_CALLER) {                            \
     return npusim::api::update_element<npusim::api::Update::update>(address, value, {}, line); \
   }
 NPUSIM_SCALAR_ATOMIC(AtomicAdd, Add)

@@ -57,7 +57,8 @@ class Tracker {
     const std::size_t hidden = call.getFunction()->hasFnAttribute(case_mark) ? 1 : 0;
     const std::vector<Call> calls = lines_.calls_to(call);
     for (const Call& each : drop_begin(reverse(calls), std::min(hidden, calls.size()))) {
-      site = make_site(lines_.text(each.line.file), each.line.number, false, false, each.api_call, site, variables_.at(*each.place));
+      site = make_site(lines_.text(each.line.file), each.line.number, false, false, each.api_call, site,
+                       variables_.at(*each.place));
     }
     // The hook of a raw load stands for that load.
     const bool polls = polls_.contains(&call) || (call.hasOneUser() && llvm::isa<LoadInst>(call.user_back()) &&
@@ -69,7 +70,8 @@ class Tracker {
   Constant* make_site(Constant* file, unsigned line, bool polls, bool is_in_library, StringRef api_call,
                       Constant* caller, StringRef variable) {
     Constant* fields = ConstantStruct::getAnon({file, build_.getInt32(line), build_.getInt8(polls ? 1 : 0),
-                                                build_.getInt8(is_in_library ? 1 : 0), lines_.text(api_call), caller, lines_.text(variable)});
+                                                build_.getInt8(is_in_library ? 1 : 0), lines_.text(api_call), caller,
+                                                lines_.text(variable)});
     Constant*& site = sites_[fields];
     if (site == nullptr) site = constant(module_, fields);
     return site;

@@ -54,7 +54,8 @@ class Planner {
     const std::int64_t line = std::min(tile_r, view_.length);
     const bool is_ragged = view_.inner == 1 && bytes_of(type_, line) % block_bytes != 0;
     const std::int64_t wanted = std::max(
-        {share / tiles_per_block, is_ragged ? least_ragged_elements / std::max(line, least_line) : least_elements / line, least_tile_a()});
+        {share / tiles_per_block,
+         is_ragged ? least_ragged_elements / std::max(line, least_line) : least_elements / line, least_tile_a()});
     const std::int64_t most =
         largest_that_fits(std::min(share, wanted), [&](std::int64_t a) { return fits(a, tile_r); });
     return even_piece(share, most, most < view_.inner ? grain_within(most) : view_.inner);

@@ -19,7 +19,8 @@ constexpr std::size_t deepest_chain = 24;
 constexpr int recent_bits = 12;
 
 struct Table {
-  using Key = std::tuple<std::string_view, std::string_view, bool, bool, bool, std::vector<std::pair<const char*, std::uint32_t>>>;
+  using Key = std::tuple<std::string_view, std::string_view, bool, bool, bool,
+                         std::vector<std::pair<const char*, std::uint32_t>>>;
 
   std::deque<std::vector<SourceLine>> callers;
   std::deque<Calls> calls{1};

@@ -29,13 +29,14 @@ void require_split(const Fixpipe& op) {
   require_range("dualDstCtl", static_cast<int>(op.split), 1, 2);
   if (op.dst.space != Space::Ub) fail(FaultKind::Range, "dualDstCtl is only for a destination in UB");
   if (op.transposes || op.relu || op.scaling != FixpipeScale::None || op.src_type != op.dst_type)
-    fail(FaultKind::Range, "dualDstCtl goes with no quantPre, reluEn or COLUMN_MAJOR; write to each subBlockId in turn");
+    fail(FaultKind::Range,
+         "dualDstCtl goes with no quantPre, reluEn or COLUMN_MAJOR; write to each subBlockId in turn");
   const bool by_rows = op.split == FixpipeSplit::Rows;
   const std::int64_t size = by_rows ? op.m : op.n;
   const std::int64_t multiple = by_rows ? 2 : 2 * fractal_rows;
   if (size % multiple != 0) {
-    fail(FaultKind::Alignment,
-         fmt::format("{}Size is {}, but to be halved it must be a multiple of {}", by_rows ? 'm' : 'n', size, multiple));
+    fail(FaultKind::Alignment, fmt::format("{}Size is {}, but to be halved it must be a multiple of {}",
+                                           by_rows ? 'm' : 'n', size, multiple));
   }
 }
 

@@ -45,8 +45,9 @@ GridCopy grids_of(const PaddedCopy& op) {
   const Bytes padding = loads ? bytes_of(op.type, std::int64_t{op.left_padding} + op.right_padding) : 0;
   const Bytes filled = round_up(op.burst_bytes + padding, block_bytes);
   Grid global{loads ? op.src : op.dst, op.burst_bytes, {{{op.bursts, op.burst_bytes + op.gm_gap_bytes}}}};
-  Grid local{
-      loads ? op.dst : op.src, loads ? filled : op.burst_bytes, {{{op.bursts, filled + op.ub_gap_blocks * block_bytes}}}};
+  Grid local{loads ? op.dst : op.src,
+             loads ? filled : op.burst_bytes,
+             {{{op.bursts, filled + op.ub_gap_blocks * block_bytes}}}};
   if (op.is_compact) {
     local.run_bytes = round_up(Bytes{op.bursts} * op.burst_bytes, loads ? block_bytes : 1);
     local.strides[0] = {};

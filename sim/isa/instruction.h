@@ -19,10 +19,10 @@ struct VectorFunction {
   bool operator==(const VectorFunction&) const = default;
 };
 
-using Operation =
-    std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, Mutex, ScalarAccess, ScalarWork, CacheFlush,
-                 SetRegisters, ReadRegister, BlockCopy, PaddedCopy, NdCopy, Nd2NzCopy, Load2d, LoadMatrix, LoadTransposed, Load3d,
-                 FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks, VectorFunction, MergeSort>;
+using Operation = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet, CrossCoreWait, Mutex, ScalarAccess, ScalarWork,
+                               CacheFlush, SetRegisters, ReadRegister, BlockCopy, PaddedCopy, NdCopy, Nd2NzCopy, Load2d,
+                               LoadMatrix, LoadTransposed, Load3d, FillLocal, Mmad, Fixpipe, VectorOp, TransposeBlocks,
+                               VectorFunction, MergeSort>;
 
 struct Instruction {
   Operation operation;

@@ -73,7 +73,8 @@ struct PaddedCopy {
 
 inline constexpr std::size_t max_copy_axes = 5;
 
-// Ascend 950's N-dimensional DMA, from GM to UB, element by element. Axis 0 is the innermost, and pitches count elements.
+// Ascend 950's N-dimensional DMA, from GM to UB, element by element. Axis 0 is the innermost, and pitches count
+// elements.
 struct NdCopy {
   template <class T>
   using ByAxis = std::array<T, max_copy_axes>;

@@ -15,7 +15,8 @@ constexpr std::int64_t max_nz_extent = 16384;
 constexpr std::int64_t max_u20 = (1 << 20) - 1;
 constexpr std::int64_t max_u21 = (1 << 21) - 1;
 constexpr std::int64_t max_u40 = (std::int64_t{1} << 40) - 1;
-// Far more than any memory holds, so a copy with more pieces overwrites its own work. It keeps their count from overflowing.
+// Far more than any memory holds, so a copy with more pieces overwrites its own work. It keeps their count from
+// overflowing.
 constexpr double max_pieces = 1 << 26;
 
 void require_placed(const char* operand, const Address& address, Bytes gm_alignment) {
@@ -193,8 +194,9 @@ void check_rules(const LoadMatrix& op, const Architecture& architecture) {
   const bool is_wide = bits_of(op.type) == 32;
   const std::int64_t steps = is_wide ? op.strips : op.fractals;
   if (steps % square_fractals(op.type) != 0) {
-    fail(FaultKind::Alignment, fmt::format("{} is {}, but to transpose {} it must be a multiple of {}",
-                                           is_wide ? "kStep" : "mStep", steps, name_of(op.type), square_fractals(op.type)));
+    fail(FaultKind::Alignment,
+         fmt::format("{} is {}, but to transpose {} it must be a multiple of {}", is_wide ? "kStep" : "mStep", steps,
+                     name_of(op.type), square_fractals(op.type)));
   }
 }
 

@@ -72,7 +72,8 @@ std::string change_text(const Edits& edits) {
     changes.push_back(fmt::format("without the barrier{} of {}", lines.size() > 1 ? "s" : "", lines_text(lines)));
   }
   for (const NarrowedBarrier& barrier : edits.narrowed_barriers)
-    changes.push_back(fmt::format("with {} for the barrier of line {}", replacement_text(barrier), barrier.line.number));
+    changes.push_back(
+        fmt::format("with {} for the barrier of line {}", replacement_text(barrier), barrier.line.number));
   return list_text(changes);
 }
 
@@ -108,11 +109,12 @@ std::optional<Proposal> lift_barriers(const Inquiry& inquiry) {
     lifted.push_back(suspect);
   }
   if (lifted.empty()) return std::nullopt;
-  return Proposal{barrier_finding, std::ranges::min(lifted)->location,
-                  fmt::format("This PipeBarrier<PIPE_ALL> stops every pipe until all have drained, so loads, arithmetic "
-                              "and stores take turns. The checker finds no race {}.",
-                              edits.narrowed_barriers.empty() ? "without it" : "with a narrower wait"),
-                  change_text(edits), edits};
+  return Proposal{
+      barrier_finding, std::ranges::min(lifted)->location,
+      fmt::format("This PipeBarrier<PIPE_ALL> stops every pipe until all have drained, so loads, arithmetic "
+                  "and stores take turns. The checker finds no race {}.",
+                  edits.narrowed_barriers.empty() ? "without it" : "with a narrower wait"),
+      change_text(edits), edits};
 }
 
 }  // namespace npusim::cures

@@ -16,7 +16,8 @@ void move_offsets(isa::Operation& operation, Move move) {
       for (std::uint32_t* offset : {&op.dst.offset, &op.src0.offset, &op.src1.offset, &op.bits}) in(Space::Ub, *offset);
     } else if constexpr (std::is_same_v<Op, isa::TransposeBlocks>) {
       for (auto* blocks : {&op.dst, &op.src}) {
-        for (auto& block : *blocks) block = static_cast<std::uint16_t>(move(Space::Ub, block * block_bytes) / block_bytes);
+        for (auto& block : *blocks)
+          block = static_cast<std::uint16_t>(move(Space::Ub, block * block_bytes) / block_bytes);
       }
     } else if constexpr (std::is_same_v<Op, isa::MergeSort>) {
       in(Space::Ub, op.dst);

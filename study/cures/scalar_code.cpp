@@ -62,23 +62,26 @@ std::optional<Proposal> hoist_divides(const Inquiry& inquiry) {
   const std::vector<Suspect> critical = critical_among(suspects, inquiry);
   if (critical.empty()) return std::nullopt;
   const Edits edits{.without_divides = lines_of(critical)};
-  return Proposal{"scalar_divide", Location::of(critical.front().source),
-                  fmt::format("This line divides, or takes a remainder, in a loop: about {} times a block, while the pipes "
-                              "run dry. Work it out before the loop, or step a counter.",
-                              count_text(std::llround(critical.front().passes / recording.launch.blocks))),
-                  "without the divides of " + lines_text(edits.without_divides), edits};
+  return Proposal{
+      "scalar_divide", Location::of(critical.front().source),
+      fmt::format("This line divides, or takes a remainder, in a loop: about {} times a block, while the pipes "
+                  "run dry. Work it out before the loop, or step a counter.",
+                  count_text(std::llround(critical.front().passes / recording.launch.blocks))),
+      "without the divides of " + lines_text(edits.without_divides), edits};
 }
 
 std::optional<Proposal> hoist_masks(const Inquiry& inquiry) {
   Suspects suspects;
-  inquiry.trials.recording().for_each<isa::VectorOp>([&](const isa::Instruction& instruction, const auto& op, auto count) {
-    if (op.sets_mask && !isa::calls_of(instruction.source).is_in_library) add(suspects, instruction, count);
-  });
+  inquiry.trials.recording().for_each<isa::VectorOp>(
+      [&](const isa::Instruction& instruction, const auto& op, auto count) {
+        if (op.sets_mask && !isa::calls_of(instruction.source).is_in_library) add(suspects, instruction, count);
+      });
   const std::vector<Suspect> critical = critical_among(suspects, inquiry);
   if (critical.empty()) return std::nullopt;
   const Edits edits{.without_repeated_masks = lines_of(critical)};
   return Proposal{"mask_setup", Location::of(critical.front().source),
-                  fmt::format("Each call of {} sets the same mask again, while the vector pipe runs dry. Cover more elements with one call, or set the mask once and pass "
+                  fmt::format("Each call of {} sets the same mask again, while the vector pipe runs dry. Cover more "
+                              "elements with one call, or set the mask once and pass "
                               "isSetMask = false.",
                               critical.front().call),
                   "with the mask set once for " + lines_text(edits.without_repeated_masks), edits};

@@ -138,7 +138,8 @@ class Multiplication {
     const float* sums = c_;
     for (std::int64_t k = 0; k < op_.k; k += exact_integer_terms) {
       std::fill_n(c_, count, 0.0F);
-      accumulate({reinterpret_cast<Byte*>(c_), a_ + k, b_ + k * strip_width, depth_, op_.m, std::min(exact_integer_terms, op_.k - k), true});
+      accumulate({reinterpret_cast<Byte*>(c_), a_ + k, b_ + k * strip_width, depth_, op_.m,
+                  std::min(exact_integer_terms, op_.k - k), true});
       for (std::int64_t i = 0; i < count; ++i) {
         const std::int64_t sum = std::int64_t{load<std::int32_t>(result, i)} + static_cast<std::int32_t>(sums[i]);
         store(result, i, static_cast<std::int32_t>(std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX)));

@@ -7,8 +7,8 @@ namespace npusim::effects {
 // C += A x B for one strip of 16 columns. Each sum runs through k in order, whatever the host.
 struct StripProduct {
   std::uint8_t* c = nullptr;  // rows of 16 floats, as they lie in L0C
-  const float* a = nullptr;  // rows `a_pitch` apart
-  const float* b = nullptr;  // rows of 16
+  const float* a = nullptr;   // rows `a_pitch` apart
+  const float* b = nullptr;   // rows of 16
   std::int64_t a_pitch = 0;
   std::int64_t m = 0;
   std::int64_t k = 0;

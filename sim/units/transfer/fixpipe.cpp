@@ -90,7 +90,8 @@ void store_part(const isa::Fixpipe& op, CoreMemory& memory) {
         const Bytes element = bytes_of(op.dst_type);
         Byte* to = destination + (matrix * op.dst_matrix_pitch + row) * element;
         for (std::int64_t column = 0; column < op.n; ++column) {
-          store_run(to + column * op.dst_pitch * element, converted + column * element, element, op.dst.space, op.atomic);
+          store_run(to + column * op.dst_pitch * element, converted + column * element, element, op.dst.space,
+                    op.atomic);
         }
         continue;
       }

@@ -122,6 +122,9 @@ class Follower {
       }
     }
     for (Instruction* each : in_order) check(*each);
+    for (Instruction* origin : origins) {
+      if (!is_unset_value(*origin)) read_filler_as_zero(*origin);
+    }
   }
 
  private:
@@ -132,6 +135,15 @@ class Follower {
     build_.SetInsertPoint(load.getNextNode());
     Type* bits = build_.getIntNTy(load.getType()->getScalarSizeInBits());
     return build_.CreateICmpEQ(build_.CreateBitCast(&load, bits), filler_of(bits));
+  }
+
+  void read_filler_as_zero(Instruction& load) {
+    auto* test = cast<Instruction>(unset_[&load]);
+    build_.SetInsertPoint(test->getNextNode());
+    Value* value = build_.CreateSelect(test, Constant::getNullValue(load.getType()), &load);
+    load.replaceUsesWithIf(value, [&](const Use& use) {
+      return use.getUser() != value && use.getUser() != test && use.getUser() != test->getOperand(0);
+    });
   }
 
   Value* shadow(Instruction& instruction) {
@@ -160,10 +172,10 @@ class Follower {
         store != nullptr ? dyn_cast<AllocaInst>(getUnderlyingObject(store->getPointerOperand())) : nullptr;
     const bool fills_api_struct = local != nullptr && sets_itself(local->getAllocatedType());
     if (store != nullptr && !fills_api_struct) {
-      Value* value = store->getValueOperand();
-      if (!unset_.contains(value) || llvm::isa<LoadInst>(value) || !is_number(value->getType())) return;
-      if (value->getType()->getScalarSizeInBits() % 8 != 0) return;
-      return store->setOperand(0, build_.CreateSelect(unset_[value], filler_of(value->getType()), value));
+      // What was computed from one keeps its value, as programs that run on chips count on such a variable being 0.
+      auto* value = dyn_cast<Instruction>(store->getValueOperand());
+      if (value != nullptr && is_unset_value(*value)) store->setOperand(0, filler_of(value->getType()));
+      return;
     }
     const auto* call = dyn_cast<CallBase>(&instruction);
     const bool is_api_call = call != nullptr && call->getCalledOperand()->getName().starts_with("_ZN6npusim3api");

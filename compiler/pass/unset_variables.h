@@ -11,7 +11,7 @@ inline constexpr llvm::StringLiteral unset_value = "npusim.unset.";
 
 // Before optimising: gives each number a first value that the optimiser cannot see through.
 void mark_unset_variables(llvm::Module& module, const Lines& lines);
-// After it: reports where such a value decides a branch or goes to the API, and makes it 0 or the filler.
+// After it: reports where such a value decides a branch or goes to the API, and makes it 0.
 void check_unset_variables(llvm::Module& module, Lines& lines);
 
 }  // namespace npusim::pass

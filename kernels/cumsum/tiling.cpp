@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -83,7 +82,8 @@ bool fits(const Schedule& s, const Machine& machine) {
 double roofline_cycles(Schedule s, const Machine& machine) {
   // What an instruction and a tile are worth at the least, in repeats.
   constexpr std::int64_t instruction_repeats = 25;
-  constexpr std::int64_t tile_repeats = 600;
+  const std::int64_t tile_repeats = s.transposes() ? 1800 : 600;
+  constexpr std::int64_t longest_stride = 255 * 8;  // in elements
   if (s.tasks() == 0) return 0;
   s.reverse = false;
   const Tile tile = TileWalk(s, 0).tile();
@@ -95,10 +95,17 @@ double roofline_cycles(Schedule s, const Machine& machine) {
                       std::max<double>(gm_line_bytes, stored_row_bytes(bytes_of(s.type, burst), alignment)) / port;
 
   const std::int64_t strips = ceil_div(s.row_pitch(), elements_in(repeat_bytes, s.sum_type()));
-  const std::int64_t rounds = s.uses_cube ? 0 : std::bit_width<std::uint64_t>(tile.rows - 1);
   const std::int64_t passes = (s.transposes() ? 4 : 0) + (s.widens() ? 3 : 0) + (s.folds() ? 2 : 0);
-  const double work = tile_repeats + (passes * tile.rows + 4) * strips +
-                      rounds * std::max(tile.rows * strips, std::min(2 * strips, tile.rows / 2) * instruction_repeats);
+  // A transposition takes an instruction for each band of lines, with 32 addresses to work out.
+  const std::int64_t bands = s.transposes() ? ceil_div(tile.lines, fractal_rows) : 0;
+  double work = tile_repeats + std::max((passes * tile.rows + 4) * strips, 12 * bands * instruction_repeats);
+  for (std::int64_t half = 1; !s.uses_cube && half < tile.rows; half *= 2) {
+    // One instruction steps through the groups only if its stride reaches that far.
+    const std::int64_t groups = ceil_div(tile.rows - half, 2 * half);
+    const std::int64_t steps = 2 * half * s.row_pitch() <= longest_stride ? std::min(half, groups) : groups;
+    work +=
+        std::max(tile.rows * strips, steps * std::min(strips, ceil_div(tile.rows, 2 * steps)) * instruction_repeats);
+  }
 
   const std::int64_t cores = std::min({s.workers(), machine.vector_cores, s.tasks()});
   const std::int64_t tiles = ceil_div(s.tasks(), cores) * s.tiles_in(s.rows_of(0).size());

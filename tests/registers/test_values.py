@@ -142,6 +142,7 @@ def arithmetic():
             ("c = a; MulDstAdd(c, a, b, m)", lambda a, b: a * a + b, "f2"),
             ("Copy(c, b); Axpy(c, a, 1.5f, m)", lambda a, b: 1.5 * a + b, "f4"),
             ("ShiftRights(c, a, 3, m)", lambda a, b: a >> 3, "i2"),
+            ("ShiftLefts(c, a, 3, m)", lambda a, b: (a & -0x8000) | (a << 3 & 0x7fff), "i2"),
             ("ShiftLefts(c, a, 35, m)", lambda a, b: a << np.uint64(35), "u8"),
             ("Truncate<float, RoundMode::CAST_CEIL>(c, a, m)", lambda a, b: np.ceil(a), "f4"),
             ("Compare<half, CMPMODE::LT>(k, a, b, m); Select(c, a, b, k)", np.minimum, "f2"),

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "sim/units/numbers/arithmetic.h"
+#include "sim/units/numbers/elements.h"
 #include "sim/units/numbers/host.h"
 #include "sim/units/registers/execute.h"
 
@@ -167,8 +168,10 @@ Whole quotient(Whole a, Whole b, bool is_signed) {
       return lanes.map([](Word a, Word b, Word) { return wrapped(wrapped(a - b) < 0 ? b - a : a - b); });
     case Neg:
       return lanes.map([](Word a, Word, Word) { return wrapped(0 - a); });
-    case ShiftLeft:
-      return lanes.map([=](Word a, Word b, Word) { return wrapped(b < bits ? a << b : 0); });
+    case ShiftLeft: {
+      const auto sign = static_cast<Word>(range_of(op.type).lowest);  // the sign bit stays; 0 if unsigned
+      return lanes.map([=](Word a, Word b, Word) { return wrapped(b < bits ? (a & sign) | (a << b & ~sign) : 0); });
+    }
     case ShiftRight:
       if (is_signed) return lanes.map([](Whole a, Word b, Word) { return a >> std::min<Word>(b, 63); });
       return lanes.map([=](Word a, Word b, Word) { return wrapped(b < bits ? a >> b : 0); });

@@ -23,7 +23,8 @@ BODIES = {
         DataCopy<int16_t, 4>(t, x, {{{1, 16, 32, 64}, {1, 32, 80, 208}, {16, 2, 2, 2}}, 0}); DataCopy(z, t[n], 16);""",
     "atomics": """
         auto* words = (__gm__ uint32_t*)zp;
-        AtomicAdd(words, 5); AtomicMax((__gm__ int32_t*)words + 1, 3 - block); AtomicMin((__gm__ int32_t*)words + 2, -block);
+        AtomicAdd(words, 5); AtomicMax((__gm__ int32_t*)words + 1, 3 - block);
+        AtomicMin((__gm__ int32_t*)words + 2, -block);
         if (AtomicCas(words + 3, 0, 7) == 0) AtomicAdd(words + 4, 1);
         AtomicAdd(words + 6, AtomicExch(words + 5, 2)); AtomicAdd((__gm__ float*)words + 7, 0.5f);""",
 }
@@ -61,7 +62,8 @@ __global__ __mix__(1, 2) void k(GM_ADDR xp, GM_ADDR zp, int which, int n) {
   z.SetGlobalBuffer((__gm__ float*)zp);
   TPipe pipe;
   LocalTensor<float> c(TPosition::VECIN, 0, 4096), sums(TPosition::CO1, 0, 48 * 64);
-  LocalTensor<half> a(TPosition::VECIN, 16384, 38 * 48), a1(TPosition::A1, 0, 48 * 48), b1(TPosition::B1, 8192, 64 * 48);
+  LocalTensor<half> a(TPosition::VECIN, 16384, 38 * 48);
+  LocalTensor<half> a1(TPosition::A1, 0, 48 * 48), b1(TPosition::B1, 8192, 64 * 48);
   LocalTensor<half> a2(TPosition::A2, 0, 48 * 48), b2(TPosition::B2, 0, 64 * 48);
   if ASCEND_IS_AIV {
     DataCopy(c, z, 4096);

@@ -137,10 +137,10 @@ recorded:
     tiling: strategy=vector,lanes=columns,tile_m=1,tile_r=128,tile_n=64,split_r=1,buffers=3,blocks=32
     with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "2b25620a"}
   cumsum_cube:
-    cycles: 99031
-    busy_cycles: {aic_cube: 8695, aic_fixpipe: 85337, aic_mte1: 17544, aic_mte2: 33309, aic_scalar: 8173, aiv_mte2: 8642, aiv_mte3: 5740, aiv_scalar: 36480, aiv_vector: 15831}
-    traffic_bytes: {gm_to_l1: 9199616, gm_to_ub: 18874368, hbm_read: 8425472, l0c_to_gm: 18874368, l1_to_l0a: 8388608, l1_to_l0b: 37748736, ub_to_gm: 8388608, ub_to_ub: 73728}
-    tiling: strategy=cube,lanes=segments,tile_m=32,tile_r=128,tile_n=1,split_r=1,buffers=3,blocks=22
+    cycles: 100024
+    busy_cycles: {aic_cube: 7714, aic_fixpipe: 85198, aic_mte1: 9542, aic_mte2: 21716, aic_scalar: 5084, aiv_mte2: 6367, aiv_mte3: 4096, aiv_scalar: 22441, aiv_vector: 12762}
+    traffic_bytes: {gm_to_l1: 9199616, gm_to_ub: 18874368, hbm_read: 8425472, l0c_to_gm: 18874368, l1_to_l0a: 8388608, l1_to_l0b: 18874368, ub_to_gm: 8388608, ub_to_ub: 40960}
+    tiling: strategy=cube,lanes=segments,tile_m=64,tile_r=128,tile_n=1,split_r=1,buffers=3,blocks=22
     with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "6896e4be"}
   scatter_mean:
     cycles: 340270

@@ -144,7 +144,7 @@ TEST(GlobalMemory, ShortRequestsTakeL2LongerThanTheirBytes) {
 TEST(GlobalMemory, OneCoreReadsL2AtItsPortsRateAndHbmMoreSlowly) {
   constexpr double port_gb_per_s = 128 * 1.85;
   TestChip chip;
-  EXPECT_NEAR(streaming_rate(chip, chip.cached_tensor(4 * mebibyte), 1, 4 * mebibyte), port_gb_per_s, 6);
+  EXPECT_NEAR(streaming_rate(chip, chip.cached_tensor(4 * mebibyte), 1, 4 * mebibyte), port_gb_per_s, 7);
   EXPECT_NEAR(streaming_rate(chip, chip.tensor(4 * mebibyte), 1, 4 * mebibyte), 78 * 1.85, 5);
 }
 

@@ -46,7 +46,7 @@ constexpr Family unsupported_families[] = {
 // They are declared only when compiling for that chip.
 constexpr std::string_view ascend950_prefixes =
     "MicroAPI Reg$ RegTensor MaskReg __VEC_SCOPE__ __simd_ asc_vf_call Mutex FixpipeParamsArch3510 FixpipeParamsC310 "
-    "NdDma MultiCopy";
+    "NdDma MultiCopy GetVecLen$";
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 

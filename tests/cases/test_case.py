@@ -74,11 +74,11 @@ def test_a_faulty_kernel_ends_with_its_line(kernel, body, words):
     assert "k.cpp:7" in message and words in message
 
 
-def test_headers_for_earlier_chips_compile_until_their_fixpipe_is_reached(kernel):
+def test_headers_for_earlier_chips_compile_and_are_judged_where_reached(kernel):
     old = ("template <class T> __aicore__ void store(GlobalTensor<T> to, LocalTensor<int32_t> from) {"
            " FixpipeParams<int32_t> old(1, 2, 0, 16); old.nz2ndParams = {true, 1, 0, 0, 16}; Fixpipe(to, from, old); }")
     kernel("Duplicate(t, 1, 64);", before=old)
-    assert "use FixpipeParamsV220" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
+    assert "Fixpipe lies in UB" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
     to_ub = "DataCopy(t, LocalTensor<float>(TPosition::CO1, 0, 256), DataCopyParams(), DataCopyEnhancedParams());"
     assert "a cube core has no UB" in kernel(to_ub, keys="core: cube", status=1).stderr
 

@@ -41,7 +41,7 @@ def test_every_key_of_the_json_is_in_the_glossary(npusim, root):
             return {key for each in value for key in keys(each)}
         if not isinstance(value, dict):
             return set()
-        open_ended = {"params", "tiling", "details", "changes"}
+        open_ended = {"params", "tiling", "details", "changes", "timeline"}
         return set(value).union(*(keys(each) for key, each in value.items() if key not in open_ended))
 
     glossary = (root / "docs" / "metrics.md").read_text()

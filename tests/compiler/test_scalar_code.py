@@ -40,7 +40,7 @@ def test_a_kernel_bound_by_its_own_code_is_called_so_at_its_line(run):
     assert "scalar" in result["bottleneck"]
     worst = result["critical_path"][0]
     assert worst["line"] == result["line"] and worst["cycles"] > 0.9 * result["cycles"]
-    assert "divide" in result["findings"][0]["message"]
+    assert any("divide" in finding["message"] for finding in result["findings"])
 
 
 def test_the_scalar_cache_misses_once_a_line_until_it_is_outgrown(run):

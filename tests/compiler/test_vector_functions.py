@@ -97,7 +97,7 @@ def test_the_example_matches_numpy_and_is_explained_by_line(npusim, root, tmp_pa
     function = result["vector_functions"][0]
     lines = case.with_suffix(".asc").read_text().splitlines()
     assert "Reg::" in lines[function["culprit"]["line"] - 1]
-    assert "ascend950pr.yaml" in npusim("--case", case, status=2).stderr
+    assert "--config ascend950pr" in npusim("--case", case, status=2).stderr
 
 
 def test_a_program_runs_on_the_chip_that_it_was_compiled_for(npusim, root, tmp_path):

@@ -103,7 +103,8 @@ def test_l2_carries_over_and_equal_launches_are_simulated_once(npusim, tmp_path)
     result = npusim.json(*save(tmp_path, nodes, {"t0": x}, {"t6": x})[:2])
     cycles = [node["cycles"] for node in result["nodes"]]
     alone = npusim.json("--kernel", "elementwise", "--dtype", "fp32", "--params", "op=relu,shape=1048576")
-    assert cycles[0] == alone["cycles"] > cycles[1] == cycles[5]
+    # From the third on, a node also writes over a tensor that L2 holds.
+    assert cycles[0] == alone["cycles"] > cycles[1] > cycles[2] == cycles[5]
     assert result["cycles"] == sum(cycles) and result["simulations"] <= 3
 
 

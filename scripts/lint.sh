@@ -11,7 +11,8 @@ git ls-files -z '*.py' ':!tests' | xargs -0 /usr/bin/python3 -m mypy --cache-dir
 scripts/build.sh all -DNPUSIM_BUILD_TESTS=ON
 # Sources that are built as one unit have no command of their own, and borrow a neighbour's.
 git ls-files -z '*.cpp' ':!examples/scale_rows' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet \
-  --extra-arg=-I"$PWD/ascendc" --extra-arg=-isystem/usr/lib/llvm-22/include --extra-arg=-fexceptions
+  --extra-arg=-I"$PWD/ascendc" --extra-arg=-isystem"$PWD/toolkit/include" --extra-arg=-isystem/usr/lib/llvm-22/include \
+  --extra-arg=-fexceptions
 # An operator's sources get these from npusim's compiler.
 lint_operator() { clang-tidy-22 --quiet --header-filter=examples/ "$1" -- -std=c++20 -I. -isystem toolkit/include "${@:2}"; }
 lint_operator examples/scale_rows/op_host/scale_rows.cpp

@@ -28,6 +28,7 @@ struct Notes {
 Notes notes;
 
 Line own_line() { return state().function.source; }
+// NOLINTNEXTLINE(performance-no-int-to-ptr): on the chip a pointer into UB is an offset
 const void* pointer_to(Bytes offset) { return reinterpret_cast<const void*>(offset); }
 RegisterTag given(RegisterTag tag) { return tag == 0 ? reg::absent : tag; }
 DType computed_as(DType type) { return type == DType::Bool ? DType::Uint8 : type; }

@@ -112,6 +112,8 @@ def new_calls():
     yield Case(f"Mull(low, high, x, y, {N})", {"x": x, "y": y},
                {"low": Result(product.astype("u4"), "u4"), "high": Result(product >> np.uint64(32), "u4")})
     yield gives(f"ShiftLeft(z, x, y, {N})", x << y % 32, x=x, y=(y % 32).astype("i4"))
+    x = any_of("u8")
+    yield gives(f"ShiftLeft(z, x, uint64_t(35), {N})", x << np.uint64(35), x=x)
     x, y = uniform(N, "i4", -900, 900), uniform(N, "i4", -900, 900)
     yield gives(f"SetDeqScale(half(0.5)); AddDeqRelu(z, x, y, {N})", np.maximum(x + y, 0) / 2, "f2", x=x, y=y)
     for dtype in ("u1", "f2", "i4", "u8"):

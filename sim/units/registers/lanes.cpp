@@ -169,7 +169,7 @@ Whole quotient(Whole a, Whole b, bool is_signed) {
     case Neg:
       return lanes.map([](Word a, Word, Word) { return wrapped(0 - a); });
     case ShiftLeft: {
-      const auto sign = static_cast<Word>(range_of(op.type).lowest);  // the sign bit stays; 0 if unsigned
+      const Word sign = is_signed ? range_of(op.type).lowest : 0;  // the sign bit stays
       return lanes.map([=](Word a, Word b, Word) { return wrapped(b < bits ? (a & sign) | (a << b & ~sign) : 0); });
     }
     case ShiftRight:

@@ -129,7 +129,8 @@ Number quotient(Number a, Number b) {
 
 template <std::integral Number>
 void shift_lanes(const isa::VectorOp& op, Operands<Number>& lanes) {
-  const Number sign = range_of(op.src_type).lowest;  // the sign bit and those above it; 0 if unsigned
+  // The sign bit and those above it; 0 if unsigned.
+  const Number sign = op.src_type == DType::Uint64 ? 0 : range_of(op.src_type).lowest;
   const bool clears = static_cast<std::uint64_t>(lanes.b[0]) > 63;
   const int shift = clears ? 63 : static_cast<int>(lanes.b[0]);
   if (op.code == ShiftLeft) {
@@ -179,7 +180,7 @@ void finish(const isa::VectorOp& op, const Repeat& repeat, Operands<Number>& lan
     return repeat.write(op.dst, op.dst_type, floats.data());
   }
   const bool is_bitwise = op.code == And || op.code == Or || (op.code >= ShiftLeft && op.code <= Not);
-  if (op.dst_type != op.src_type || (op.saturation.integers && !is_bitwise)) {
+  if (op.dst_type != op.src_type || (op.saturation.integers && !is_bitwise && op.dst_type != DType::Uint64)) {
     const IntegerRange range = range_of(op.dst_type);
     lanes.map([range](Number a, Number) { return std::clamp<Number>(a, range.lowest, range.highest); });
   }

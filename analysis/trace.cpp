@@ -128,9 +128,9 @@ Trace::Trace(const Machine& machine, SiteTable& sites, TraceScope scope, Bytes l
       looks_(sites),
       cores_(core_count(machine)) {
   for (const CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
-    for (std::uint16_t index = 0; index < (kind == CoreKind::Cube ? machine.cube_cores : machine.vector_cores);
-         ++index) {
-      const CoreId id{kind, index};
+    const std::int64_t count = kind == CoreKind::Cube ? machine.cube_cores : machine.vector_cores;
+    for (std::int64_t index = 0; index < count; ++index) {
+      const CoreId id{kind, static_cast<std::uint16_t>(index)};
       core_of(id).id = id;
       core_of(id).queue_changed = [this, id](const std::string& queue, Cycles time, int filled) {
         add_count(id, queue, time, filled);

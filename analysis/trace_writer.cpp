@@ -18,8 +18,8 @@ constexpr std::size_t most_fixed_bytes = 256;
 
 // Times are never negative.
 std::int64_t nanoseconds(double microseconds) {
-  return static_cast<std::int64_t>(microseconds * 1e3 + 0.5);
-}  // NOLINT(bugprone-incorrect-roundings)
+  return static_cast<std::int64_t>(microseconds * 1e3 + 0.5);  // NOLINT(bugprone-incorrect-roundings)
+}
 
 }  // namespace
 

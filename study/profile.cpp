@@ -15,7 +15,7 @@ char plain(char letter) { return letter >= ' ' && letter <= '~' ? letter : lette
 
 void Profile::add_source(const std::string& file, std::string_view text) {
   std::int64_t line = 1;
-  const char* counted = text.data();
+  const char* counted = std::to_address(text.begin());
   const char* last_end = nullptr;
   for (const std::string_view token : compiler::tokenize(text)) {
     line += std::count(counted, token.data(), '\n');

@@ -112,7 +112,8 @@ Assignments settings_of(const Field& run) {
   }
   if (run.has("l2") && run.at("l2").has("state")) settings.emplace_back("l2", run.at("l2").at("state").text());
   for (const std::string group : {"params", "tiling"}) {
-    for (const auto& [key, value] : run.parts(group)) settings.emplace_back(group + " " + key, value.text());
+    for (const auto& [key, value] : run.parts(group))
+      settings.emplace_back(fmt::format("{} {}", group, key), value.text());
   }
   if (run.has("launches")) settings.emplace_back("launches", std::to_string(run.at("launches").value().size()));
   return settings;

@@ -247,7 +247,7 @@ class TPipe {
   // A copy works on the same buffers, and leaves their release to the original.
   TPipe(const TPipe& other) : number_(0), line_(other.line_) {}
   TPipe& operator=(const TPipe&) { return *this; }  // NOLINT(bugprone-unhandled-self-assignment)
-  ~TPipe() { Destroy(line_); }
+  ~TPipe() { Destroy(line_); }  // NOLINT(bugprone-exception-escape): its formats are checked as they compile
 
   void Init(NPUSIM_CALLER) { npusim::api::open_pipe(number_, line); }
   void Reset(NPUSIM_CALLER) { npusim::api::reset_pipe(line); }

@@ -119,7 +119,7 @@ void Engine::configure(const Spec& spec, const TCubeTiling& tiling) {
                                      spec.loads_packs, false);
   if (a_bytes + b_bytes > capacity_of(Space::L1)) {
     refuse("Matmul: the tiling needs %lld B of L1, which has %lld B (A %lld + B %lld); lower depthA1 or depthB1",
-           static_cast<long long>(a_bytes + b_bytes), static_cast<long long>(capacity_of(Space::L1)),
+           static_cast<long long>(a_bytes) + b_bytes, static_cast<long long>(capacity_of(Space::L1)),
            static_cast<long long>(a_bytes), static_cast<long long>(b_bytes));
   }
   // A tiling that fills L1 is good for as long as no bias or scales need a place there.

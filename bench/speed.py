@@ -55,7 +55,7 @@ class Bench:
         """The best of the repeats, after a run that compiles a case's source."""
         command = [self.program, *options]
         if "--case" in options:
-            measure_once([self.program, "plan", *options[:2]])
+            measure_once([self.program, "plan", *options[:4 if "--config" in options else 2]])
         return min((measure_once(command) for _ in range(self.repeats)), key=lambda run: run.seconds)
 
     def case(self, name: str, with_data: bool, arguments: list[dict[str, Any]], **keys: Any) -> list[str]:
@@ -127,9 +127,23 @@ class Bench:
             data = self.measure(*problem, *(["--output", f"{output}={os.devnull}"] if output else []))
             ratio_row(f"{work} with `--check`", self.measure(*problem, "--check"), data, "data alone", "2")
 
+    def ascend950(self) -> None:
+        chip = ["--config", "ascend950pr.yaml"]
+        ratio_row("The default attention on Ascend 950", self.measure(*chip, "--kernel", "fa"),
+                  self.measure("--kernel", "fa"), "Atlas A2", "3")
+        softmax = ["--case", str(EXAMPLES / "softmax_950.yaml"), *chip, "--params"]
+        few, many = 64, 32768
+        # The example's function has 12 instructions for each of a row's 16 registers, and 7 more.
+        instructions = (many - few) * (12 * 16 + 7)
+        start, run = (self.measure(*softmax, f"rows={rows}") for rows in (few, many))
+        events = (run.seconds - start.seconds) / instructions / self.yardsticks["bare_event_s"]
+        row("The example softmax of 32768 rows, with data", run, f"{events:.2f} bare events a register instruction",
+            "1.5")
+
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
-    "timing": Bench.timing, "trace": Bench.trace, "data": Bench.data, "check": Bench.check}
+    "timing": Bench.timing, "trace": Bench.trace, "data": Bench.data, "check": Bench.check,
+    "950": Bench.ascend950}
 
 
 def main() -> None:
@@ -140,7 +154,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.build, Path(folder), options.repeats)
-        if {"timing", "data"} & set(options.only):
+        if {"timing", "data", "950"} & set(options.only):
             print(f"A bare event takes {bench.yardsticks['bare_event_s'] * 1e9:.0f} ns, and OpenBLAS's 4096-cubed fp32 "
                   f"product {bench.yardsticks['blas_product_s']:.2f} s.\n")
         print("| Work | CPU time | Memory | Figure | Target |\n|---|---|---|---|---|")

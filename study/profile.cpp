@@ -15,10 +15,10 @@ char plain(char letter) { return letter >= ' ' && letter <= '~' ? letter : lette
 
 void Profile::add_source(const std::string& file, std::string_view text) {
   std::int64_t line = 1;
-  const char* counted = std::to_address(text.begin());
+  const char* counted = text.data();
   const char* last_end = nullptr;
   for (const std::string_view token : compiler::tokenize(text)) {
-    line += std::count(counted, token.data(), '\n');
+    line += std::ranges::count(std::string_view(counted, token.data() - counted), '\n');
     counted = token.data();
     std::string& written = code[{file, line}];
     if (!written.empty() && token.data() != last_end) written += ' ';

@@ -7,14 +7,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/pass/marks.h"
-
 namespace npusim::pass {
 using namespace llvm;
 namespace {
-
-// What unset memory holds: large in any type, and no likely sentinel.
-constexpr std::uint8_t filler_byte = 0xFB;
 
 // Clang marks the stores of -ftrivial-auto-var-init. Returns the variable that this one clears.
 AllocaInst* cleared_by(Instruction& instruction) {
@@ -32,18 +27,8 @@ bool sets_itself(const Type* type) {
   return name.contains(".AscendC::") || name.contains(".npusim::");
 }
 
-Constant* filler_of(Type* type) {
-  const APInt bits = APInt::getSplat(type->getPrimitiveSizeInBits(), APInt(8, filler_byte));
-  return ConstantExpr::getBitCast(ConstantInt::get(type->getContext(), bits), type);
-}
-
 void unset_numbers(IRBuilder<>& build, Type* type, Value* pointer) {
   Module& module = *build.GetInsertBlock()->getModule();
-  Type* element = type;
-  while (element->isArrayTy()) element = element->getArrayElementType();
-  if (element != type && is_number(element)) {
-    build.CreateMemSet(pointer, build.getInt8(filler_byte), module.getDataLayout().getTypeAllocSize(type), Align(1));
-  }
   if (is_number(type)) {
     const std::string name = (unset_value + Twine(type->getTypeID()) + "." + Twine(type->getScalarSizeInBits())).str();
     FunctionCallee callee = module.getOrInsertFunction(name, type);
@@ -79,22 +64,6 @@ bool is_unset_value(const Instruction& instruction) {
   return call != nullptr && call->getCalledOperand()->getName().starts_with(unset_value);
 }
 
-bool leaves_filler(const Instruction& instruction) {
-  const auto* fill = dyn_cast<MemSetInst>(&instruction);
-  if (fill != nullptr) return fill->getValue() == filler_of(fill->getValue()->getType());
-  return is_unset_value(instruction) && any_of(instruction.users(), IsaPred<StoreInst>);
-}
-
-// Whether it may read a variable, of a type in which the filler is no plausible value. Only a bool has a range.
-bool can_show_filler(const Instruction& instruction) {
-  const auto* load = dyn_cast<LoadInst>(&instruction);
-  if (load == nullptr || !is_number(load->getType())) return false;
-  if (load->getType()->getScalarSizeInBits() < 32 && !load->hasMetadata(LLVMContext::MD_range)) return false;
-  const Value* variable = getUnderlyingObject(load->getPointerOperand());
-  if (const auto* local = dyn_cast<AllocaInst>(variable)) return !sets_itself(local->getAllocatedType());
-  return llvm::isa<Argument>(variable) && !load->getFunction()->hasFnAttribute(kernel_mark);
-}
-
 class Follower {
  public:
   Follower(Function& function, Lines& lines) : function_(function), lines_(lines), build_(function.getContext()) {}
@@ -106,8 +75,7 @@ class Follower {
         if (passes_on(*cast<Instruction>(user))) reached.insert(cast<Instruction>(user));
       }
     }
-    for (Instruction* origin : origins)
-      unset_[origin] = is_unset_value(*origin) ? build_.getTrue() : holds_filler(*origin);
+    for (Instruction* origin : origins) unset_[origin] = build_.getTrue();
     SmallVector<Instruction*> in_order;
     for (BasicBlock* block : ReversePostOrderTraversal(&function_)) {
       for (Instruction& instruction : *block) in_order.push_back(&instruction);
@@ -122,29 +90,10 @@ class Follower {
       }
     }
     for (Instruction* each : in_order) check(*each);
-    for (Instruction* origin : origins) {
-      if (!is_unset_value(*origin)) read_filler_as_zero(*origin);
-    }
   }
 
  private:
   Value* is_unset(Value* value) { return unset_.lookup_or(value, build_.getFalse()); }
-
-  Value* holds_filler(Instruction& load) {
-    load.setMetadata(LLVMContext::MD_range, nullptr);
-    build_.SetInsertPoint(load.getNextNode());
-    Type* bits = build_.getIntNTy(load.getType()->getScalarSizeInBits());
-    return build_.CreateICmpEQ(build_.CreateBitCast(&load, bits), filler_of(bits));
-  }
-
-  void read_filler_as_zero(Instruction& load) {
-    auto* test = cast<Instruction>(unset_[&load]);
-    build_.SetInsertPoint(test->getNextNode());
-    Value* value = build_.CreateSelect(test, Constant::getNullValue(load.getType()), &load);
-    load.replaceUsesWithIf(value, [&](const Use& use) {
-      return use.getUser() != value && use.getUser() != test && use.getUser() != test->getOperand(0);
-    });
-  }
 
   Value* shadow(Instruction& instruction) {
     build_.SetInsertPoint(&instruction);
@@ -171,12 +120,6 @@ class Follower {
     const auto* local =
         store != nullptr ? dyn_cast<AllocaInst>(getUnderlyingObject(store->getPointerOperand())) : nullptr;
     const bool fills_api_struct = local != nullptr && sets_itself(local->getAllocatedType());
-    if (store != nullptr && !fills_api_struct) {
-      // What was computed from one keeps its value, as programs that run on chips count on such a variable being 0.
-      auto* value = dyn_cast<Instruction>(store->getValueOperand());
-      if (value != nullptr && is_unset_value(*value)) store->setOperand(0, filler_of(value->getType()));
-      return;
-    }
     const auto* call = dyn_cast<CallBase>(&instruction);
     const bool is_api_call = call != nullptr && call->getCalledOperand()->getName().starts_with("_ZN6npusim3api");
     if (!is_api_call && !fills_api_struct && !llvm::isa<BranchInst, SwitchInst>(instruction)) return;
@@ -212,16 +155,13 @@ void mark_unset_variables(Module& module, const Lines& lines) {
 }
 
 void check_unset_variables(Module& module, Lines& lines) {
-  const bool has_filler =
-      any_of(module, [](Function& function) { return any_of(instructions(function), leaves_filler); });
   for (Function& function : module) {
     SmallVector<Instruction*> origins;
     for (Instruction& instruction : instructions(function)) {
-      if (is_unset_value(instruction) || (has_filler && can_show_filler(instruction))) origins.push_back(&instruction);
+      if (is_unset_value(instruction)) origins.push_back(&instruction);
     }
     if (!origins.empty()) Follower(function, lines).follow(origins);
     for (Instruction* origin : origins) {
-      if (!is_unset_value(*origin)) continue;
       origin->replaceAllUsesWith(Constant::getNullValue(origin->getType()));
       origin->eraseFromParent();
     }

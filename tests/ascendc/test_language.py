@@ -11,14 +11,7 @@ BEFORE = """
       DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(z); }
     namespace own { template <class T> __aicore__ T CeilAlign(T, T) { return 77; } }
     static_assert(Std::IsSame<int, int>::value && Std::is_tuple_v<Shape<int>> && !Std::is_tuple_v<int>);
-    struct Pair { int32_t first, rest[3]; };
-    struct Object {
-      __aicore__ Object() {}
-      __attribute__((noinline)) __aicore__ void init(int n) {
-        if (n & 1) rows = 2; if (n & 2) scale = 2; if (n & 4) on = n; }
-      __attribute__((noinline)) __aicore__ void run(LocalTensor<float> f) {
-        Duplicate(f, scale, 8); if (rows == 2) Abs(f, f, 8); if (on) Relu(f, f, 8); }
-      int64_t rows; float scale; bool on; int unused; };"""
+    struct Pair { int32_t first, rest[3]; };"""
 BODIES = {
     "constants": """GlobalTensor<int32_t> g; g.SetGlobalBuffer((__gm__ int32_t*)table);
         DataCopy(t, g, 16); PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 16);""",
@@ -42,8 +35,7 @@ BODIES = {
         COPY_TILING_WITH_ARRAY(int32_t, 3, whole->rest, rest);
         put(z, {CeilDiv(n, 4), CeilAlign(n, 4), AscendC::CeilAlign(n, 4), ++counter, again.GetValue(0),
                 buffer.GetBufferAddr(buffer.Get<float>().GetBufferHandle()).bufferAddr, copy->first + (*rest)[2]});""",
-    "members": "Object object; object.init(n); object.run(t.ReinterpretCast<float>());",
-    "array": "int counts[64]; counts[n] = 8; Duplicate(t, counts[x.GetValue(0)], 8);",
+    "array": "int counts[64]; counts[n] = 8; put(z, {counts[x.GetValue(0)], counts[x.GetValue(0) - 1]});",
     "float": "float scale; if (n) scale = 2; Duplicate(t.ReinterpretCast<float>(), scale * 2, 8);",
     "instruction preload": "for (int i = 0; i < 3; ++i) PRELOAD(2);",
     "data preload": "DataCachePreload(x.ReinterpretCast<uint64_t>(), 0);",
@@ -73,11 +65,13 @@ def test_a_spill_must_fit_its_buffer(run):
     assert "64 B from byte 96 do not fit in the 128 B" in run("spill", n=24, status=1)["diagnostics"][0]["message"]
 
 
-@pytest.mark.parametrize("name, unset, cured", [("members", [3, 5, 6], 7), ("array", [2], 3), ("float", [0], 1)])
-def test_an_unset_variable_is_found_in_memory_and_as_a_float(run, name, unset, cured):
-    for n in unset:
-        assert "never set" in run(name, n=n, status=1)["diagnostics"][0]["message"]
-    assert run(name, n=cured)["diagnostics"] == []
+def test_an_unset_float_is_found(run):
+    assert "never set" in run("float", n=0, status=1)["diagnostics"][0]["message"]
+    assert run("float", n=1)["diagnostics"] == []
+
+
+def test_an_unset_variable_in_memory_counts_as_zero(run):
+    assert run("array", n=2)["z"][:2] == [0, 8]
 
 
 @pytest.mark.parametrize("name, words", [

@@ -80,7 +80,7 @@ def test_headers_for_earlier_chips_compile_and_are_judged_where_reached(kernel):
     kernel("Duplicate(t, 1, 64);", before=old)
     assert "Fixpipe lies in UB" in kernel("store(z, t);", before=old, keys="core: cube", status=1).stderr
     to_ub = "DataCopy(t, LocalTensor<float>(TPosition::CO1, 0, 256), DataCopyParams(), DataCopyEnhancedParams());"
-    assert "a cube core has no UB" in kernel(to_ub, keys="core: cube", status=1).stderr
+    assert "no path from L0C to UB" in kernel(to_ub, keys="core: cube", status=1).stderr
 
 
 @pytest.mark.parametrize("keys, more_args, words", [

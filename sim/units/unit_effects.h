@@ -25,6 +25,9 @@ void apply(const isa::Fixpipe& op, CoreMemory& memory);
 void apply(const isa::TransposeBlocks& op, CoreMemory& memory);
 void apply(const isa::MergeSort& op, CoreMemory& memory);
 
+// Runs the function's instructions in order. Returns the first access that data steered astray.
+std::optional<Diagnostic> apply(const isa::VectorFunction& function, CoreMemory& memory);
+
 // The families of VectorOp.
 void apply_arithmetic(const isa::VectorOp& op, Byte* ub);
 void apply_cast(const isa::VectorOp& op, Byte* ub);
@@ -40,6 +43,9 @@ std::optional<Diagnostic> apply_select(const isa::VectorOp& op, CoreMemory& memo
 std::optional<Diagnostic> apply_gather_blocks(const isa::VectorOp& op, CoreMemory& memory);
 std::optional<Diagnostic> apply_gather(const isa::VectorOp& op, CoreMemory& memory);
 std::optional<Diagnostic> apply_gather_mask(const isa::VectorOp& op, CoreMemory& memory);
+
+// For a gather whose data leads it to bytes that it has already written.
+Diagnostic overwritten_source(const char* name, Bytes offset);
 
 // Stores one run of a transfer, combining it with what is there if `atomic` applies to the space.
 void store_run(Byte* to, const Byte* from, Bytes bytes, Space space, isa::Atomic atomic);

@@ -107,10 +107,31 @@ float round_hybrid(float value, DType source) {
                        DType::HiFloat8, Rounding::NearestAway);
 }
 
-std::int64_t saturate(double value, std::int64_t lowest, std::int64_t highest) {
-  if (value >= static_cast<double>(highest)) return highest;
-  if (value <= static_cast<double>(lowest)) return lowest;
-  return std::isnan(value) ? 0 : static_cast<std::int64_t>(value);
+std::int64_t to_integer(double whole, IntegerRange range, bool saturates) {
+  if (std::isnan(whole)) return 0;
+  if (saturates || std::isinf(whole)) {
+    if (whole >= static_cast<double>(range.highest)) return static_cast<std::int64_t>(range.highest);
+    if (whole <= static_cast<double>(range.lowest)) return range.lowest;
+  }
+  const double magnitude = std::abs(whole);
+  const auto low_bits = static_cast<std::uint64_t>(magnitude < 0x1p64 ? magnitude : std::fmod(magnitude, 0x1p64));
+  return static_cast<std::int64_t>(whole < 0 ? 0 - low_bits : low_bits);
+}
+
+double to_sticky_double(std::int64_t value) {
+  constexpr std::int64_t exact = std::int64_t{1} << 53;
+  constexpr std::int64_t lost = 0x7FF;
+  const bool fits = (value > -exact && value < exact) || (value & lost) == 0;
+  return static_cast<double>(fits ? value : (value & ~lost) | (lost + 1));
+}
+
+void saturate_integers(DType type, std::int64_t* values, std::int64_t count, bool may_be_negative) {
+  if (bits_of(type) == 64) return;
+  const IntegerRange range = range_of(type);
+  const auto highest = static_cast<std::int64_t>(range.highest);
+  const bool is_unsigned = range.lowest == 0 && !may_be_negative;
+  for (std::int64_t i = 0; i < count; ++i)
+    values[i] = is_unsigned && values[i] < 0 ? highest : std::clamp(values[i], range.lowest, highest);
 }
 
 void saturate_floats(DType type, float* values, std::int64_t count) {
@@ -127,7 +148,7 @@ Quantization Quantization::of(std::uint64_t word) {
 }
 
 std::int64_t Quantization::to_8_bits(float scaled) const {
-  const std::int64_t nine_bits = saturate(round_to_whole(scaled, Rounding::NearestEven), -256, 255);
+  const std::int64_t nine_bits = to_integer(round_to_whole(scaled, Rounding::NearestEven), {-256, 255});
   return std::clamp<std::int64_t>(nine_bits + offset, is_signed ? -128 : 0, is_signed ? 127 : 255);
 }
 

@@ -215,12 +215,6 @@ void write_integers(DType type, const std::int64_t* __restrict from, Byte* __res
   });
 }
 
-IntegerRange range_of(DType type) {
-  if (type == DType::Int4) return {-8, 7};
-  return with_integer_type(
-      type, []<class T>(T) { return IntegerRange{std::numeric_limits<T>::min(), std::numeric_limits<T>::max()}; });
-}
-
 void fill_elements(Byte* to, Bytes bytes, std::uint64_t bits, Bytes element_bytes) {
   bits = repeated_bits(bits, element_bytes * 8);
   const std::int64_t words = bytes / 8;

@@ -38,6 +38,8 @@ inline void store_int4(Byte* to, std::int64_t index, int value) {
   to[index >> 1] = static_cast<Byte>((to[index >> 1] & ~(0xF << shift)) | (value & 0xF) << shift);
 }
 
+constexpr bool holds_floats(DType type) { return is_floating(type) || is_narrow_float(type); }
+
 // Exact, for the floating types and for integers of up to 16 bits.
 void read_floats(DType type, const Byte* from, float* to, std::int64_t count);
 // To a floating type, with ties to even.
@@ -48,12 +50,6 @@ void round_floats(DType type, float* values, std::int64_t count);
 void read_integers(DType type, const Byte* from, std::int64_t* to, std::int64_t count);
 // Keeps the low bits.
 void write_integers(DType type, const std::int64_t* from, Byte* to, std::int64_t count);
-
-struct IntegerRange {
-  std::int64_t lowest;
-  std::int64_t highest;
-};
-IntegerRange range_of(DType type);
 
 // Repeats the low `element_bytes` of `bits`.
 void fill_elements(Byte* to, Bytes bytes, std::uint64_t bits, Bytes element_bytes);

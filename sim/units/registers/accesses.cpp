@@ -1,6 +1,6 @@
 // Loads and stores. An address that data does not steer was checked when it was recorded.
 
-#include "sim/units/registers/moves.h"
+#include "sim/units/registers/execute.h"
 
 namespace npusim::effects {
 namespace {

@@ -14,11 +14,9 @@ constexpr std::int64_t most_elements = repeat_bytes / 2;
 using Floats = std::array<float, most_elements>;
 using Wholes = std::array<std::int64_t, most_elements>;
 
-bool holds_floats(DType type) { return is_floating(type) || is_narrow_float(type); }
 bool saturates(const RegisterOp& op) { return (op.variant & flags::saturates) != 0; }
 
-// With its last bit set, a number is never a tie, and otherwise rounds as it did. That is far quicker than by its
-// value.
+// With its last bit set a number is never a tie, and otherwise rounds as it did.
 void break_ties_away(Floats& values, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) {
     const auto bits = std::bit_cast<std::uint32_t>(values[i]);
@@ -29,8 +27,8 @@ void break_ties_away(Floats& values, std::int64_t count) {
 
 void floats_to_floats(const RegisterOp& op, Floats& values, Byte* to, std::int64_t count) {
   const auto rounding = static_cast<Rounding>(op.mode);
-  if (op.source_type == DType::Fp8E8m0)
-    std::ranges::replace(values, 0x1p-127F, 0.0F);  // it becomes the exponent's field
+  // The code becomes the exponent's field, so the least one gives 0.
+  if (op.source_type == DType::Fp8E8m0) std::ranges::replace(values, 0x1p-127F, 0.0F);
   for (std::int64_t i = 0; i < count && (op.variant & flags::keeps_nan) != 0; ++i) {
     if (!std::isnan(values[i])) saturate_floats(op.type, &values[i], 1);
   }
@@ -51,24 +49,9 @@ void floats_to_floats(const RegisterOp& op, Floats& values, Byte* to, std::int64
 void floats_to_integers(const RegisterOp& op, const Floats& values, Byte* to, std::int64_t count) {
   const IntegerRange range = range_of(op.type);
   Wholes wholes;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double whole = round_to_whole(values[i], static_cast<Rounding>(op.mode));
-    if (saturates(op) || !std::isfinite(whole)) {
-      wholes[i] = saturate(whole, range.lowest, range.highest);
-    } else {
-      const auto low_bits =
-          static_cast<std::uint64_t>(std::abs(whole) < 0x1p64 ? std::abs(whole) : std::fmod(std::abs(whole), 0x1p64));
-      wholes[i] = static_cast<std::int64_t>(whole < 0 ? 0 - low_bits : low_bits);
-    }
-  }
+  for (std::int64_t i = 0; i < count; ++i)
+    wholes[i] = to_integer(round_to_whole(values[i], static_cast<Rounding>(op.mode)), range, saturates(op));
   write_integers(op.type, wholes.data(), to, count);
-}
-
-// Bits that a double cannot hold are gathered into the last that it can, so that rounding it again does no harm.
-double sticky(std::int64_t value) {
-  constexpr std::int64_t dropped = 0x7FF;
-  const bool fits = value < std::int64_t{1} << 53 && value > -(std::int64_t{1} << 53);
-  return static_cast<double>(fits || (value & dropped) == 0 ? value : (value & ~dropped) | (dropped + 1));
 }
 
 void convert(const RegisterOp& op, const Byte* from, Byte* to, std::int64_t count) {
@@ -84,12 +67,10 @@ void convert(const RegisterOp& op, const Byte* from, Byte* to, std::int64_t coun
   read_integers(op.source_type, from, wholes.data(), count);
   if (holds_floats(op.type)) {
     for (std::int64_t i = 0; i < count; ++i)
-      floats[i] = round_to_type(sticky(wholes[i]), op.type, static_cast<Rounding>(op.mode));
+      floats[i] = round_to_type(to_sticky_double(wholes[i]), op.type, static_cast<Rounding>(op.mode));
     return write_floats(op.type, floats.data(), to, count);
   }
-  const IntegerRange range = range_of(op.type);
-  for (std::int64_t i = 0; i < count && saturates(op); ++i)
-    wholes[i] = std::clamp(wholes[i], range.lowest, range.highest);
+  if (saturates(op)) saturate_integers(op.type, wholes.data(), count, true);
   write_integers(op.type, wholes.data(), to, count);
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/units/registers/function.h"
+#include "sim/units/unit_effects.h"
 
 namespace npusim::effects {
 

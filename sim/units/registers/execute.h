@@ -53,6 +53,10 @@ template <class Lane>
   });
 }
 
+// Between a register's worth of lanes and two halves, which have its even and its odd ones.
+void interleave(Byte* to, const Byte* even, const Byte* odd, Bytes width);
+void deinterleave(Byte* even, Byte* odd, const Byte* from, Bytes width);
+
 // Whether any lane of the block at that byte is on.
 bool is_block_on(const Byte* mask, Bytes block, Bytes width);
 // Where a Gather or Scatter finds the lane at that byte, or a GatherB the block whose index lies there.

@@ -66,9 +66,8 @@ using FloatLanes = Lanes<float, float_lanes>;
 
 // These take subnormals for zero, and give none.
 [[gnu::always_inline]] inline void approximate(const RegisterOp& op, const FloatLanes& lanes) {
-  const bool flushes = (op.variant & flags::keeps_subnormals) == 0;
-  const float least = !flushes ? 0 : op.type == DType::Fp16 ? 0x1p-14F : 0x1p-126F;
-  const auto flushed = [least](float x) { return std::abs(x) < least ? std::copysign(0.0F, x) : x; };
+  const float least = (op.variant & flags::keeps_subnormals) != 0 ? 0 : least_normal(op.type);
+  const auto flushed = [least](float x) { return effects::flushed(x, least); };
   if (op.code == Div) return lanes.map([=](float a, float b, float) { return flushed(flushed(a) / flushed(b)); });
   if (op.code == Sqrt) return lanes.map([=](float a, float, float) { return std::sqrt(flushed(a)); });
   if (op.code == Exp || op.code == ExpSub) {
@@ -137,15 +136,8 @@ using WholeLanes = Lanes<Whole, lanes_of<Whole>>;
 
 Whole wrapped(Word value) { return static_cast<Whole>(value); }
 
-// Dividing by 0 gives all ones.
-Whole quotient(Whole a, Whole b, bool is_signed) {
-  if (b == 0) return -1;
-  if (!is_signed) return wrapped(static_cast<Word>(a) / static_cast<Word>(b));
-  return b == -1 ? wrapped(0 - static_cast<Word>(a)) : a / b;
-}
-
 [[gnu::always_inline]] inline void compute_wholes(const RegisterOp& op, const WholeLanes& lanes) {
-  const bool is_signed = op.type != DType::Uint64;  // the narrower ones are never negative here
+  const bool is_signed = op.type != DType::Uint64;  // narrower unsigned types fit an int64
   const Word bits = bits_of(op.type);
   const Word bias = is_signed ? Word{1} << 63 : 0;
   switch (op.code) {
@@ -157,7 +149,8 @@ Whole quotient(Whole a, Whole b, bool is_signed) {
     case MulAdd:
       return lanes.map([](Word a, Word b, Word c) { return wrapped(a * b + c); });
     case Div:
-      return lanes.map([=](Whole a, Whole b, Whole) { return quotient(a, b, is_signed); });
+      if (is_signed) return lanes.map([](Whole a, Whole b, Whole) { return quotient(a, b); });
+      return lanes.map([](Word a, Word b, Word) { return wrapped(quotient(a, b)); });
     case Max:
     case Relu:
       return lanes.map([=](Word a, Word b, Word) { return wrapped((a ^ bias) > (b ^ bias) ? a : b); });
@@ -169,7 +162,7 @@ Whole quotient(Whole a, Whole b, bool is_signed) {
     case Neg:
       return lanes.map([](Word a, Word, Word) { return wrapped(0 - a); });
     case ShiftLeft: {
-      const Word sign = is_signed ? range_of(op.type).lowest : 0;  // the sign bit stays
+      const Word sign = range_of(op.type).lowest;  // the sign bit stays
       return lanes.map([=](Word a, Word b, Word) { return wrapped(b < bits ? (a & sign) | (a << b & ~sign) : 0); });
     }
     case ShiftRight:
@@ -191,10 +184,7 @@ Whole quotient(Whole a, Whole b, bool is_signed) {
   if (op.code == MulAdd) read_integers(op.type, operands.c, wide[3].data(), count);
   for (std::int64_t i = 0; i < count; i += step)
     compute_wholes(op, {bytes(0, i), bytes(1, i), bytes(2, i), op.code == MulAdd ? bytes(3, i) : operands.c});
-  if ((op.variant & flags::saturates) != 0) {
-    const IntegerRange range = range_of(op.type);
-    for (std::int64_t i = 0; i < count; ++i) wide[0][i] = std::clamp(wide[0][i], range.lowest, range.highest);
-  }
+  if ((op.variant & flags::saturates) != 0) saturate_integers(op.type, wide[0].data(), count, op.code == Sub);
   write_integers(op.type, wide[0].data(), operands.result, count);
 }
 

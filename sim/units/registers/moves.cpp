@@ -1,6 +1,6 @@
 // The instructions that make registers from nothing, and those that move bytes between registers.
 
-#include "sim/units/registers/moves.h"
+#include "sim/units/registers/execute.h"
 
 namespace npusim::effects {
 namespace {

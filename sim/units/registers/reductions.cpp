@@ -54,12 +54,12 @@ void reduce_integers(const RegisterOp& op, const Operands& operands, std::int64_
   using Word = std::uint64_t;
   std::array<std::int64_t, most_lanes> values;
   read_integers(op.source_type, operands.a, values.data(), count);
-  const IntegerRange range = op.type == DType::Uint64 ? IntegerRange{0, -1} : range_of(op.type);
+  const IntegerRange range = range_of(op.type);
   leave_out_masked(values, operands, bytes_of(op.source_type),
                    op.code == Sum       ? 0
                    : op.code == Largest ? range.lowest
-                                        : range.highest);
-  const Word bias = op.type == DType::Uint64 ? 0 : Word{1} << 63;
+                                        : static_cast<std::int64_t>(range.highest));
+  const Word bias = range.lowest == 0 ? 0 : Word{1} << 63;
   const auto combine = [&](Word a, Word b) {
     return static_cast<std::int64_t>(op.code == Sum                                      ? a + b
                                      : ((a ^ bias) > (b ^ bias)) == (op.code == Largest) ? a

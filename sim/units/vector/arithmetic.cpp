@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "sim/units/numbers/arithmetic.h"
-#include "sim/units/numbers/subnormals.h"
 #include "sim/units/unit_effects.h"
 #include "sim/units/vector/repeat.h"
 
@@ -33,21 +32,6 @@ struct Operands {
 template <class Number>
 using Wrapping = std::conditional_t<std::is_integral_v<Number>, std::uint64_t, Number>;
 
-template <class Number>
-Number greater_of(Number a, Number b) {
-  if constexpr (std::is_integral_v<Number>)
-    return std::max(a, b);
-  else
-    return larger(a, b);
-}
-template <class Number>
-Number lesser_of(Number a, Number b) {
-  if constexpr (std::is_integral_v<Number>)
-    return std::min(a, b);
-  else
-    return smaller(a, b);
-}
-
 // Returns false for a code that floats and integers do not share.
 template <class Number>
 bool compute_shared(isa::VectorCode code, Operands<Number>& lanes) {
@@ -58,9 +42,9 @@ bool compute_shared(isa::VectorCode code, Operands<Number>& lanes) {
   } else if (code == Mul || code == Muls || code == MulCast) {
     lanes.map(std::multiplies<Wrapping<Number>>());
   } else if (code == Max || code == Maxs || code == Relu) {
-    lanes.map([](Number a, Number b) { return greater_of(a, b); });
+    lanes.map([](Number a, Number b) { return larger(a, b); });
   } else if (code == Min || code == Mins) {
-    lanes.map([](Number a, Number b) { return lesser_of(a, b); });
+    lanes.map([](Number a, Number b) { return smaller(a, b); });
   } else {
     return false;
   }
@@ -114,23 +98,19 @@ void compute_exactly(const isa::VectorOp& op, Operands<float>& lanes) {
 void compute(const isa::VectorOp& op, Operands<float>& lanes) {
   const bool flushes = op.in_registers && op.mode == 0 && (op.code == Div || op.code >= Exp);
   if (!flushes) return compute_exactly(op, lanes);
-  flush_subnormals(op.src_type, lanes.a.data(), lanes.count);
-  flush_subnormals(op.src_type, lanes.b.data(), lanes.count);
+  const auto flush = [&, least = least_normal(op.src_type)](Lanes<float>& values) {
+    for (std::int64_t i = 0; i < lanes.count; ++i) values[i] = flushed(values[i], least);
+  };
+  flush(lanes.a);
+  flush(lanes.b);
   compute_exactly(op, lanes);
-  flush_subnormals(op.src_type, lanes.a.data(), lanes.count);
-}
-
-// Division by zero sets every bit.
-template <std::integral Number>
-Number quotient(Number a, Number b) {
-  if (b == 0) return ~Number{0};
-  return std::is_signed_v<Number> && b == static_cast<Number>(-1) ? 0 - Wrapping<Number>(a) : a / b;
+  flush(lanes.a);
 }
 
 template <std::integral Number>
 void shift_lanes(const isa::VectorOp& op, Operands<Number>& lanes) {
   // The sign bit and those above it; 0 if unsigned.
-  const Number sign = op.src_type == DType::Uint64 ? 0 : range_of(op.src_type).lowest;
+  const Number sign = range_of(op.src_type).lowest;
   const bool clears = static_cast<std::uint64_t>(lanes.b[0]) > 63;
   const int shift = clears ? 63 : static_cast<int>(lanes.b[0]);
   if (op.code == ShiftLeft) {
@@ -180,10 +160,8 @@ void finish(const isa::VectorOp& op, const Repeat& repeat, Operands<Number>& lan
     return repeat.write(op.dst, op.dst_type, floats.data());
   }
   const bool is_bitwise = op.code == And || op.code == Or || (op.code >= ShiftLeft && op.code <= Not);
-  if (op.dst_type != op.src_type || (op.saturation.integers && !is_bitwise && op.dst_type != DType::Uint64)) {
-    const IntegerRange range = range_of(op.dst_type);
-    lanes.map([range](Number a, Number) { return std::clamp<Number>(a, range.lowest, range.highest); });
-  }
+  if (op.dst_type != op.src_type || (op.saturation.integers && !is_bitwise))
+    saturate_integers(op.dst_type, reinterpret_cast<std::int64_t*>(lanes.a.data()), lanes.count, op.code == Sub);
   repeat.write(op.dst, op.dst_type, lanes.a.data());
 }
 
@@ -193,7 +171,7 @@ void finish(const isa::VectorOp& op, const Repeat& repeat, Operands<float>& lane
     const IntegerRange range = range_of(op.dst_type);
     Lanes<std::int64_t> whole;
     for (std::int64_t i = 0; i < lanes.count; ++i) {
-      whole[i] = saturate(round_to_whole(lanes.a[i], isa::Rounding::NearestEven), range.lowest, range.highest);
+      whole[i] = to_integer(round_to_whole(lanes.a[i], isa::Rounding::NearestEven), range);
     }
     return repeat.write(op.dst, op.dst_type, whole.data());
   }
@@ -213,7 +191,7 @@ void apply_lanes(const isa::VectorOp& op, Byte* ub) {
     if (isa::reads_dst(op.code)) repeat.read(op.dst, op.dst_type, lanes.held.data());
     compute(op, lanes);
     if ((op.code >= AddRelu && op.code <= SubReluCast) || op.code == MulAddRelu) {
-      lanes.map([](Number a, Number) { return greater_of(a, Number{0}); });
+      lanes.map([](Number a, Number) { return larger(a, Number{0}); });
     }
     finish(op, repeat, lanes);
   });

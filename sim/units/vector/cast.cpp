@@ -10,16 +10,6 @@ namespace {
 
 using isa::Rounding;
 
-constexpr bool holds_floats(DType type) { return is_floating(type) || is_narrow_float(type); }
-
-// Beyond 53 bits the lost ones are folded into the last that is kept, so that rounding to fp32 still sees them.
-double to_double(std::int64_t value) {
-  constexpr std::int64_t exact = std::int64_t{1} << 53;
-  constexpr std::int64_t lost = 0x7FF;
-  if (value > -exact && value < exact) return static_cast<double>(value);
-  return static_cast<double>((value & lost) == 0 ? value : (value & ~lost) | (lost + 1));
-}
-
 void read_doubles(const isa::VectorOp& op, const Repeat& repeat, Lanes<double>& values) {
   if (holds_floats(op.src_type)) {
     Lanes<float> floats;
@@ -28,20 +18,22 @@ void read_doubles(const isa::VectorOp& op, const Repeat& repeat, Lanes<double>& 
   } else {
     Lanes<std::int64_t> integers;
     repeat.read(op.src0, op.src_type, integers.data());
-    std::transform(integers.begin(), integers.begin() + repeat.span(), values.begin(), to_double);
+    std::transform(integers.begin(), integers.begin() + repeat.span(), values.begin(), to_sticky_double);
   }
 }
 
 void cast_to_integers(const isa::VectorOp& op, const Repeat& repeat, Rounding rounding) {
-  Lanes<double> values;
   Lanes<std::int64_t> results;
-  read_doubles(op, repeat, values);
-  const IntegerRange range = range_of(op.saturation.casts ? op.dst_type : DType::Int64);
-  for (std::int64_t i = 0; i < repeat.span(); ++i) {
-    results[i] = saturate(round_to_whole(values[i], rounding), range.lowest, range.highest);
+  if (is_floating(op.src_type)) {
+    Lanes<float> values;
+    repeat.read(op.src0, op.src_type, values.data());
+    const IntegerRange range = range_of(op.dst_type);
+    for (std::int64_t i = 0; i < repeat.span(); ++i)
+      results[i] = to_integer(round_to_whole(values[i], rounding), range, op.saturation.casts);
+  } else {
+    repeat.read(op.src0, op.src_type, results.data());
+    if (op.saturation.casts) saturate_integers(op.dst_type, results.data(), repeat.span(), true);
   }
-  // Doubles do not hold every int64, and its low bits are wanted.
-  if (!op.saturation.casts && !is_floating(op.src_type)) repeat.read(op.src0, op.src_type, results.data());
   repeat.write(op.dst, op.dst_type, results.data());
 }
 

@@ -31,13 +31,13 @@ Diagnostic gather_fault(std::int64_t lane, Bytes offset, Bytes address, Bytes el
                                          offset, lane, address, capacity)};
 }
 
+}  // namespace
+
 Diagnostic overwritten_source(const char* name, Bytes offset) {
   return {FaultKind::Overlap,
           fmt::format("{} reads byte {} of UB after it has written it; give the destination bytes of its own", name,
                       offset)};
 }
-
-}  // namespace
 
 void apply_copy(const isa::VectorOp& op, Byte* ub) {
   RepeatBytes spare;
@@ -93,8 +93,8 @@ std::optional<Diagnostic> apply_select(const isa::VectorOp& op, CoreMemory& memo
 void apply_brcb(const isa::VectorOp& op, Byte* ub) {
   const Bytes element = bytes_of(op.src_type);
   for (std::int64_t repeat = 0; repeat < op.repeats; ++repeat) {
-    std::array<Byte, blocks_per_repeat * sizeof(std::uint64_t)> given;
-    std::memcpy(given.data(), ub + op.src0.offset + repeat * blocks_per_repeat * element, given.size());
+    std::array<Byte, blocks_per_repeat * sizeof(std::uint64_t)> given{};
+    std::memcpy(given.data(), ub + op.src0.offset + repeat * blocks_per_repeat * element, blocks_per_repeat * element);
     for (std::int64_t block = 0; block < blocks_per_repeat; ++block) {
       const std::uint64_t bits = repeated_bits(load<std::uint64_t>(&given[block * element]), element * 8);
       Byte* to = ub + isa::operand_offset(op.dst, repeat, block * block_bytes);

@@ -137,8 +137,8 @@ void apply_sort(const isa::VectorOp& op, CoreMemory& memory) {
   Byte* ub = memory.at(Space::Ub, 0);
   const std::vector<Move> moves = sorting(op, ub_of(memory));
   const std::vector<Byte> sources = sources_of(moves, ub);
-  std::memset(ub + op.dst.offset, 0,
-              op.repeats * sorted_per_repeat * sorted_pair_bytes);  // fp16 leaves a gap in each pair
+  // fp16 leaves a gap in each pair.
+  std::memset(ub + op.dst.offset, 0, op.repeats * sorted_per_repeat * sorted_pair_bytes);
   carry_out(moves, sources, ub);
 }
 
@@ -169,11 +169,7 @@ std::optional<Diagnostic> apply_gather_blocks(const isa::VectorOp& op, CoreMemor
   const std::vector<Move> moves = gathering(op, given);
   std::vector<bool> is_written(given.size() / block_bytes);
   for (std::size_t i = 0; i < moves.size() && !fault; ++i) {
-    if (is_written[moves[i].from / block_bytes]) {
-      fault = {FaultKind::Overlap,
-               fmt::format("Gatherb reads byte {} of UB after it has written it; give the destination bytes of its own",
-                           moves[i].from)};
-    }
+    if (is_written[moves[i].from / block_bytes]) fault = overwritten_source("Gatherb", moves[i].from);
     if ((i + 1) % blocks_per_repeat != 0) continue;
     for (std::size_t j = i + 1 - blocks_per_repeat; j <= i; ++j) is_written[moves[j].to / block_bytes] = true;
   }

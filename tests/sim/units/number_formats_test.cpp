@@ -82,6 +82,20 @@ TEST(NumberFormats, EachHasItsOwnEdges) {
   EXPECT_EQ(code_of(Fp8E8m0, NAN), 255);
 }
 
+TEST(NumberFormats, IntegersStopAtTheEndsOfTheirOwnType) {
+  EXPECT_EQ(range_of(Int4).lowest, -8);
+  EXPECT_EQ(range_of(Int4).highest, 7);
+  EXPECT_EQ(range_of(Int64).lowest, INT64_MIN);
+  EXPECT_EQ(range_of(Uint64).lowest, 0);
+  EXPECT_EQ(range_of(Uint64).highest, UINT64_MAX);
+  const auto to_uint64 = [](double whole) { return static_cast<std::uint64_t>(to_integer(whole, range_of(Uint64))); };
+  EXPECT_EQ(to_uint64(-1), 0);
+  EXPECT_EQ(to_uint64(0x1.8p63), std::uint64_t{3} << 62);
+  EXPECT_EQ(to_uint64(0x1p64), UINT64_MAX);
+  EXPECT_EQ(to_integer(0x1p63, range_of(Int64)), INT64_MAX);
+  EXPECT_EQ(to_integer(NAN, range_of(Int8)), 0);
+}
+
 // Between 16 and 20, 17 is a quarter of the way, which is 0x1000 in the threshold's 14 bits.
 TEST(NumberFormats, HybridRoundingTakesItsThresholdFromTheLastBits) {
   const auto near_17 = [](std::uint32_t last) {

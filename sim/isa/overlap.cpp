@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "sim/isa/grid.h"
+#include "sim/isa/rewrites.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/isa/vector_table.h"
 
@@ -185,6 +185,8 @@ Breach check_source(const VectorOp& op, std::size_t operand, Run dst, Run src) {
   const bool may_reread = operand == 2 && (op.dst.repeat_stride == 0 || source.repeat_stride == 0) &&
                           source.block_stride != 0 && !check_accumulation(op, operand);
   if (sharing.reread) return may_reread ? Breach() : reread_fault(sharing);
+  if (op.code == Brcb)
+    return breach(Severity::Warning, "the reference forbids a destination in the bytes of the source");
   // The pages of Cast and of the reductions let a smaller result take the place of its source.
   if (!sharing.is_partial || shrinks) return std::nullopt;
   const bool overtakes = is_lane_for_lane && (sharing.is_ahead || op.code == Transpose) && source.block_stride != 0;
@@ -252,51 +254,8 @@ Breach check(const BlockCopy& op, const Footprint& footprint) {
                             *sharing.reread));
 }
 
-// Runs on a grid. Nothing orders an instruction's writes to one byte.
-Breach check_grid(Bytes run_bytes, std::array<Pattern::Stride, 3> strides) {
-  std::ranges::sort(strides, {}, &Pattern::Stride::pitch);
-  Bytes extent = run_bytes;
-  bool is_nested = true;
-  for (const Pattern::Stride& stride : strides) {
-    is_nested = is_nested && (stride.count <= 1 || stride.pitch >= extent);
-    extent += (stride.count - 1) * stride.pitch;
-  }
-  if (is_nested) return std::nullopt;
-  // Interleaved strides may still be apart, if there is room for that.
-  std::vector<Bytes> starts;
-  const bool has_room = strides[0].count * strides[1].count * strides[2].count <= extent / run_bytes;
-  for (std::int64_t i = 0; has_room && i < strides[2].count; ++i) {
-    const Pattern plane{{i * strides[2].pitch}, run_bytes, strides[0], strides[1]};
-    plane.for_each_run([&](Bytes offset) { starts.push_back(offset); });
-  }
-  std::ranges::sort(starts);
-  const auto collides = [&](Bytes a, Bytes b) { return b < a + run_bytes; };
-  if (has_room && std::ranges::adjacent_find(starts, collides) == starts.end()) return std::nullopt;
-  return breach(Severity::Error,
-                "the destination's strides are too small: it writes some bytes twice, in no fixed order");
-}
-
-Breach check(const PaddedCopy& op, const Footprint& footprint) {
-  if (!has_loops(op) || footprint[0].reads) return std::nullopt;
-  const Grid written = grids_of(op).written;
-  return check_grid(written.run_bytes, {written.strides[0], written.strides[1], written.strides[2]});
-}
-
-Breach check(const Nd2NzCopy& op, const Footprint& /*footprint*/) {
-  if (op.has_small_rows) return std::nullopt;
-  const std::int64_t strips = ceil_div(bytes_of(op.type, op.columns), block_bytes);
-  return check_grid(block_bytes, {{{op.rows, op.dst_row_pitch_blocks * block_bytes},
-                                   {strips, op.dst_strip_pitch_blocks * block_bytes},
-                                   {op.matrices, bytes_of(op.type, op.dst_matrix_pitch)}}});
-}
-
 template <class Op>
-Breach check(const Op& /*op*/, const Footprint& footprint) {
-  if constexpr (std::is_same_v<Op, Fixpipe> || std::is_same_v<Op, LoadTransposed> || std::is_same_v<Op, LoadMatrix>) {
-    const Pattern& written = footprint[0].pattern;
-    const bool is_atomic = footprint[0].reads;
-    if (!is_atomic) return check_grid(written.run_bytes, {written.inner, written.outer, {}});
-  }
+Breach check(const Op& /*op*/, const Footprint& /*footprint*/) {
   return std::nullopt;
 }
 
@@ -308,6 +267,9 @@ bool widens_two_repeats_in_place(const VectorOp& op) {
 }
 
 std::optional<Diagnostic> check_overlap(const Operation& operation, const Footprint& footprint) {
+  if (writes_bytes_twice(operation, footprint))
+    return breach(Severity::Error,
+                  "the destination's strides are too small: it writes some bytes twice, in no fixed order");
   return std::visit([&](const auto& op) { return check(op, footprint); }, operation);
 }
 

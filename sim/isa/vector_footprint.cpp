@@ -41,22 +41,18 @@ class Extents {
     });
   }
 
-  // One result of `result_bytes` for each `group` lanes.
-  Pattern reduced(std::int64_t group, Bytes result_bytes) const {
-    const Bytes pitch = op_.dst.repeat_stride * (lanes_ / group) * result_bytes;
+  Pattern reduced() const {
+    const ResultLayout results = result_layout(op_);
     return reach(op_.dst.offset, [&](std::int64_t repeat, std::int64_t lanes) {
-      return op_.dst.offset + repeat * pitch + ceil_div(lanes, group) * result_bytes;
+      return op_.dst.offset + repeat * results.repeat_pitch + ceil_div(lanes, results.lanes) * results.bytes;
     });
   }
 
   Pattern destination() const {
     using enum VectorCode;
-    const Bytes element = bytes_of(op_.dst_type);
     if (op_.code == Compare || op_.code == CompareScalar) return packed(op_.dst.offset, 1, lanes_ / 8);
-    if (op_.code >= WholeSum && op_.code <= WholeMin) return reduced(lanes_, whole_result_bytes(op_));
-    if (op_.code >= BlockSum && op_.code <= BlockMin) return reduced(lanes_ / blocks_per_repeat, element);
-    if (op_.code == PairSum) return reduced(2, element);
-    if (op_.code == GatherMask) return run(op_.dst.offset, element);
+    if (is_reduction(op_.code)) return reduced();
+    if (op_.code == GatherMask) return run(op_.dst.offset, bytes_of(op_.dst_type));
     if (op_.code == Sort32) return run(op_.dst.offset, repeats_ * sorted_per_repeat * sorted_pair_bytes);
     if (op_.code == GetCmpMask) return run(op_.dst.offset, comparison_mask_bytes);
     if (op_.code == SetCmpMask || op_.code == CompareToMask) return run(0, 0);
@@ -102,7 +98,7 @@ void add_vector_accesses(const VectorOp& op, Footprint& footprint) {
   if (reads_src0(op.code)) read(extents.first_source());
   if (reads_src1(op.code)) read(extents.strided(op.src1, op.src_type));
   if (selects_from_ub(op)) {
-    read(extents.packed(op.bits, 1, op.mode == 1 ? 0 : lanes / 8));
+    read(extents.packed(op.bits, 1, static_cast<Selection>(op.mode) == Selection::Repeated ? 0 : lanes / 8));
   } else if (op.code == VectorCode::Gather) {
     read(extents.packed(op.src1.offset, bits_of(DType::Uint32), bytes_of(DType::Uint32, lanes)));
   } else if (op.code == VectorCode::GatherMask && op.mode == 0) {

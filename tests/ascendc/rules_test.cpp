@@ -216,6 +216,7 @@ TEST(Rules, OfOperandsThatOverlap) {
           {"", [] { Compare(ub<uint8_t>(0), ub(0), ub(1), CMPMODE::LT, 512); }},
           {"error overlap: Select: repeat 1", [] { Select(ub(0), ub<uint8_t>(0), ub(1), 0, by_scalar, 128); }},
           {"error overlap: Brcb: repeat 1", [] { Brcb(ub(0), ub(0), 2, {}); }},
+          {"warning overlap: Brcb: the reference forbids", [] { Brcb(ub(0), ub(0), 1, {}); }},
           {"", [] { Gather(ub(0), ub(1), put(ub<uint32_t>(0), std::vector<uint32_t>(128)), 0, 128); }},
           {"warning overlap: Gather",
            [] { Gather(ub(0), ub(0), put(ub<uint32_t>(1), std::vector<uint32_t>(64)), 0, 64); }},

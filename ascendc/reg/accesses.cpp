@@ -71,6 +71,18 @@ RegisterTag load_head(const void* from, Line line) {
   return access.is_legal() ? access.tag_of(access.reach(Code::LoadHead, {.bytes = 1}, {}, 1).results[0]) : 0;
 }
 
+void check_head(const void* from, const void* next, Line line) {
+  Access access(from, 1, 1, nullptr, line);
+  if (!access.is_legal()) return;
+  const Bytes held = access.address() + (static_cast<const char*>(next) - static_cast<const char*>(from));
+  if (access.address() % block_bytes == 0 || access.address() / block_bytes == held / block_bytes) return;
+  access.core().warn(
+      FaultKind::State, line,
+      "LoadUnAlign starts at UB offset {}, but its stream stands at {}, and on a chip the bytes up to the next "
+      "block come from there; call LoadUnAlignPre first",
+      access.address(), held);
+}
+
 void load_mask(RegisterTag& to, const void* from, uint8_t width, uint8_t step, Line line) {
   load({&to}, from, {.bytes = static_cast<uint16_t>(block_bytes * step / width)}, absent, line);
   Writer writer(line);

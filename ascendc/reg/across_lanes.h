@@ -11,11 +11,11 @@ constexpr Code code_of(AscendC::ReduceType type) {
   return type == SUM ? Code::Sum : type == MAX ? Code::Largest : Code::Smallest;
 }
 
-template <Code code, Register R, Register S>
+template <Code code, MaskMergeMode mode, Register R, Register S>
 void reduce(R& dst, const S& src, MaskReg mask, Bytes group, Line line) {
   static_assert(width_of<R> == width_of<S> || (code == Code::Sum && width_of<R> == 4 && width_of<S> == 2),
                 "only a sum of 16-bit integers has a wider result");
-  apply(call_of<code, R, S>(), dst, tags_of(src), {}, mask.tag, group, line);
+  apply(call_of<code, R, S, mode>(), dst, tags_of(src), {}, mask.tag, group, line);
 }
 
 // A pair's low words and its high words are shuffled apart.
@@ -65,38 +65,38 @@ void Select(R& dst, const R& on, const R& off, MaskReg mask, NPUSIM_CALLER) {
 template <ReduceType type = ReduceType::SUM, class T = DefaultType, class U = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R, impl::Register S>
 void Reduce(R& dst, const S& src, MaskReg mask, NPUSIM_CALLER) {
-  impl::reduce<impl::code_of(type)>(dst, src, mask, npusim::repeat_bytes, line);
+  impl::reduce<impl::code_of(type), mode>(dst, src, mask, npusim::repeat_bytes, line);
 }
 
 template <class T = DefaultType, class U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R,
           impl::Register S>
 void ReduceSum(R& dst, const S& src, MaskReg mask, NPUSIM_CALLER) {
-  Reduce(dst, src, mask, line);
+  Reduce<ReduceType::SUM, T, U, mode>(dst, src, mask, line);
 }
 
 template <ReduceType type = ReduceType::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING,
           impl::Register R>
 void ReduceDataBlock(R& dst, const R& src, MaskReg mask, NPUSIM_CALLER) {
-  impl::reduce<impl::code_of(type)>(dst, src, mask, npusim::block_bytes, line);
+  impl::reduce<impl::code_of(type), mode>(dst, src, mask, npusim::block_bytes, line);
 }
 
 template <ReduceType type = ReduceType::SUM, class T = DefaultType, class U = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R, impl::Register S>
 void ReduceDataBlock(R& dst, const S& src, MaskReg mask, NPUSIM_CALLER) {
-  impl::reduce<impl::code_of(type)>(dst, src, mask, npusim::block_bytes, line);
+  impl::reduce<impl::code_of(type), mode>(dst, src, mask, npusim::block_bytes, line);
 }
 
 template <PairReduce type = PairReduce::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING,
           impl::Register R>
 void PairReduceElem(R& dst, const R& src, MaskReg mask, NPUSIM_CALLER) {
-  impl::reduce<impl::Code::Sum>(dst, src, mask, 2 * impl::width_of<R>, line);
+  impl::reduce<impl::Code::Sum, mode>(dst, src, mask, 2 * impl::width_of<R>, line);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define NPUSIM_REDUCTION(Name, code, group)                                                       \
   template <class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R> \
   void Name(R& dst, const R& src, MaskReg mask, NPUSIM_CALLER) {                                  \
-    impl::reduce<impl::Code::code>(dst, src, mask, group, line);                                  \
+    impl::reduce<impl::Code::code, mode>(dst, src, mask, group, line);                            \
   }
 NPUSIM_REDUCTION(ReduceMax, Largest, npusim::repeat_bytes)
 NPUSIM_REDUCTION(ReduceMin, Smallest, npusim::repeat_bytes)

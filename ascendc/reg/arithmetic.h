@@ -12,17 +12,26 @@ using AscendC::Reg::MaskReg;
 template <class T>
 inline constexpr bool is_complex = std::is_same_v<T, complex32> || std::is_same_v<T, complex64>;
 
+constexpr bool is_merging(MaskMergeMode mode) { return mode == MaskMergeMode::MERGING; }
+constexpr bool is_merging(const auto* mode) { return is_merging(mode->mrgMode); }
+
+constexpr bool can_merge(Code code) {
+  using enum isa::RegisterCode;
+  return code == Add || code == Max || code == Min || code == Cast || code == Duplicate || code == Broadcast;
+}
+
 // `mode` is a MaskMergeMode, or points to one of the structs that also choose an algorithm.
 template <Code code, class Result, class Source = Result, auto mode = MaskMergeMode::ZEROING>
 consteval Call call_of(uint8_t submode = 0, uint8_t variant = 0) {
   Call call{code, type_of<Result>, type_of<Source>, submode, variant};
   call.gives_pair = is_pair<Result>;
+  call.merges = is_merging(mode);
+  static_assert(!is_merging(mode) || can_merge(code), "this call has no MERGING mode; follow it with Select or Move");
   if constexpr (is_complex<ElementOf<Source>> && code < Code::Cast) {
     call.is_complex = true;
     call.type = call.source_type = dtype_of<typename ElementOf<Source>::EleType>();
   }
   if constexpr (std::is_pointer_v<decltype(mode)>) {
-    call.merges = mode->mrgMode == MaskMergeMode::MERGING;
     if (keeps_subnormals(mode->algo)) call.variant |= isa::register_flags::keeps_subnormals;
     if constexpr (code == Code::Div) {
       using enum AscendC::DivAlgo;
@@ -31,8 +40,6 @@ consteval Call call_of(uint8_t submode = 0, uint8_t variant = 0) {
       using enum AscendC::SqrtAlgo;
       call.is_precise = mode->precisionMode || mode->algo == FAST_INVERSE || mode->algo == PRECISION_0ULP_FTZ_FALSE;
     }
-  } else {
-    call.merges = mode == MaskMergeMode::MERGING;
   }
   return call;
 }
@@ -110,6 +117,7 @@ NPUSIM_BINARY(FusedAbsSub, AbsSub)
 #define NPUSIM_WITH_SCALAR(Name, code, bits_of)                                                                 \
   template <class T = DefaultType, class U, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R>      \
   void Name(R& dst, const R& src, U scalar, MaskReg mask, NPUSIM_CALLER) {                                      \
+    static_assert(!impl::is_merging(mode), #Name " has no MERGING mode; follow it with Select or Move");        \
     impl::apply(impl::call_of<impl::Code::code, R, R, mode>(0, impl::with_scalar), dst, impl::tags_of(src), {}, \
                 mask.tag, impl::bits_of(scalar), line);                                                         \
   }
@@ -134,12 +142,11 @@ NPUSIM_SHIFT(ShiftLeft)
 NPUSIM_SHIFT(ShiftRight)
 #undef NPUSIM_SHIFT
 
-#define NPUSIM_MULTIPLY_ADD(Name, factor, term)                                                                      \
-  template <class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R>                    \
-  void Name(R& dst, const R& a, const R& b, MaskReg mask, NPUSIM_CALLER) {                                           \
-    static_assert(mode != MaskMergeMode::MERGING, #Name " has no MERGING mode");                                     \
-    impl::assign(dst, impl::compute(impl::call_of<impl::Code::MulAdd, R>(), impl::tags_of(a), impl::tags_of(factor), \
-                                    impl::tags_of(term), mask.tag, 0, line));                                        \
+#define NPUSIM_MULTIPLY_ADD(Name, factor, term)                                                        \
+  template <class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R>      \
+  void Name(R& dst, const R& a, const R& b, MaskReg mask, NPUSIM_CALLER) {                             \
+    impl::assign(dst, impl::compute(impl::call_of<impl::Code::MulAdd, R, R, mode>(), impl::tags_of(a), \
+                                    impl::tags_of(factor), impl::tags_of(term), mask.tag, 0, line));   \
   }
 NPUSIM_MULTIPLY_ADD(MulAddDst, b, dst)
 NPUSIM_MULTIPLY_ADD(Mula, b, dst)
@@ -205,14 +212,14 @@ template <class T = DefaultType, class U = DefaultType, MaskMergeMode mode = Mas
           impl::Register S>
   requires impl::is_complex<impl::ElementOf<S>>
 void Abs(R& dst, const S& src, MaskReg mask, NPUSIM_CALLER) {
-  impl::apply(impl::call_of<impl::Code::Abs, R, S>(), dst, impl::tags_of(src), {}, mask.tag, 0, line);
+  impl::apply(impl::call_of<impl::Code::Abs, R, S, mode>(), dst, impl::tags_of(src), {}, mask.tag, 0, line);
 }
 
 template <class T = DefaultType, class U, MaskMergeMode mode = MaskMergeMode::ZEROING, impl::Register R>
 void Axpy(R& dst, const R& src, U scalar, MaskReg mask, NPUSIM_CALLER) {
-  static_assert(mode != MaskMergeMode::MERGING, "Axpy has no MERGING mode");
-  impl::assign(dst, impl::compute(impl::call_of<impl::Code::MulAdd, R>(0, impl::with_scalar), impl::tags_of(src), {},
-                                  impl::tags_of(dst), mask.tag, impl::lane_bits<R>(scalar), line));
+  impl::assign(
+      dst, impl::compute(impl::call_of<impl::Code::MulAdd, R, R, mode>(0, impl::with_scalar), impl::tags_of(src), {},
+                         impl::tags_of(dst), mask.tag, impl::lane_bits<R>(scalar), line));
 }
 
 template <class T = DefaultType, impl::Register R>

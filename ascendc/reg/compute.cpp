@@ -86,6 +86,11 @@ void widen_sources(Writer& writer, Call& call, Sources& sources) {
 
 }  // namespace
 
+void Writer::state_estimate() const {
+  state_limit("the toolkit builds this call from several register instructions, and their number here is an estimate",
+              line_);
+}
+
 Results Writer::run(Call call, Sources sources, uint64_t scalar, bool is_half_of_pair) {
   if (call.code == Code::ExpSub && call.source_type != call.type) widen_sources(*this, call, sources);
   const Value merged = call.merges ? std::exchange(sources[2], 0) : 0;
@@ -101,10 +106,12 @@ Results Writer::run(Call call, Sources sources, uint64_t scalar, bool is_half_of
   if (call.code >= Code::Sum && call.code <= Code::Smallest && scalar < repeat_bytes)
     op.timing = RegisterClass::BlockReduce;
   // A single register of such lanes is first made a pair, and then a single register again.
-  if (const int steps = isa::info_of(call.code).steps_64bit; steps != 0 && bits_of(call.type) == 64)
-    op.steps = is_half_of_pair ? steps / 2 : steps + 2;
+  if (const int on_pair = isa::info_of(call.code).steps_64bit; on_pair != 0 && bits_of(call.type) == 64)
+    op.steps = is_half_of_pair ? on_pair / 2 : on_pair + 2;
+  const uint8_t steps = extra_steps(call);
+  if (op.steps > 1 || is_half_of_pair || steps != 0) state_estimate();
   Results results = op.results;
-  if (const uint8_t steps = extra_steps(call); steps != 0) {
+  if (steps != 0) {
     isa::RegisterOp& rest = add(Code::Select, call.type, {results[0]});
     rest.steps = steps;
     results[0] = rest.results[0];

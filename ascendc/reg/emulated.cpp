@@ -100,6 +100,7 @@ Tags compute_pairs(Writer& writer, Call call, const std::array<Tags, 4>& sources
 }
 
 Tags compute_complex(Writer& writer, Call call, const std::array<Tags, 4>& sources, uint64_t scalar) {
+  writer.state_estimate();
   ComplexWriter complex(writer, call.type, sources[0].second != absent, sources[isa::mask_source].first);
   const Parts a = complex.parts_of(sources[0]);
   if (call.code == Code::Abs) return {writer.tag_of(complex.modulus(a))};

@@ -56,6 +56,8 @@ struct Layout {
 
 void load(Place to, const void* from, Layout layout, RegisterTag head, Line line);
 RegisterTag load_head(const void* from, Line line);
+// Warns if an unaligned load needs another block than that of `next`, which its head holds.
+void check_head(const void* from, const void* next, Line line);
 // Each bit serves `width` of the mask's, and all but every `step`th are skipped.
 void load_mask(RegisterTag& to, const void* from, uint8_t width, uint8_t step, Line line);
 void store(const void* to, Place from, Layout layout, RegisterTag mask, Line line);

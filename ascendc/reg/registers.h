@@ -1,7 +1,7 @@
 #pragma once
 
-// The registers, as a kernel holds them: no data, only the number of the value that was last written. All have one
-// layout, since kernels cast references between them.
+// The registers, as a kernel holds them: no data, only the number of the value that was last written. Those of data
+// have one layout, since kernels cast references between them.
 
 #include "ascendc/api/number_types.h"
 #include "ascendc/reg/modes.h"
@@ -45,6 +45,7 @@ struct MaskReg {
 
 struct UnalignReg {
   npusim::api::RegisterTag tag = 0;
+  const void* next = nullptr;  // of a stream of loads: where it stands
 };
 using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;

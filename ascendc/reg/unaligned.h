@@ -4,30 +4,42 @@
 
 #include "ascendc/reg/layouts.h"
 
+namespace npusim::api::reg {
+
+template <Register R>
+void load_from_stream(R& dst, AscendC::Reg::UnalignReg& head, const void* src, int64_t step_bytes, Line line) {
+  if (head.next != src && head.tag != 0) check_head(src, head.next, line);
+  load(place_of(dst), src, plain_layout<R>(false), head.tag, line);
+  head.next = advanced(src, step_bytes);
+}
+
+}  // namespace npusim::api::reg
+
 namespace AscendC::Reg {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NPUSIM_LOADS(Pre, Name)                                                                        \
-  template <class T>                                                                                   \
-  void Pre(UnalignReg& head, T* src, NPUSIM_CALLER) {                                                  \
-    head.tag = impl::load_head(src, line);                                                             \
-  }                                                                                                    \
-  template <class T>                                                                                   \
-  void Pre(UnalignReg& head, T* src, AddrReg offset, NPUSIM_CALLER) {                                  \
-    Pre(head, impl::advanced(src, offset.bytes), line);                                                \
-  }                                                                                                    \
-  template <class T = DefaultType, impl::Register R>                                                   \
-  void Name(R& dst, UnalignReg& head, T* src, NPUSIM_CALLER) {                                         \
-    impl::load(impl::place_of(dst), src, impl::plain_layout<R>(false), head.tag, line);                \
-  }                                                                                                    \
-  template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, impl::Register R> \
-  void Name(R& dst, UnalignReg& head, T*& src, uint32_t step, NPUSIM_CALLER) {                         \
-    Name(dst, head, impl::then_advance<post>(src, step * int64_t{sizeof(T)}), line);                   \
-  }                                                                                                    \
-  template <class T = DefaultType, impl::Register R>                                                   \
-  void Name(R& dst, UnalignReg& head, T*& src, AddrReg& offset, uint32_t step, NPUSIM_CALLER) {        \
-    Name(dst, head, impl::advanced(src, offset.bytes), line);                                          \
-    offset.bytes += step * sizeof(T);                                                                  \
+#define NPUSIM_LOADS(Pre, Name)                                                                            \
+  template <class T>                                                                                       \
+  void Pre(UnalignReg& head, T* src, NPUSIM_CALLER) {                                                      \
+    head = {impl::load_head(src, line), src};                                                              \
+  }                                                                                                        \
+  template <class T>                                                                                       \
+  void Pre(UnalignReg& head, T* src, AddrReg offset, NPUSIM_CALLER) {                                      \
+    Pre(head, impl::advanced(src, offset.bytes), line);                                                    \
+  }                                                                                                        \
+  template <class T = DefaultType, impl::Register R>                                                       \
+  void Name(R& dst, UnalignReg& head, T* src, NPUSIM_CALLER) {                                             \
+    impl::load_from_stream(dst, head, src, R::REG_NUM * npusim::repeat_bytes, line);                       \
+  }                                                                                                        \
+  template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, impl::Register R>     \
+  void Name(R& dst, UnalignReg& head, T*& src, uint32_t step, NPUSIM_CALLER) {                             \
+    const int64_t bytes = step * int64_t{sizeof(T)};                                                       \
+    impl::load_from_stream(dst, head, impl::then_advance<post>(src, bytes), bytes, line);                  \
+  }                                                                                                        \
+  template <class T = DefaultType, impl::Register R>                                                       \
+  void Name(R& dst, UnalignReg& head, T*& src, AddrReg& offset, uint32_t step, NPUSIM_CALLER) {            \
+    impl::load_from_stream(dst, head, impl::advanced(src, offset.bytes), step * int64_t{sizeof(T)}, line); \
+    offset.bytes += step * sizeof(T);                                                                      \
   }
 NPUSIM_LOADS(LoadUnAlignPre, LoadUnAlign)
 NPUSIM_LOADS(DataCopyUnAlignPre, DataCopyUnAlign)

@@ -67,6 +67,8 @@ class Writer {
     return {tag_of(both[0]), tag_of(both[1])};
   }
 
+  void state_estimate() const;
+
   // Of any call on single registers of real numbers.
   Results run(Call call, Sources sources, uint64_t scalar, bool is_half_of_pair = false);
 

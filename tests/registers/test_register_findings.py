@@ -55,6 +55,10 @@ SCENARIOS = {
     "an unwritten register is merged away": ("", "LoadAlign(a, p); Move(b, a, eight); StoreAlign(r, b, eight);"),
     "a stream without its head": ("", "UnalignReg u; LoadUnAlign(a, u, p + 1); StoreAlign(r, a, all);",
                                   "uninitialized", "LoadUnAlignPre"),
+    "a stream that jumps": ("", "UnalignReg u; LoadUnAlignPre(u, p + 1); LoadUnAlign(a, u, p + 9);"
+                            "StoreAlign(r, a, all);", "state", "starts at UB offset 36, but its stream stands at 4"),
+    "a stream that goes on": ("", "UnalignReg u; LoadUnAlignPre(u, p + 1); LoadUnAlign(a, u, p + 1);"
+                              "LoadUnAlign(a, u, p + 65); StoreAlign(r, a, all);"),
     "a store overruns": ("", "Duplicate(a, 1); StoreAlign(q + 224, a, all);", "bounds", "writes bytes 896 to 1151"),
     "a masked store does not": ("", "Duplicate(a, 1); StoreAlign(q + 248, a, eight);"),
     "a loop overruns": ("", "Duplicate(a, 1); for (uint16_t i = 0; i < 5; ++i) StoreAlign(p + 64 * i, a, all);",
@@ -83,7 +87,7 @@ BODIES = {name: f"""in_function(pipe, x, z, [&](int32_t* p, int32_t* q, int32_t*
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_finding(scenarios, name):
     expected = SCENARIOS[name][2:]
-    is_warning = name in ("far apart", "load then store")
+    is_warning = name in ("far apart", "load then store", "a stream that jumps")
     result = scenarios(BODIES, name, "--check", "--config", "ascend950pr.yaml", before=BEFORE,
                        status=1 if expected and not is_warning else 0)
     found = result["diagnostics"]
@@ -92,3 +96,16 @@ def test_finding(scenarios, name):
         assert expected[1] in found[0]["message"]
         assert result["line"] in [place["line"] for place in found[0]["locations"]]
         assert found[0]["severity"] == ("warning" if is_warning else "error")
+
+
+def test_merging_compiles_only_where_the_toolkit_has_it(npusim):
+    (npusim.folder / "merge.asc").write_text("""#include "kernel_operator.h"
+using namespace AscendC::Reg;
+__simd_vf__ void merge() {
+  RegTensor<float> a;
+  MaskReg all = CreateMask<float>();
+  Mul<float, MaskMergeMode::MERGING>(a, a, a, all);
+}
+__global__ __vector__ void run() { merge(); }
+""")
+    assert "has no MERGING mode" in npusim("cc", "--npu-arch=dav-3510", "-c", "merge.asc", status=2).stderr

@@ -163,6 +163,13 @@ def arithmetic():
     tiny, two = np.full(N, 2e-38, "f4"), np.full(N, 2, "f4")
     yield "Div flushes", lanewise("Div(c, a, b, m)", lambda a, b: 0 * a, tiny, two)
     yield "Div keeps", lanewise("Div<float, &exact>(c, a, b, m)", np.divide, tiny, two)
+    yield "Div keeps what rounds to a normal number", lanewise(
+        "Div(c, a, b, m)", np.divide, np.full(N, 2 ** -13 - 2 ** -24, "f2"), two.astype("f2"))
+    saturating = {"before": "SetCtrlSpr<53, 53>(1)", "after": "SetCtrlSpr<53, 53>(0)"}
+    for name, formula in {"Mul": np.multiply, "Sub": np.subtract}.items():
+        yield f"{name} saturates", lanewise(
+            f"{name}(c, a, b, m)", lambda a, b: formula(1.0 * a, b).clip(0, 2 ** 32 - 1), numbers("u4"), **saturating)
+    yield "64 bits wrap even so", lanewise("Add(c, a, b, m)", np.add, numbers("u8"), **saturating)
     for name, formula, pair in [("Mul", np.multiply, False), ("Div", np.divide, True)]:
         yield f"complex {name}", lanewise(f"{name}(c, a, b, m)", formula, numbers("c8"), pair=pair, rtol=1e-6)
 
@@ -258,6 +265,9 @@ def across_lanes():
                                 filled(tree_sum(first_37(x).reshape(32, 2)), "f4"))
     pairs = {"trait": "RegTraitNumTwo"}
     yield "maximum of a pair", once("ReduceMax(c, a, all)", p, p, filled(p.max(), "i8", 512), **pairs)
+    u = p.view("u8") | np.uint64(2 ** 63)
+    yield "minimum beyond int64", once("ReduceMin(c, a, CreateMask<uint32_t, VL16>())", u, u,
+                                       filled(u[:16].min(), "u8", 512), **pairs)
     yield "Arange of a pair", once("Arange<int64_t, IndexOrder::DECREASE_ORDER>(c, -5)", p, p, np.arange(58, -6, -1),
                                    **pairs)
     yield "Arange", once("Arange(c, 2.5f)", x, x, np.arange(64, dtype="f4") + 2.5)

@@ -14,6 +14,11 @@
     __VA_ARGS__;                                                                                            \
   }
 
+// For a call that has no vector function of its own on Ascend 950.
+#define NPUSIM_AS_ON_A2(Name)             \
+  NPUSIM_ON_950(npusim::api::state_limit( \
+      #Name " runs as Atlas A2's series of memory calls here, so a chip is likely faster", npusim::api::Line::here()))
+
 namespace npusim::api::library {
 
 inline Tensor unless(bool is_left_out, const Tensor& tensor) { return is_left_out ? Tensor() : tensor; }

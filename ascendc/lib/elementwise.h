@@ -17,10 +17,11 @@ struct Elementwise {
   Tensor tmp;
   float parameter = 0;      // beta, a limit, a factor, or how many terms or passes
   bool is_precise = false;  // half goes through float; Tanh keeps its digits near zero; Fmod works in passes
-  bool is_hurried = false;  // the shortest formula, whose intermediate values may overflow
 };
 
 NPUSIM_USES("vector") void elementwise(const Elementwise& call);
+NPUSIM_USES("vector")
+void sines_and_cosines(const Tensor& sines, const Tensor& cosines, const Tensor& src, int64_t count);
 // For a call that only later chips have.
 void refuse(const char* name);
 
@@ -111,7 +112,7 @@ NPUSIM_COUNTED_MATH(Round, NPUSIM_USUAL)
 
 #define NPUSIM_GELU(Name)                                                                                      \
   NPUSIM_COUNTED_MATH(Name, (template <class T, bool highPrecision = false, bool highPerformance = false>), 0, \
-                      highPrecision, highPerformance)
+                      highPrecision)
 NPUSIM_GELU(Gelu)
 NPUSIM_GELU(FasterGelu)
 NPUSIM_GELU(FasterGeluV2)

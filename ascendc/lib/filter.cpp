@@ -1,7 +1,7 @@
 #include "ascendc/lib/filter.h"
 
 #include "ascendc/lib/filter_rules.h"
-#include "ascendc/lib/steps.h"
+#include "ascendc/lib/grids.h"
 
 namespace npusim::api::library {
 namespace {

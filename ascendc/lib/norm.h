@@ -153,11 +153,11 @@ NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNo
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false, bool isBasicBlock = false> void BatchNorm),
                     NPUSIM_OPERANDS, (npusim::api::Scalar<T> epsilon, const BatchNormTiling& tiling),
                     NPUSIM_BODY(BatchNorm);
-                    batch_norm(NPUSIM_NORM(), tiling))
+                    NPUSIM_AS_ON_A2(BatchNorm); batch_norm(NPUSIM_NORM(), tiling))
 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void GroupNorm), NPUSIM_OPERANDS,
                     (npusim::api::Scalar<T> epsilon, const GroupNormTiling& tiling), NPUSIM_BODY(GroupNorm);
-                    group_norm(NPUSIM_NORM(), tiling))
+                    NPUSIM_AS_ON_A2(GroupNorm); group_norm(NPUSIM_NORM(), tiling))
 
 // The reference calls the third result rstd, but it is the variance.
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSrc = false, bool isBasicBlock = false> void DeepNorm),
@@ -207,6 +207,7 @@ NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNo
                     (npusim::api::Scalar<T> epsilon, const LayerNormGradTiling& tiling,
                      const LayerNormGradShapeInfo& = {}),
                     NPUSIM_BODY(LayerNormGrad);
+                    NPUSIM_AS_ON_A2(LayerNormGrad);
                     layer_norm_grad({dx, normalised, dy, x, variance, mean, gamma, tmp, static_cast<float>(epsilon)},
                                     rows_in(tiling, tiling.nohCalSize)))
 
@@ -214,6 +215,7 @@ NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void LayerNo
                     (const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta, const LocalTensor<T>& normalised,
                      const LocalTensor<T>& dy),
                     (const LayerNormGradBetaTiling& tiling), NPUSIM_BODY(LayerNormGradBeta);
+                    NPUSIM_AS_ON_A2(LayerNormGradBeta);
                     layer_norm_grad_beta(dGamma, dBeta, normalised, dy, tmp, rows_in(tiling, tiling.bsCurLength)))
 
 #define NPUSIM_MOMENTS(U) \
@@ -230,7 +232,7 @@ NPUSIM_LIBRARY_CALL(
   NPUSIM_LIBRARY_CALL(                                                                                     \
       (template <bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG> \
        void WelfordFinalize),                                                                              \
-      before, (const WelfordFinalizePara& para),                                                           \
+      before, (const WelfordFinalizePara& para), NPUSIM_AS_ON_A2(WelfordFinalize);                         \
       npusim::api::library::welford_finalize({mean, variance}, {inMean, inVariance}, counts, tmp, para,    \
                                              config.isCorrection))
 NPUSIM_FINALIZE((NPUSIM_MOMENTS(float)), {})

@@ -1,7 +1,7 @@
 #include "ascendc/lib/quant.h"
 
+#include "ascendc/lib/grids.h"
 #include "ascendc/lib/quant_rules.h"
-#include "ascendc/lib/steps.h"
 
 namespace npusim::api::library {
 namespace {

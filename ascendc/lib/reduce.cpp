@@ -171,10 +171,7 @@ void xor_sum(const Tensor& dst, const Tensor& left, const Tensor& right, const T
   const Floats terms = scratch.take<float>(pitch);
   Run(lanes).fill(partial.first, 0);
   for_batches(count, pitch, [&](int64_t first, Run run) {
-    run.bit_and(both, left.as<int16_t>()[first], right.as<int16_t>()[first]);
-    run.bit_or(either, left.as<int16_t>()[first], right.as<int16_t>()[first]);
-    run.bit_not(both, both);
-    run.bit_and(either, either, both);
+    run.bit_xor(either, left.as<int16_t>()[first], right.as<int16_t>()[first], both);
     run.cast(terms, either);
     fold_into(Binary::Add, {1, run.n}, partial, {terms, 0});
   });

@@ -127,11 +127,12 @@ NPUSIM_LIBRARY_CALL((template <class T, class accType = T, bool isReuseSource = 
 NPUSIM_LIBRARY_CALL((template <class T, bool isReuseSource = false> void ReduceXorSum),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1),
                     (uint32_t count), NPUSIM_TAKES(ReduceXorSum, T, int16_t);
-                    npusim::api::library::xor_sum(dst, src0, src1, tmp, count))
+                    NPUSIM_AS_ON_A2(ReduceXorSum); npusim::api::library::xor_sum(dst, src0, src1, tmp, count))
 
 NPUSIM_LIBRARY_CALL((template <class T, const CumSumConfig& config = defaultCumSumConfig> void CumSum),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src),
                     (const CumSumInfo& info), NPUSIM_TAKES(CumSum, T, half, float);
+                    NPUSIM_AS_ON_A2(CumSum);
                     npusim::api::library::cumulative_sum(dst, lastRow, src, tmp, {info.outter, info.inner}, config))
 
 }  // namespace AscendC

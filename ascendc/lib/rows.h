@@ -2,7 +2,7 @@
 
 // What calls that work row by row share: reductions of rows and columns, and fp32 views of their operands.
 
-#include "ascendc/lib/steps.h"
+#include "ascendc/lib/grids.h"
 
 namespace npusim::api::library {
 

@@ -99,6 +99,7 @@ void BroadCast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 NPUSIM_LIBRARY_CALL((template <class T> void Pad),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& params),
                     (const PadTiling& tiling), NPUSIM_TAKES(Pad, T, int16_t, uint16_t, half, int32_t, uint32_t, float);
+                    NPUSIM_AS_ON_A2(Pad);
                     npusim::api::library::pad(dst, src, tmp, params,
                                               npusim::api::to_bits(static_cast<T>(params.padValue)), tiling))
 
@@ -106,6 +107,7 @@ NPUSIM_LIBRARY_CALL((template <class T> void UnPad),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& params),
                     (const UnPadTiling& tiling),
                     NPUSIM_TAKES(UnPad, T, int16_t, uint16_t, half, int32_t, uint32_t, float);
-                    static_cast<void>(tmp); npusim::api::library::unpad(dst, src, params, tiling))
+                    NPUSIM_AS_ON_A2(UnPad); static_cast<void>(tmp);
+                    npusim::api::library::unpad(dst, src, params, tiling))
 
 }  // namespace AscendC

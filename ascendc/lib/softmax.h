@@ -131,7 +131,7 @@ NPUSIM_LIBRARY_CALL((template <class T, class U, bool isUpdate = false, NPUSIM_N
                      const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
                      const LocalTensor<U>& inMean, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax),
                     (const SoftMaxTiling& tiling, const SoftMaxParams& params), NPUSIM_TAKES(SoftmaxFlashV3, T, half);
-                    NPUSIM_TAKES(the statistics of SoftmaxFlashV3, U, float);
+                    NPUSIM_TAKES(the statistics of SoftmaxFlashV3, U, float); NPUSIM_AS_ON_A2(SoftmaxFlashV3);
                     const SoftMaxShapeInfo shape{params.srcM, params.srcK, params.oriSrcM, params.oriSrcK};
                     NPUSIM_RUN(FlashV3, false, {}, sum, max, isUpdate, expMax, inSum, inMax, mean, inMean, &params))
 
@@ -168,6 +168,7 @@ bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, u
                       const SoftMaxShapeInfo& shape) {
   NPUSIM_TAKES(AdjustSoftMaxRes, T, half, float);
   NPUSIM_TAKES(AdjustSoftMaxRes, U, half, float);
+  NPUSIM_AS_ON_A2(AdjustSoftMaxRes);
   return npusim::api::library::adjust_softmax(result, max, from, static_cast<float>(to), shape, isDataFormatNZ,
                                               stepSizeMode != 0);
 }

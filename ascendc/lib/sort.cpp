@@ -1,12 +1,11 @@
 #include "ascendc/lib/sort.h"
 
+#include "ascendc/lib/grids.h"
 #include "ascendc/lib/shapes.h"
-#include "ascendc/lib/steps.h"
 
 namespace npusim::api::library {
 namespace {
 
-constexpr int64_t sorted_run = 32;  // what one repeat sorts
 constexpr int64_t merged_lists = 4;
 constexpr int64_t longest_top_k_row = 4096;
 
@@ -121,6 +120,12 @@ void sort(const Tensor& dst, const Tensor& scores, const Tensor& indices, const 
     AscendC::DataCopy(dst.as<T>(), sorted, static_cast<uint32_t>(count * pair_size<T>));
     drain();
   });
+}
+
+Floats sort_into_pairs(const Floats& unsorted, const Floats& spare, int64_t count) {
+  drain();
+  sort_runs(spare, unsorted, unsorted[count].ReinterpretCast<uint32_t>(), count / sorted_run);
+  return merge_runs(spare, unsorted, count);
 }
 
 void extract(const Tensor& values, const Tensor& indices, const Tensor& sorted, int64_t repeats) {

@@ -21,6 +21,8 @@ struct TopKInfo {
 
 namespace npusim::api::library {
 
+inline constexpr int64_t sorted_run = 32;  // what one repeat sorts
+
 struct TopK {
   Tensor values;
   Tensor indices;
@@ -37,6 +39,9 @@ struct TopK {
 NPUSIM_USES("vector")
 void sort(const Tensor& dst, const Tensor& scores, const Tensor& indices, const Tensor& tmp, int64_t repeats,
           bool is_full);
+// `unsorted` has whole runs of scores, and then their indices. Returns which of the two tensors has the pairs.
+AscendC::LocalTensor<float> sort_into_pairs(const AscendC::LocalTensor<float>& unsorted,
+                                            const AscendC::LocalTensor<float>& spare, int64_t count);
 NPUSIM_USES("vector") void extract(const Tensor& values, const Tensor& indices, const Tensor& sorted, int64_t repeats);
 NPUSIM_USES("vector") void top_k(const TopK& call);
 
@@ -93,7 +98,7 @@ NPUSIM_LIBRARY_CALL(
     (const LocalTensor<T>& values, const LocalTensor<int32_t>& indices, const LocalTensor<T>& src,
      const LocalTensor<int32_t>& srcIndices, const LocalTensor<bool>& finished),
     (int32_t k, const TopkTiling&, const TopKInfo& info, bool isLargest = true), NPUSIM_TAKES(TopK, T, half, float);
-    using npusim::api::library::unless;
+    NPUSIM_AS_ON_A2(TopK); using npusim::api::library::unless;
     npusim::api::library::top_k({values, indices, src, unless(!isInitIndex, srcIndices), unless(!isHasfinish, finished),
                                  tmp, k, info, mode == TopKMode::TOPK_NSMALL,
                                  config.order == TopKOrder::UNSET ? isLargest : config.order == TopKOrder::LARGEST}))

@@ -1,6 +1,6 @@
 #include "ascendc/lib/transpose.h"
 
-#include "ascendc/lib/steps.h"
+#include "ascendc/lib/grids.h"
 
 namespace npusim::api::library {
 namespace {

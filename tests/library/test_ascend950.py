@@ -14,6 +14,7 @@ using Policy = QuantizePolicy;
 constexpr QuantizeConfig by_row{Policy::PER_TOKEN, true, RoundMode::CAST_FLOOR}, by_column{Policy::PER_CHANNEL, true};
 constexpr QuantizeConfig by_group{Policy::PER_GROUP, false}, whole{Policy::PER_TENSOR, false};
 constexpr AntiQuantizeConfig back_by_group{Policy::PER_GROUP, true, 0}, back_by_column{Policy::PER_CHANNEL};
+constexpr SortConfig falling{SortType::RADIX_SORT, true}, merged{SortType::MERGE_SORT, false};
 constexpr AntiQuantizeConfig back_along_rows{Policy::PER_GROUP};
 """
 FP4 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
@@ -50,6 +51,11 @@ def wider_types():
     x = any_of("i4")
     yield gives(f"Cast(z, x, RoundMode::CAST_NONE, {N})", x.clip(0, 255).astype("u1"), x=x)
     yield gives(f"SetCtrlSpr<59, 59>(1); Cast(z, x, RoundMode::CAST_NONE, {N})", x.astype("u1"), x=x)
+    edges = np.float32([INF, -INF, NAN, 2 ** 32 + 512, 2 ** 70])
+    yield gives("SetCtrlSpr<59, 59>(1); Cast(z, x, RoundMode::CAST_RINT, 5)",
+                np.int32([2 ** 31 - 1, -2 ** 31, 0, 512, 0]), x=edges)
+    large = any_of("u4")
+    yield gives(f"SetCtrlSpr<53, 53>(1); Mul(z, x, x, {N})", (wide(large) ** 2).clip(0, 2 ** 32 - 1), "u4", x=large)
     yield gives("WholeReduceSum(z, x, 50, 5, 1, 1, 8)", x[:320].reshape(5, 64)[:, :50].sum(1).astype("i4"), x=x)
     yield gives("Brcb(z, x, 2, {1, 8})", x[:4].view("u1").repeat(32), x=x[:4].view("u1"))
     x = np.float32([1, 17, 19, -0.3, 448, 1000, 2 ** -9])
@@ -193,6 +199,28 @@ def shapes():
                 numbers % 2 ** 23 / 2 ** 23, "f4")
 
 
+def sorting():
+    def sorts(call, x, falls=False, indices=None):
+        keys = wide(x) if x.dtype == BF16 else x
+        order = x.size - 1 - np.argsort(keys[::-1], kind="stable")[::-1] if falls else np.argsort(keys, kind="stable")
+        results = {"z": Result(wide(x)[order] if x.dtype == BF16 else x[order], x.dtype)}
+        if ", at," in call:
+            results["at"] = Result(order, "u4") if indices is None else Result(indices[order], indices.dtype)
+        sizes = f"GetSortMaxMinTmpSize(S({{{x.size}}}), ge::DT_FLOAT, ge::DT_UINT32, false, {{}}, most, least)"
+        return Case(call.replace("T", "decltype(x)::PrimType"), {"x": x} if indices is None else {"x": x, "i": indices},
+                    results, sizes, atol=1e-45)
+
+    for dtype in ("i1", "u2", "f2", "i4", "f4", "i8", "u8"):
+        x = RANDOM.choice(any_of(dtype, 200), N)  # with ties
+        if x.dtype.kind == "f":
+            x[:6] = [0, -0.0, 0, INF, -INF, NAN]
+        yield sorts(f"Sort(z, at, x, tmp, {N})", x)
+    yield sorts("Sort<T, false, falling>(z, x, 7)", bf16(uniform(7)), falls=True)
+    yield sorts("Sort<T, int64_t, false, falling>(z, at, x, i, tmp, 2500)", uniform(2500, "u4", 0, 70000), True,
+                any_of("i8", 2500))
+    yield sorts("Sort<T, false, merged>(z, at, x, tmp, 160)", uniform(160, "f2").round())
+
+
 def quantisation():
     def eighths(shape, dtype, limit):
         return (uniform(shape, "i4", -8 * limit, 8 * limit) / 8).astype(dtype)
@@ -221,6 +249,6 @@ def quantisation():
 
 with np.errstate(all="ignore"):
     CASES = [*wider_types(), *other_results(), *scalars_anywhere(), *new_calls(), *maths(), *reductions(), *shapes(),
-             *quantisation()]
+             *sorting(), *quantisation()]
 
 memories, test_a_call_computes_what_numpy_does = fixture_and_test(CASES, DECLARATIONS, [A950])

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from conftest import Program
-from rig import Case, Result, run, uniform
+from rig import A950, Case, Result, run, uniform
 
 SHAPE = "plan.softmax, {2, 64, 2, 64}"
 BYTES = "ReinterpretCast<uint8_t>()"
@@ -91,6 +91,14 @@ def test_what_is_only_warned_of_gives_the_right_result(npusim):
     assert {(found["severity"], found["kind"]) for found in report["diagnostics"]} == {("warning", "overlap")}
     for each, memory in zip(cases, memories):
         each.check(memory[0])
+
+
+def test_sines_may_take_the_place_of_their_angles(npusim):
+    x = uniform(203)
+    case = Case("SinCos(x, c, x, 203)", {"x": x}, {"x": Result(np.sin(x)), "c": Result(np.cos(x))})
+    report, [memory] = run(npusim, [case], rounds=1, chip=A950)
+    assert [(found["severity"], found["kind"]) for found in report["diagnostics"]] == [("warning", "overlap")]
+    case.check(memory[0])
 
 
 def test_the_toolkits_header_names_resolve(npusim):

@@ -6,3 +6,4 @@
 #include "ascendc/lib/ascend950/maths.h"
 #include "ascendc/lib/ascend950/quant.h"
 #include "ascendc/lib/ascend950/shapes.h"
+#include "ascendc/lib/ascend950/sort.h"

@@ -34,8 +34,8 @@ NPUSIM_WITH_TMP(Fma, FMA, (class T),
                 NPUSIM_LANEWISE(Fma, Fma, dst, NPUSIM_TYPE, {src0}, {src1}, {src2}))
 NPUSIM_WITH_TMP(SinCos, SINCOS, (class T),
                 (const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src),
-                Sin(sines, src, count);
-                Cos(cosines, src, count))
+                NPUSIM_TAKES(SinCos, T, half, float);
+                npusim::api::library::sines_and_cosines(sines, cosines, src, count))
 
 #define NPUSIM_TEST(Name)                         \
   NPUSIM_TAKES(Name, T, half, bfloat16_t, float); \

@@ -47,15 +47,15 @@ void reglu(const auto& p) {
   p.mul(p.out, p.x, p.out);
 }
 
-// out = x sigmoid(slope v), where v is the first temporary
-void gate(const auto& p, float slope) {
+// x sigmoid(v), as e^min(v, 0) x / (1 + e^-|v|), in which nothing overflows.
+void gelu(const auto& p) {
   const auto v = p.temporary(0);
   const auto rest = p.temporary(1);
-  if (p.call.is_hurried) {
-    one_plus_exp(p, v, v, -slope);
-    return p.div(p.out, p.x, v);
-  }
-  p.muls(v, v, slope);
+  p.mul(v, p.x, p.x);
+  p.mul(v, v, p.x);
+  p.muls(v, v, gelu_cubic);
+  p.add(v, v, p.x);
+  p.muls(v, v, gelu_slope);
   p.mins(rest, v, 0);
   p.exp(rest, rest);
   p.abs(v, v);
@@ -64,18 +64,9 @@ void gate(const auto& p, float slope) {
   p.mul(p.out, v, rest);
 }
 
-void gelu(const auto& p) {
-  const auto v = p.temporary(0);
-  p.mul(v, p.x, p.x);
-  p.mul(v, v, p.x);
-  p.muls(v, v, gelu_cubic);
-  p.add(v, v, p.x);
-  gate(p, gelu_slope);
-}
-
 void faster_gelu(const auto& p) {
-  p.muls(p.temporary(0), p.x, 1.702F);
-  gate(p, 1);
+  one_plus_exp(p, p.temporary(0), p.x, -1.702F);
+  p.div(p.out, p.x, p.temporary(0));
 }
 
 // x (sign(x) (0.5 - 0.1444 (min(0.7071 |x|, 1.769) - 1.769)^2) + 0.5)

@@ -34,12 +34,7 @@ int bits_of_largest_exponent(const Piece<int32_t>& piece) {
 
 Formula formula_of(const Elementwise& call) { return formulas::formula_of<Run>(call); }
 
-void exclusive_or(const Piece<int16_t>& p) {
-  p.bit_and(p.temporary(0), p.x, p.y);
-  p.bit_not(p.temporary(0), p.temporary(0));
-  p.bit_or(p.out, p.x, p.y);
-  p.bit_and(p.out, p.out, p.temporary(0));
-}
+void exclusive_or(const Piece<int16_t>& p) { p.bit_xor(p.out, p.x, p.y, p.temporary(0)); }
 
 // By squaring. A negative exponent gives the quotient's whole part.
 void integer_power(const Piece<int32_t>& p) {

@@ -14,8 +14,8 @@ template <class Steps>
 Formula<Steps> formula_of(const Elementwise& call) {
   using enum Function;
   using Row = Formula<Steps>;
-  const auto either = [&](decltype(Row::in_float) in_float, decltype(Row::in_half) in_half) {
-    return Row{2, in_float, call.is_precise ? nullptr : in_half};
+  const auto either = [&](int temporaries, decltype(Row::in_float) in_float, decltype(Row::in_half) in_half) {
+    return Row{temporaries, in_float, call.is_precise ? nullptr : in_half};
   };
   switch (call.function) {
     case Acos:
@@ -50,9 +50,9 @@ Formula<Steps> formula_of(const Elementwise& call) {
     case Exp:
       return call.parameter == 0 ? Row{0, plain_exponential, plain_exponential} : Row{2, exponential};
     case FasterGelu:
-      return either(faster_gelu, faster_gelu);
+      return either(1, faster_gelu, faster_gelu);
     case FasterGeluV2:
-      return either(faster_gelu_v2, faster_gelu_v2);
+      return either(2, faster_gelu_v2, faster_gelu_v2);
     case Floor:
       return {0, rounded<RoundMode::CAST_FLOOR>};
     case Fmod:
@@ -62,7 +62,7 @@ Formula<Steps> formula_of(const Elementwise& call) {
     case GeGLU:
       return {0, geglu};
     case Gelu:
-      return either(gelu, gelu);
+      return either(2, gelu, gelu);
     case Lgamma:
       return {4, log_gamma};
     case Log:

@@ -100,13 +100,19 @@ void map_inputs(const Elementwise& call, DType type, Compute compute) {
 }
 
 template <class T>
-void map_formula(const Elementwise& call, void (*formula)(const formulas::Piece<T, Instructions>&)) {
-  map_inputs(call, dtype_of<T>(), [&](Register x, Register y) {
-    std::array<RegisterTag, 8> tags = {0, x.tag, y.tag};
-    const Variable<T> out{tags.data()};
-    formula({{}, out, out[1], out[2], out[3], 1, call});
-    return out.get();
-  });
+using Steps = void (*)(const formulas::Piece<T, Instructions>&);
+
+template <class T>
+Register evaluate(Steps<T> formula, const Elementwise& call, Register x, Register y) {
+  std::array<RegisterTag, 8> tags = {0, x.tag, y.tag};
+  const Variable<T> out{tags.data()};
+  formula({{}, out, out[1], out[2], out[3], 1, call});
+  return out.get();
+}
+
+template <class T>
+void map_formula(const Elementwise& call, Steps<T> formula) {
+  map_inputs(call, dtype_of<T>(), [&](Register x, Register y) { return evaluate<T>(formula, call, x, y); });
 }
 
 void map_integers(const Elementwise& call, const char* name) {
@@ -137,12 +143,25 @@ void elementwise_in_registers(const Elementwise& call, const char* name, InPlace
     const auto passes = static_cast<int64_t>(call.parameter);
     return map_inputs(call, DType::Fp32, [&](Register x, Register y) { return remainder_by_passes(x, y, passes); });
   }
-  // This chip's FasterGelu has only the short form.
-  Elementwise chosen = call;
-  chosen.is_hurried = call.is_hurried || call.function == scratch::Function::FasterGelu;
-  const auto formula = formulas::formula_of<Instructions>(chosen);
-  if (call.dst.type == DType::Fp16 && formula.in_half != nullptr) return map_formula(chosen, formula.in_half);
-  map_formula(chosen, formula.in_float);
+  const auto formula = formulas::formula_of<Instructions>(call);
+  if (call.dst.type == DType::Fp16 && formula.in_half != nullptr) return map_formula<half>(call, formula.in_half);
+  map_formula<float>(call, formula.in_float);
+}
+
+void sines_and_cosines(const Tensor& sines, const Tensor& cosines, const Tensor& src, int64_t count) {
+  Call checked("SinCos");
+  checked.within("the count", count, 0)
+      .reads("the source", src, count)
+      .writes("the tensor of sines", sines, count, InPlace::Works)
+      .writes("the tensor of cosines", cosines, count, InPlace::Works);
+  for (const Tensor& tensor : {sines, cosines, src}) checked.aligned("an operand", tensor);
+  if (!checked) return;
+  const lanes::Function function;
+  for_pieces(count, lanes_in(DType::Fp32), [&](int64_t first, int64_t some) {
+    const Register x = load_as(DType::Fp32, Place(src)[first]);
+    store(Place(sines)[first], evaluate<float>(formulas::sine<false>, {}, x, x), some);
+    store(Place(cosines)[first], evaluate<float>(formulas::sine<true>, {}, x, x), some);
+  });
 }
 
 }  // namespace npusim::api::library

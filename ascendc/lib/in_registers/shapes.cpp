@@ -104,9 +104,10 @@ void transpose_heads_in_registers(const Tensor& dst, const Tensor& src, const Te
   using enum AscendC::TransposeType;
   Call checked("Transpose");
   if (type < TRANSPOSE_ND2ND_021) {
-    if (checked.require(src.width() > 1, "only the modes from TRANSPOSE_ND2ND_021 on take 8-bit types"))
-      transpose_heads(dst, src, tmp, type, tiling);
-    return;
+    if (!checked.require(src.width() > 1, "only the modes from TRANSPOSE_ND2ND_021 on take 8-bit types")) return;
+    state_limit("this mode of Transpose runs as Atlas A2's series of memory calls here, so a chip is likely faster",
+                Line::here());
+    return transpose_heads(dst, src, tmp, type, tiling);
   }
   const bool is_flat = tiling.param2 == 0;
   const Axis columns{is_flat ? tiling.param1 : tiling.param2, 1};

@@ -59,18 +59,6 @@ inline Need reduction(const ge::Shape& shape, Count width, AscendC::ReducePatter
 
 }  // namespace npusim::scratch
 
-namespace AscendC {
-
-enum class SortType : std::uint8_t { RADIX_SORT, MERGE_SORT };
-struct SortConfig {
-  SortType type = SortType::RADIX_SORT;
-  bool isDescend = false;
-  bool hasSrcIndex = false;
-  bool hasDstIndex = false;
-};
-
-}  // namespace AscendC
-
 // From here the functions see the table. The namespace AscendC gets them, and none of the table's names.
 namespace npusim::scratch::host {
 
@@ -294,7 +282,8 @@ NPUSIM_SIZES(Mean, (uint32_t columns, uint32_t width, uint32_t sum_width, bool),
              sum_width > width ? widened_mean(columns) : sum(1, columns, width))
 NPUSIM_SIZES(CumSum, (Shape shape, uint32_t width, bool along_rows, bool),
              cumulative_sum(NPUSIM_ROWS, width, along_rows))
-NPUSIM_SIZES(Sort, (Shape shape, ge::DataType, ge::DataType, bool, const SortConfig&), sort(elements_of(shape)))
+NPUSIM_SIZES(Sort, (Shape shape, ge::DataType, ge::DataType, bool, const SortConfig&),
+             sort_by_config(elements_of(shape)))
 NPUSIM_SIZES(TopK,
              (const Platform&, std::int32_t columns, std::int32_t rows, bool, bool has_indices, TopKMode mode, bool,
               uint32_t),

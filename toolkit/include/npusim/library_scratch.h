@@ -155,6 +155,7 @@ constexpr Need cumulative_sum(Count rows, Count columns, Count width, bool along
 
 inline constexpr Count sorted_element = 8;  // a score and its index
 constexpr Need sort(Count elements) { return {elements * sorted_element}; }
+constexpr Need sort_by_config(Count elements) { return {2 * sorted_element * 32 * steps(elements, 32)}; }
 constexpr Need top_k(Count rows, Count columns, bool is_small, bool has_indices) {
   const Count index_bytes = has_indices ? 0 : 4;
   return {is_small ? rows * columns * (sorted_element + index_bytes) : columns * (2 * sorted_element + index_bytes)};

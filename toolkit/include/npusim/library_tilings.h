@@ -126,6 +126,14 @@ enum class TopKMode : std::uint8_t { TOPK_NORMAL, TOPK_NSMALL };
 enum class TopKAlgo : std::uint8_t { RADIX_SELECT, MERGE_SORT };
 enum class TopKOrder : std::uint8_t { UNSET, LARGEST, SMALLEST };
 
+enum class SortType : std::uint8_t { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+  SortType type = SortType::RADIX_SORT;
+  bool isDescend = false;
+  bool hasSrcIndex = false;
+  bool hasDstIndex = false;
+};
+
 struct TopKConfig {
   TopKAlgo algo = TopKAlgo::MERGE_SORT;
   TopKOrder order = TopKOrder::UNSET;

@@ -10,6 +10,12 @@ namespace {
 
 constexpr DType work_type = DType::Fp32;
 
+// A shorter line would leave lanes idle.
+bool runs_in_registers(const Machine& machine, const AroundAxis& view, const LineNeeds& needs) {
+  return needs.has_register_form && machine.architecture().has_vector_functions &&
+         view.length >= elements_in(repeat_bytes, work_type);
+}
+
 class Planner {
  public:
   Planner(const Problem& problem, const AroundAxis& view, const LineNeeds& needs, std::int64_t buffers)
@@ -21,7 +27,10 @@ class Planner {
         buffers_(buffers) {}
 
   LineSchedule schedule(std::int64_t tile_a, std::int64_t tile_r) const {
-    LineSchedule schedule{.type = type_, .widen = {type_, work_type}, .narrow = {work_type, type_}};
+    LineSchedule schedule{.type = type_,
+                          .in_registers = runs_in_registers(machine_, view_, needs_),
+                          .widen = {type_, work_type},
+                          .narrow = {work_type, type_}};
     schedule.tiles = {.a_axes = {{view_.outer, view_.length * view_.inner}},
                       .r_axes = {{view_.length, view_.inner}},
                       .tail_a = view_.inner > 1,
@@ -45,17 +54,15 @@ class Planner {
   // A few tiles for each block, so that its loads, arithmetic and stores overlap, unless that would make them small.
   std::int64_t default_tile_a(std::int64_t tile_r, std::int64_t blocks) const {
     constexpr std::int64_t tiles_per_block = 4;
-    // Fewer do not hide a tile's scalar code. Ragged lines go one by one, which takes long enough already.
-    constexpr std::int64_t least_elements = 12288;
-    constexpr std::int64_t least_ragged_elements = 4096;
+    constexpr std::int64_t least_elements = 12288;  // fewer do not hide a tile's scalar code
+    // Ragged lines are moved one by one, so this many hide it too, and loads and stores need more tiles to overlap.
+    constexpr std::int64_t least_ragged_lines = 32;
     const std::int64_t share = round_up(ceil_div(view_.outer * view_.inner, blocks), least_tile_a());
-    // A short line costs as much as a burst does, however few its elements.
-    constexpr std::int64_t least_line = 32;
     const std::int64_t line = std::min(tile_r, view_.length);
     const bool is_ragged = view_.inner == 1 && bytes_of(type_, line) % block_bytes != 0;
-    const std::int64_t wanted = std::max(
-        {share / tiles_per_block,
-         is_ragged ? least_ragged_elements / std::max(line, least_line) : least_elements / line, least_tile_a()});
+    const std::int64_t wanted = is_ragged && least_ragged_lines * line < least_elements
+                                    ? std::max(share / (2 * tiles_per_block), least_ragged_lines)
+                                    : std::max({share / tiles_per_block, least_elements / line, least_tile_a()});
     const std::int64_t most =
         largest_that_fits(std::min(share, wanted), [&](std::int64_t a) { return fits(a, tile_r); });
     return even_piece(share, most, most < view_.inner ? grain_within(most) : view_.inner);
@@ -90,7 +97,7 @@ class Planner {
     schedule.one = scratch.take(block_bytes);
     if (schedule.tiles.tail_a) {
       schedule.temporary = scratch.take(bytes_of(work_type, ceil_div(tile.rows, 2) * tile.row_length));
-    } else {
+    } else if (!schedule.in_registers) {
       schedule.temporary = scratch.take(row_reduction_bytes(Combine::Add, work_type, tile.rows, tile.row_length));
       schedule.spread = scratch.take(round_up(tile.rows, blocks_per_repeat) * block_bytes);
     }
@@ -128,12 +135,14 @@ LineSchedule plan_lines(Plan& plan, const Problem& problem, const AroundAxis& vi
   const Machine& machine = problem.machine;
   Settings& tiling = plan.tiling;
   const std::int64_t elements = view.outer * view.length * view.inner;
-  // The vector unit spends as long on an element as a transfer does on this many bytes.
-  constexpr Bytes element_work_bytes = 10;
-  // Bursts that are whole blocks join up.
+  // The vector unit spends as long on an element as a transfer does on this many bytes, and twice that where each call
+  // of the memory API is a vector function.
+  const bool is_call_by_call = machine.architecture().has_vector_functions && !runs_in_registers(machine, view, needs);
+  const Bytes element_work_bytes = is_call_by_call ? 20 : 10;
+  // Bursts that are whole blocks join up. The others are paid for on the way in, and again on the way out.
   const std::int64_t burst = std::max<std::int64_t>(1, view.inner > 1 ? view.inner : view.length);
   const Bytes burst_bytes = bytes_of(problem.dtype, burst);
-  const Bytes ragged_bytes = burst_bytes % block_bytes == 0 ? 0 : elements / burst * burst_cost_bytes(burst_bytes);
+  const Bytes ragged_bytes = burst_bytes % block_bytes == 0 ? 0 : 2 * elements / burst * burst_cost_bytes(burst_bytes);
   const std::int64_t blocks =
       tiling.integer_or("blocks", cores_worth_using(machine, std::max(elements * element_work_bytes, ragged_bytes)));
   const Planner planner(problem, view, needs, tiling.choose("buffers", 2));

@@ -20,10 +20,12 @@ struct LineNeeds {
   bool addend = false;          // a second tensor, which is added to x as it arrives
   std::int64_t long_reads = 2;  // of a line that takes several tiles
   bool always_reads_twice = false;
+  bool has_register_form = false;  // for lines along the last axis
 };
 
 struct LineSchedule {
   DType type = DType::Fp16;
+  bool in_registers = false;  // vector functions widen the tile as they read it
   Conversion widen;
   Conversion narrow;
   Tiles tiles;
@@ -39,7 +41,7 @@ struct LineSchedule {
   Bytes one = 0;
   std::array<Bytes, 3> statistics{};  // each has a value for each line of a tile
 
-  bool widens() const { return type != DType::Fp32; }
+  bool widens() const { return type != DType::Fp32 && !in_registers; }
   bool has_whole_lines() const { return tiles.r.tiles == 1; }
 };
 

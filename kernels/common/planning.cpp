@@ -90,10 +90,12 @@ Cycles least_cycles_for(const Machine& machine, const std::vector<CompulsoryTraf
   return static_cast<Cycles>(std::max(cycles, most_bytes / peak_bytes_per_cycle));
 }
 
-// Each request takes a line's turn, and asks for half a line, or for a sector if the rows are not aligned to that.
-double nd2nz_row_bytes(Bytes row_bytes, Bytes alignment) {
+// Each request asks for half a line, or for a sector if the rows are not aligned to that. It takes a whole line's turn,
+// but Ascend 950's narrower port is full with half lines.
+double nd2nz_row_bytes(const Machine& machine, Bytes row_bytes, Bytes alignment) {
+  const Bytes turn = machine.generation == Generation::A2 ? gm_line_bytes : gm_line_bytes / 2;
   const bool is_aligned = std::gcd(row_bytes, alignment) % (gm_line_bytes / 2) == 0;
-  return units_touched(row_bytes, alignment, is_aligned ? gm_line_bytes / 2 : sector_bytes) * gm_line_bytes;
+  return units_touched(row_bytes, alignment, is_aligned ? gm_line_bytes / 2 : sector_bytes) * turn;
 }
 
 // Part of a sector has to be read, changed and written, which costs several lines.

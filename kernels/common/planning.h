@@ -59,7 +59,7 @@ inline double roof_of(double first, double second) { return std::max(first, seco
 
 // The bytes of whole lines that hold a port as long as one row of a matrix does, when it is loaded as NZ or stored.
 // `alignment` divides the address of every row.
-double nd2nz_row_bytes(Bytes row_bytes, Bytes alignment);
+double nd2nz_row_bytes(const Machine& machine, Bytes row_bytes, Bytes alignment);
 double stored_row_bytes(Bytes row_bytes, Bytes alignment);
 
 // An axis of the distinct `values`, in rising order.

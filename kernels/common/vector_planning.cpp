@@ -120,6 +120,11 @@ std::vector<std::uint8_t> encode_integers(DType type, std::span<const std::uint6
   return bytes;
 }
 
+Expectation exactly(std::string tensor, DType type, std::vector<std::uint8_t> bytes) {
+  if (is_floating(type)) return {std::move(tensor), decode_values(type, bytes)};
+  return {.tensor = std::move(tensor), .exact_bytes = std::move(bytes)};
+}
+
 std::uint64_t bits_of_value(DType type, double value) {
   std::vector<std::uint8_t> bytes(bytes_of(type));
   encode_values(type, {&value, 1}, bytes);

@@ -56,6 +56,9 @@ Cycles least_vector_cycles(const Machine& machine, std::int64_t blocks, Bytes lo
 // Integers in their 64-bit two's complement form, which a double cannot hold. Encoding keeps the low bits.
 std::vector<std::uint64_t> decode_integers(DType type, std::span<const std::uint8_t> bytes);
 std::vector<std::uint8_t> encode_integers(DType type, std::span<const std::uint64_t> values);
+// A result that has exactly these elements, though any NaN may stand for another.
+Expectation exactly(std::string tensor, DType type, std::vector<std::uint8_t> bytes);
+
 // The bits of the nearest value of the type.
 std::uint64_t bits_of_value(DType type, double value);
 // The spacing of a floating type's values next to zero.

@@ -34,10 +34,7 @@ void expect_integers(const Spec& spec, const TensorBytes& inputs, Expectation& e
   const auto condition = spec.op == Op::Where ? broadcast(spec, inputs, 2, decode_integers) : decltype(z){};
   for (std::size_t i = 0; i < z.size(); ++i)
     z[i] = spec.op != Op::Where ? integer_result(spec, z[i], y[i]) : condition[i] != 0 ? z[i] : y[i];
-  expected.exact_bytes = encode_integers(spec.output_type, z);
-  // Values, so that a NaN matches itself.
-  if (is_floating(spec.output_type))
-    expected.values = decode_values(spec.output_type, std::exchange(expected.exact_bytes, {}));
+  expected = exactly("z", spec.output_type, encode_integers(spec.output_type, z));
 }
 
 void expect_rotation(const Spec& spec, const TensorBytes& inputs, Expectation& expected) {

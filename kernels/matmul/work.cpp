@@ -58,7 +58,7 @@ double bytes_into_l1(const Schedule& s) {
 }
 
 // `depth` of one operand, for a tile whose side is `side`.
-double slice_bytes(const Schedule& s, bool is_b, std::int64_t side, std::int64_t depth) {
+double slice_bytes(const Schedule& s, const Machine& machine, bool is_b, std::int64_t side, std::int64_t depth) {
   const Bytes element = s.element_bytes();
   if (is_b && s.b_is_nz) return static_cast<double>(side * depth * element);
   const bool rows_are_k = is_b ? !s.trans_b : s.trans_a;
@@ -69,7 +69,7 @@ double slice_bytes(const Schedule& s, bool is_b, std::int64_t side, std::int64_t
   // An operand that is read only once comes from HBM, which is slower for parts of lines.
   const bool is_streamed = is_b ? s.m <= s.l1_m : s.n <= s.l1_n;
   const double waste = is_streamed && columns < pitch && alignment % gm_line_bytes != 0 ? 1.05 : 1;
-  return waste * (rows_are_k ? depth : side) * nd2nz_row_bytes(columns * element, alignment);
+  return waste * (rows_are_k ? depth : side) * nd2nz_row_bytes(machine, columns * element, alignment);
 }
 
 }  // namespace
@@ -104,7 +104,7 @@ double roofline_cycles(const Schedule& s, const Machine& machine) {
   const std::int64_t slice = std::min(depth, s.l1_k);
   const Bytes out_bytes = bytes_of(s.reduces() || s.dequant ? s.sum_type() : s.out);
   const auto load = [&](std::int64_t m, std::int64_t n) {
-    return at_peak(Path::GmToL1, slice_bytes(s, false, m, slice) + slice_bytes(s, true, n, slice));
+    return at_peak(Path::GmToL1, slice_bytes(s, machine, false, m, slice) + slice_bytes(s, machine, true, n, slice));
   };
   const auto store = [&](std::int64_t m, std::int64_t n) {
     const std::int64_t step = s.streams_tiles() ? s.l1_n : std::gcd(s.n, std::gcd(s.l1_n, s.task_n));

@@ -4,7 +4,6 @@
 
 #include "kernels/common/vector_planning.h"
 #include "kernels/move/problem.h"
-#include "kernels/tensor_values.h"
 
 namespace npusim::move {
 namespace {
@@ -94,11 +93,7 @@ std::vector<Expectation> reference(const Spec& spec, const TensorBytes& inputs) 
   std::vector<Expectation> results;
   for (const TensorSpec& tensor : spec.tensors) {
     if (tensor.role == TensorRole::Input) continue;
-    Expectation& expected = results.emplace_back(tensor.name);
-    expected.exact_bytes = encode_integers(tensor.dtype, data[tensor.name]);
-    // Values, so that a NaN matches itself.
-    if (is_floating(tensor.dtype))
-      expected.values = decode_values(tensor.dtype, std::exchange(expected.exact_bytes, {}));
+    results.push_back(exactly(tensor.name, tensor.dtype, encode_integers(tensor.dtype, data[tensor.name])));
   }
   return results;
 }

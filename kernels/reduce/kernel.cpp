@@ -37,10 +37,8 @@ Spec spec_of(DType dtype, Settings& params) {
     while (all.size() < spec.shape.size()) all.push_back(std::ssize(all));
     params.set("axes", list_text(all));
   }
-  const std::vector<std::int64_t> axes = params.list("axes");
-  if (spec.shape.empty() && !axes.empty()) throw InputError("parameter 'axes' names an axis, but the shape is scalar");
   spec.is_reduced.resize(spec.shape.size());
-  for (const std::int64_t axis : axes) {
+  for (const std::int64_t axis : params.list("axes")) {
     const std::size_t index = checked_axis(axis, spec.shape, "axes");
     if (spec.is_reduced[index]) throw InputError(fmt::format("parameter 'axes' names axis {} twice", index));
     spec.is_reduced[index] = true;

@@ -1,5 +1,6 @@
 #include "kernels/common/device/arithmetic.h"
 #include "kernels/common/device/line_block.h"
+#include "kernels/rmsnorm/functions.h"
 #include "kernels/rmsnorm/norm.h"
 
 namespace npusim::rmsnorm {
@@ -38,9 +39,9 @@ class Block {
 
   void whole_lines(std::int64_t a_tile) {
     const Local x = block_.load(a_tile, 0);
-    if (norm_.has_residual) block_.store_copy(arguments_.back(), x);
+    if (norm_.has_residual) store_sum(x);
     if (norm_.centres) {
-      block_.reduce(Combine::Add, mean_, x);
+      sum(mean_, x);
       average(mean_);
       centre(x);
     }
@@ -52,7 +53,7 @@ class Block {
 
   void long_lines(std::int64_t a_tile) {
     if (norm_.centres) {
-      sum_over_tiles(a_tile, mean_, [&](const Local& sums, const Local& x) { block_.reduce(Combine::Add, sums, x); });
+      sum_over_tiles(a_tile, mean_, [&](const Local& sums, const Local& x) { sum(sums, x); });
       average(mean_);
     }
     sum_over_tiles(a_tile, scale_, [&](const Local& sums, const Local& x) {
@@ -63,7 +64,7 @@ class Block {
     for (std::int64_t r_tile = 0; r_tile < schedule_.tiles.r.tiles; ++r_tile) {
       load_weights(r_tile);
       const Local x = block_.load(a_tile, r_tile);
-      if (norm_.has_residual) block_.store_copy(arguments_.back(), x);
+      if (norm_.has_residual) store_sum(x);
       centre(x);
       finish(block_.begin_results(), x);
     }
@@ -84,10 +85,22 @@ class Block {
   }
 
   void centre(const Local& x) const {
-    if (norm_.centres) block_.apply(Combine::Sub, x, x, mean_);
+    if (norm_.centres && !schedule_.in_registers) block_.apply(Combine::Sub, x, x, mean_);
+  }
+
+  void store_sum(const Local& x) {
+    if (!schedule_.in_registers) return block_.store_copy(arguments_.back(), x);
+    const Local output = block_.begin_results();
+    scale_in_registers(output, x, false);
+    block_.send(arguments_.back(), output);
+  }
+
+  void sum(const Local& sums, const Local& x) const {
+    schedule_.in_registers ? sum_in_registers(sums, x, false) : block_.reduce(Combine::Add, sums, x);
   }
 
   void sum_squares(const Local& sums, const Local& x, const Local& squares) const {
+    if (schedule_.in_registers) return sum_in_registers(sums, x, true);
     aiv::combine(Combine::Mul, squares, x, x, block_.elements());
     block_.reduce(Combine::Add, sums, squares);
   }
@@ -101,13 +114,48 @@ class Block {
   }
 
   void finish(const Local& y, const Local& x) {
-    const TileView& tile = block_.tile();
-    block_.apply(Combine::Mul, y, x, scale_);
+    schedule_.in_registers ? scale_in_registers(y, x, true) : block_.apply(Combine::Mul, y, x, scale_);
     block_.release();
-    const aiv::Rows rows{y, tile.row_length};
-    aiv::combine_rows(Combine::Mul, rows, rows, {gamma_}, tile.rows, tile.box.burst);
-    if (norm_.has_beta) aiv::combine_rows(Combine::Add, rows, rows, {beta_}, tile.rows, tile.box.burst);
+    if (!schedule_.in_registers) {
+      const TileView& tile = block_.tile();
+      const aiv::Rows rows{y, tile.row_length};
+      aiv::combine_rows(Combine::Mul, rows, rows, {gamma_}, tile.rows, tile.box.burst);
+      if (norm_.has_beta) aiv::combine_rows(Combine::Add, rows, rows, {beta_}, tile.rows, tile.box.burst);
+    }
     block_.store(y);
+  }
+
+  template <class T>
+  static __ubuf__ T* pointer(const Local& place, bool is_used = true) {
+    return is_used ? cube::in_ub(place.as<T>()) : nullptr;
+  }
+
+  // Calls visit(x, addend), with pointers of the tile's type.
+  template <class Visit>
+  void with_tile(const Local& x, Visit visit) const {
+    const auto as = [&]<class T>(T /*tag*/) {
+      visit(pointer<T>(x), pointer<T>(x.at(schedule_.addend, x.type), norm_.has_residual));
+    };
+    if (x.type == DType::Fp32) return as(float{});
+    x.type == DType::Fp16 ? as(half{}) : as(bfloat16_t{});
+  }
+
+  void sum_in_registers(const Local& sums, const Local& x, bool squares) const {
+    const TileView& tile = block_.tile();
+    with_tile(x, [&]<class T>(T* values, T* addend) {
+      sum_rows(pointer<float>(sums), values, addend, pointer<float>(mean_, squares && norm_.centres), squares,
+               tile.rows, tile.box.burst, tile.row_length);
+    });
+  }
+
+  // Unless it `normalises`, it only adds the residual.
+  void scale_in_registers(const Local& y, const Local& x, bool normalises) const {
+    const TileView& tile = block_.tile();
+    with_tile(x, [&]<class T>(T* values, T* addend) {
+      scale_rows(pointer<T>(y), values, addend, pointer<float>(mean_, normalises && norm_.centres),
+                 pointer<float>(scale_, normalises), pointer<float>(gamma_),
+                 pointer<float>(beta_, normalises && norm_.has_beta), tile.rows, tile.box.burst, tile.row_length);
+    });
   }
 
   const LineSchedule& schedule_;

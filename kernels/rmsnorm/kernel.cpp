@@ -80,7 +80,8 @@ class NormKernel final : public Kernel {
                                              {.second_tile = true,
                                               .weights = norm.has_beta ? 2 : 1,
                                               .addend = norm.has_residual,
-                                              .long_reads = centres_ ? 3 : 2});
+                                              .long_reads = centres_ ? 3 : 2,
+                                              .has_register_form = true});
 
     const auto add_weights = [&](const char* name, double neutral) {
       TensorSpec& weights = plan.tensors.emplace_back(name, type, Shape{view.length});

@@ -7,7 +7,6 @@
 #include "kernels/common/box.h"
 #include "kernels/common/vector_planning.h"
 #include "kernels/common/work_split.h"
-#include "kernels/tensor_values.h"
 #include "kernels/transpose/schedule.h"
 
 namespace npusim::transpose {
@@ -126,13 +125,10 @@ FactGroup facts_of(const Schedule& schedule) {
 Expectation reference(DType type, const Axes& view, const TensorBytes& inputs) {
   const std::span<const std::uint8_t> x = inputs.at("x");
   const Bytes element = bytes_of(type);
-  Expectation expected{.tensor = "y", .exact_bytes = std::vector<std::uint8_t>(x.size())};
-  for (std::int64_t i = 0; i < std::ssize(x) / element; ++i) {
-    std::memcpy(&expected.exact_bytes[i * element], &x[offset_of(view, i) * element], element);
-  }
-  // Values, so that a NaN matches itself.
-  if (is_floating(type)) expected.values = decode_values(type, std::exchange(expected.exact_bytes, {}));
-  return expected;
+  std::vector<std::uint8_t> y(x.size());
+  for (std::int64_t i = 0; i < std::ssize(x) / element; ++i)
+    std::memcpy(&y[i * element], &x[offset_of(view, i) * element], element);
+  return exactly("y", type, std::move(y));
 }
 
 class Transpose final : public Kernel {

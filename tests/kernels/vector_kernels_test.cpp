@@ -265,6 +265,14 @@ TEST_F(VectorKernel, Norms) {
   }
 }
 
+// On Ascend 950 these run in registers, two at a time.
+TEST_F(VectorKernel, NormsOfLinesThatEndInEitherRegister) {
+  for (int round = 0; round < 12; ++round) {
+    const std::string params = fmt::format("shape={}x{},residual={}", between(1, 9), between(64, 700), round / 2 % 2);
+    check(round % 2 == 0 ? "rmsnorm" : "layernorm", floating_types[round % 3], params, {"tile_a", "tile_r"}, buffers());
+  }
+}
+
 TEST_F(VectorKernel, LinesLongerThanUbAreReadTwice) {
   for (const DType type : {Bf16, Fp32}) {
     for (const auto& [kernel, params] :

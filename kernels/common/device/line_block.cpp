@@ -9,11 +9,7 @@
 namespace npusim::aiv {
 
 LineBlock::LineBlock(const LineSchedule& schedule, std::uint8_t* x, std::uint8_t* y, std::uint8_t* addend)
-    : schedule_(schedule),
-      x_{x, schedule.type},
-      y_{y, schedule.type},
-      addend_{addend, schedule.type},
-      buffers_(schedule.ub) {
+    : schedule_(schedule), x_{x, schedule.type}, y_(y), addend_{addend, schedule.type}, buffers_(schedule.ub) {
   fill(scratch(schedule.one), std::bit_cast<std::uint32_t>(1.0F), 1);
 }
 
@@ -28,7 +24,8 @@ Local LineBlock::load(std::int64_t a_tile, std::int64_t r_tile) {
   buffers_.end_load(slot);
   held_ = slot;
   if (!schedule_.widens()) {
-    if (adds) combine(Combine::Add, slot, slot, slot.at(schedule_.addend, slot.type), elements());
+    if (adds && !schedule_.in_registers)
+      combine(Combine::Add, slot, slot, slot.at(schedule_.addend, slot.type), elements());
     return slot;
   }
   const Local values = scratch(schedule_.widened);
@@ -51,7 +48,7 @@ Local LineBlock::load_weights(std::size_t which, std::uint8_t* weights, std::int
 }
 
 Local LineBlock::begin_results() {
-  return schedule_.widens() ? scratch(schedule_.widened) : buffers_.begin_output(DType::Fp32);
+  return schedule_.widens() ? scratch(schedule_.widened) : buffers_.begin_output(schedule_.type);
 }
 
 void LineBlock::release() {
@@ -59,19 +56,17 @@ void LineBlock::release() {
   held_.reset();
 }
 
-void LineBlock::store(const Local& results) {
-  schedule_.widens() ? store_copy(y_.address, results) : send(y_, results);
-}
+void LineBlock::store(const Local& results) { schedule_.widens() ? store_copy(y_, results) : send(y_, results); }
 
 void LineBlock::store_copy(std::uint8_t* tensor, const Local& values) {
   const Local output = buffers_.begin_output(schedule_.type);
   convert(schedule_.narrow, output, values, elements(), {});
-  send({tensor, schedule_.type}, output);
+  send(tensor, output);
 }
 
-void LineBlock::send(const Global& tensor, const Local& output) {
+void LineBlock::send(std::uint8_t* tensor, const Local& output) {
   buffers_.begin_store(output);
-  aiv::store(tensor[tile_.offset], output, tile_.box);
+  aiv::store(Global{tensor, schedule_.type}[tile_.offset], output, tile_.box);
   buffers_.end_store(output);
 }
 

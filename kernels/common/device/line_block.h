@@ -10,7 +10,8 @@
 
 namespace npusim::aiv {
 
-// One block's steps through a LineSchedule. All values are fp32.
+// One block's steps through a LineSchedule. All values are fp32, unless the schedule is `in_registers`: a tile and its
+// addend then stay as they arrived, and results have their type.
 // A tile goes: load, begin_results, release, store; or only load and release.
 class LineBlock {
  public:
@@ -31,6 +32,8 @@ class LineBlock {
   void store(const Local& results);
   // To another tensor of the shape of y, before begin_results.
   void store_copy(std::uint8_t* tensor, const Local& values);
+  // The same, for what begin_results gave in the tensor's own type.
+  void send(std::uint8_t* tensor, const Local& output);
 
   // These are about the tile loaded last.
   const TileView& tile() const { return tile_; }
@@ -43,10 +46,9 @@ class LineBlock {
   void invert(const Local& statistic) const;
 
  private:
-  void send(const Global& tensor, const Local& output);
   const LineSchedule& schedule_;
   Global x_;
-  Global y_;
+  std::uint8_t* y_;
   Global addend_;
   Buffers buffers_;
   TileView tile_;

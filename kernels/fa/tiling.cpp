@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/error.h"
 #include "kernels/common/planning.h"
@@ -17,7 +18,7 @@ constexpr std::int64_t usual_chunk = 8192;
 constexpr std::int64_t usual_tile = 128;
 constexpr std::int64_t least_elements_to_split = 2048 * 256;  // of one head's K and V
 
-constexpr std::int64_t few_steps = 8;
+constexpr std::int64_t few_steps = 32;  // for each core
 
 constexpr std::int64_t least_chunk = 256;
 // One flag id for each and one for Q make the six that the vendor's docs leave to a kernel.
@@ -82,10 +83,18 @@ Program divide_memories(const Grid& grid, const Settings& given, const Machine& 
   return p;
 }
 
+bool fits(const Program& p, const Machine& machine) {
+  return fit(cube_needs(p), machine) && fit(vector_needs(p), machine) && (!p.direct || may_be_direct(p, machine));
+}
+
 // Blocks that are too large for the direct paths go through GM.
+Program program_for(const Grid& grid, const Settings& given, const Machine& machine) {
+  const Program p = divide_memories(grid, given, machine);
+  return fits(p, machine) ? p : divide_memories(grid, given, machine, false);
+}
+
 Program legal_program(const Grid& grid, const Settings& given, const Machine& machine) {
-  Program p = divide_memories(grid, given, machine);
-  if (!fit(cube_needs(p), machine) || !fit(vector_needs(p), machine)) p = divide_memories(grid, given, machine, false);
+  const Program p = program_for(grid, given, machine);
   if (p.direct && !may_be_direct(p, machine)) {
     throw TilingError(
         fmt::format("tiling key 'direct' is 1, which needs Ascend 950, a positive scale, and blocks of at most {}x{}",
@@ -117,6 +126,36 @@ BlockSize fitting_size(const Batch& batch, const Settings& given, const Machine&
     const bool shrinks_keys = keys_can_shrink && (!rows_can_shrink || size.keys > size.rows);
     (shrinks_keys ? size.keys : size.rows) /= 2;
   }
+}
+
+// Sides that cut `extent` into even pieces, for each limit from `least` on.
+std::vector<std::int64_t> even_sides(std::int64_t extent, std::initializer_list<std::int64_t> limits,
+                                     std::int64_t least, std::int64_t grain) {
+  std::vector<std::int64_t> sides;
+  for (const std::int64_t limit : limits) {
+    const std::int64_t side = even_piece(extent, limit, grain);
+    if (limit >= least && std::ranges::count(sides, side) == 0) sides.push_back(side);
+  }
+  return sides;
+}
+
+// Larger blocks read K and V less often and write fewer products. Smaller ones share out better where work is scarce.
+std::vector<BlockSize> other_sizes(const Grid& usual, const Settings& given, const Machine& machine) {
+  const Attention& a = usual.attention();
+  const bool is_scarce = usual.work().blocks < few_steps * machine.cube_cores;
+  const BlockSize least = is_scarce ? BlockSize{} : usual.size();
+  const auto rows = given.has("block_q")
+                        ? std::vector{usual.size().rows}
+                        : even_sides(a.sq * a.group(), {128, 192, 256, 64, 32, 16}, least.rows, fractal_rows);
+  const auto keys = given.has("block_kv") ? std::vector{usual.size().keys}
+                                          : even_sides(a.skv, {512, 1024, 256, 128}, least.keys, usual_tile);
+  std::vector<BlockSize> sizes;
+  for (const std::int64_t block_q : rows) {
+    for (const std::int64_t block_kv : keys) {
+      if (block_q != usual.size().rows || block_kv != usual.size().keys) sizes.push_back({block_q, block_kv});
+    }
+  }
+  return sizes;
 }
 
 // A core that would get nothing is not launched.
@@ -214,28 +253,29 @@ Arrangement arrange(const Batch& batch, const Settings& given, const std::option
                     const Machine& machine) {
   if (metadata) return following(batch, *metadata, given, machine);
   std::optional<Arrangement> best;
-  // The usual choices come first, and another has to promise a clear gain.
-  constexpr double clear_gain = 0.95;
-  const auto consider = [&](Arrangement other) {
-    if (!best || roofline_cycles(other, machine) < clear_gain * roofline_cycles(*best, machine))
-      best = std::move(other);
-  };
-  for (BlockSize size = fitting_size(batch, given, machine);; size.rows /= 2) {
-    const Grid grid(batch, size);
-    const Program p = legal_program(grid, given, machine);
-    consider(scheduled(grid, p, given.integer_or("split_kv", index_of(Splitting::IfWorthwhile)), given, machine));
-    if (!given.has("split_kv") && p.skv * (p.head_dim + p.head_dim_v) >= least_elements_to_split) {
-      consider(scheduled(grid, p, index_of(Splitting::Always), given, machine));
-      // With few steps for each core, shorter ones share out more evenly and fill the pipeline sooner.
-      const bool has_few_steps = grid.work().blocks < few_steps * machine.cube_cores && !given.has("block_kv");
-      for (BlockSize fine = size; has_few_steps && (fine.keys /= 2) >= usual_tile;) {
-        const Grid finer(batch, fine);
-        consider(scheduled(finer, divide_memories(finer, given, machine), index_of(Splitting::Always), given, machine));
+  double least_cycles = std::numeric_limits<double>::infinity();
+  const auto consider = [&](const Grid& grid, const Program& p) {
+    // The usual choices come first, and another has to promise a clear gain.
+    constexpr double clear_gain = 0.98;
+    const bool may_split = !given.has("split_kv") && p.skv * (p.head_dim + p.head_dim_v) >= least_elements_to_split;
+    for (const Splitting splitting : {Splitting::IfWorthwhile, Splitting::Always}) {
+      Arrangement other = scheduled(grid, p, given.integer_or("split_kv", index_of(splitting)), given, machine);
+      if (const double cycles = roofline_cycles(other, machine); cycles < clear_gain * least_cycles) {
+        least_cycles = cycles;
+        best = std::move(other);
       }
+      if (!may_split) return;
     }
-    const bool is_scarce = grid.work().row_blocks < given.integer_or("blocks", machine.cube_cores);
-    if (given.has("block_q") || !is_scarce || size.rows <= fractal_rows) return std::move(*best);
+  };
+  const Grid usual(batch, fitting_size(batch, given, machine));
+  consider(usual, legal_program(usual, given, machine));
+  for (const BlockSize size : other_sizes(usual, given, machine)) {
+    const Grid grid(batch, size);
+    const Program p = program_for(grid, given, machine);
+    if (fits(p, machine) && p.largest.rows <= widest_block.rows && p.largest.keys <= widest_block.keys)
+      consider(grid, p);
   }
+  return std::move(best.value());
 }
 
 TilingSpace tiling_space(const Batch& batch, const Machine& machine) {

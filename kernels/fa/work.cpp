@@ -1,6 +1,8 @@
 // How much a tiling computes and moves, and how long that takes at the chip's peak rates.
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "kernels/common/planning.h"
 #include "kernels/fa/tiling.h"
@@ -28,8 +30,8 @@ double cube_cycles(const Program& p, const Work& work, const Machine& machine) {
 
 // On one of the two vector cores, at a repeat a cycle on each port: scale, maximum, subtract, exponential, cast and
 // sum.
-double vector_cycles(const Work& work, const Machine& machine) {
-  const double passes = machine.architecture().has_vector_functions ? 2.5 : 6;
+double vector_cycles(const Work& work, bool in_registers) {
+  const double passes = in_registers ? 2.5 : 6;
   return passes * static_cast<double>(work.scores) / (float_lanes * vectors_per_cube);
 }
 
@@ -48,7 +50,7 @@ Cycles least_cycles(const Arrangement& arrangement, const Machine& machine) {
                                                      {Path::L0cToGm, through_gm, sharers},
                                                      {Path::GmToUb, through_gm, sharers * vectors_per_cube}});
     cycles = std::max({cycles, static_cast<double>(moving), cube_cycles(p, work, machine) / sharers,
-                       vector_cycles(work, machine) / sharers});
+                       vector_cycles(work, machine.architecture().has_vector_functions) / sharers});
   }
   return static_cast<Cycles>(cycles);
 }
@@ -57,22 +59,29 @@ double roofline_cycles(const Arrangement& arrangement, const Machine& machine) {
   const Program& p = arrangement.program;
   const Work& work = arrangement.balance.busiest;
   const auto at_peak = [&](Path path, double bytes) { return bytes / machine.path(path).bytes_per_cycle; };
-  const auto row_bytes = [](std::int64_t size) { return nd2nz_row_bytes(2 * size, 2 * size); };
-  const double loads = at_peak(Path::GmToL1, work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
-                                                 work.q_rows * row_bytes(p.head_dim) +
-                                                 (p.direct ? 0 : work.scores * row_bytes(p.tile) / p.tile));
-  const auto results = static_cast<double>(Moved(p, work).from_l0c);
+  const auto row_bytes = [&](std::int64_t size) { return nd2nz_row_bytes(machine, 2 * size, 2 * size); };
+  const double loaded = work.keys * (row_bytes(p.head_dim) + row_bytes(p.head_dim_v)) +
+                        work.q_rows * row_bytes(p.head_dim) + (p.direct ? 0 : work.scores * row_bytes(p.tile) / p.tile);
+  const Bytes product_row = 4 * p.o_pitch();
+  const double results =
+      4.0 * work.scores + work.rows * (p.direct ? product_row : stored_row_bytes(product_row, product_row));
   const double stores = p.direct ? at_peak(Path::L0cToUb, results / vectors_per_cube) : at_peak(Path::L0cToGm, results);
   // Each pass also waits for the one before, and a step's scalar code and flags are worth this many repeats.
   constexpr double step_repeats = 1000;
-  const double vector = 2 * vector_cycles(work, machine) + step_repeats * work.blocks;
-  const double roof = std::max({loads, stores, cube_cycles(p, work, machine), vector});
-  // The first step passes through every unit in turn.
-  const double fill =
-      (loads + stores + cube_cycles(p, work, machine) + vector) / std::max<std::int64_t>(1, work.blocks);
-  const double waves = std::max(1.0, static_cast<double>(arrangement.balance.busy_cores) / machine.cube_cores);
-  return waves * (roof + fill) +
-         at_peak(Path::GmToUb, (p.slots > 0 ? merge_worth_bytes : 0) + p.blocks * block_worth_bytes);
+  const std::array units = {at_peak(Path::GmToL1, loaded), stores, cube_cycles(p, work, machine),
+                            2 * vector_cycles(work, p.direct) + step_repeats * work.blocks};
+
+  // All cores share L2, where a write takes two turns. The vector cores read the results, and write the weights.
+  const double through_l2 = loaded + (p.direct ? 0 : results + 2 * (results + 2.0 * work.scores));
+  const auto busy_cores = static_cast<double>(arrangement.balance.busy_cores);
+  const double shared = busy_cores * through_l2 * machine.clock_mhz / (machine.l2_gb_per_s * 1e3);
+  // The first step passes through every unit in turn, though each starts on its first tiles.
+  const double fill = std::reduce(units.begin(), units.end()) / std::max<std::int64_t>(4 * work.blocks, 1);
+  const double waves = std::max(1.0, busy_cores / machine.cube_cores);
+  // A core may end one split row block and begin another, and each partial result is written and read again.
+  const Bytes merged = p.slots > 0 ? 2 * (merge_worth_bytes + 2 * bytes_of(DType::Fp32, p.partial_slot())) : 0;
+  return roof_of(waves * std::ranges::max(units), shared) + waves * fill +
+         at_peak(Path::GmToUb, merged + p.blocks * block_worth_bytes);
 }
 
 }  // namespace npusim::fa

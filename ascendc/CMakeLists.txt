@@ -1,4 +1,6 @@
-npusim_layer(ascendc USES sim/isa HEADERS toolkit)
+npusim_layer(ascendc USES sim/isa HEADERS sim/units/numbers toolkit)
+target_link_libraries(npusim_ascendc PRIVATE npusim_units)
+target_compile_definitions(npusim_ascendc INTERFACE $<INSTALL_INTERFACE:NPUSIM_INSTALLED>)
 target_include_directories(npusim_ascendc PRIVATE ${PROJECT_SOURCE_DIR}/toolkit/include)
 target_include_directories(npusim_ascendc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 

@@ -26,7 +26,9 @@ NpusimRunningCore npusim_running_core;
 void npusim_settle() {
   using namespace npusim;
   isa::Core* const core = isa::running_core;
-  if (core == nullptr) return;
+  if (core == nullptr || core->api_state == nullptr) return;
+  api::state_limit("under the debugger each call ends before the next, so the cycles mean nothing and no race shows",
+                   {});
   core->settle();
   npusim_running_core = {core->place.kind == CoreKind::Cube ? 1 : 0, core->place.block, core->place.sub_block, {}};
   for (std::size_t position = 0; position < position_count; ++position) {

@@ -22,13 +22,15 @@ bool lies_within(std::uintptr_t address, std::uint64_t bytes, const void* begin,
 
 std::optional<Address> on_chip(const CoreState& core, std::uintptr_t address) {
   std::optional<Address> nearest;
-  Bytes least_distance = stray_bytes;
+  // Linked code has objects of its own on the heap, beside those memories.
+  const Bytes reach = core.followed_image.empty() ? 1 : stray_bytes;
+  Bytes least_distance = reach;
   for (std::size_t i = 0; i < space_count; ++i) {
     if (core.pointed_into[i] == nullptr) continue;
     const auto space = static_cast<Space>(i);
     const auto offset = static_cast<Bytes>(address - reinterpret_cast<std::uintptr_t>(core.pointed_into[i]));
-    if (offset <= -stray_bytes) continue;
-    const Bytes distance = std::max(-offset, offset - core.core.capacity(space));
+    if (offset <= -reach) continue;
+    const Bytes distance = std::max(-offset, offset + 1 - core.addressable(space));
     if (distance >= least_distance) continue;
     least_distance = distance;
     nearest = {.offset = offset, .space = space};
@@ -69,10 +71,11 @@ void npusim_trail_full() {
   npusim_trail.size = 0;
 }
 
-void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char* file, std::uint32_t line) {
+void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, std::uint32_t home, const char* file,
+                   std::uint32_t line) {
   using namespace npusim;
-  // Outside a launch, the code only fills in a struct's initial values.
-  if (isa::running_core == nullptr || bytes == 0) return pointer;
+  // Outside a launch, the code fills in a struct's initial values, or is the host's part of a linked kernel.
+  if (isa::running_core == nullptr || isa::running_core->api_state == nullptr || bytes == 0) return pointer;
   api::CoreState& core = api::state();
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   if (is_device_pointer(address)) return api::access(core, core.core.locate(pointer), bytes, is_write, {file, line});
@@ -80,18 +83,15 @@ void* npusim_reach(void* pointer, std::uint64_t bytes, bool is_write, const char
   if (api::lies_within(address, bytes, __builtin_frame_address(0), &core + 1)) return pointer;
   const std::span image = core.followed_image;
   if (api::lies_within(address, bytes, image.data(), image.data() + image.size())) return pointer;
-  if (const auto local = api::on_chip(core, address)) return api::access(core, *local, bytes, is_write, {file, line});
+  if (const auto local = api::on_chip(core, address)) {
+    core.is_bound({.address = *local, .home = std::bit_cast<api::Home>(home)}, {file, line});
+    return api::access(core, *local, bytes, is_write, {file, line});
+  }
+  if (image.empty()) return pointer;
   core.abort(FaultKind::Crash, {file, line}, "the kernel crashed: it {} through {}", is_write ? "stores" : "loads",
              address < api::null_page_bytes ? "a null pointer"
                                             : "a pointer that leads into neither GM, UB nor its own variables; one to "
                                               "the host's memory does not work on the device");
-}
-
-void npusim_unset(const char* file, std::uint32_t line) {
-  if (npusim::isa::running_core == nullptr || !npusim::isa::running_core->is_checked) return;
-  npusim::api::state().report(npusim::FaultKind::Uninitialized, {file, line},
-                              "a variable or member that was never set on this path steers the kernel; it is "
-                              "anything on a chip, so give it a starting value");
 }
 
 void npusim_crash(const char* reason, const char* file, std::uint32_t line) {

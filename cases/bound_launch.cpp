@@ -122,6 +122,8 @@ void BoundLaunch::add_to(Plan& plan) const {
   Settings& facts = plan.details.emplace_back(FactGroup{prefix_ + "case"}).facts;
   facts.set("core", loaded_->kernel.shape().name());
   if (!file_.host) return;
+  for (const std::string& limit : file_.host->limits)
+    plan.warnings.push_back({FaultKind::Unmodelled, limit, {}, Severity::Warning});
   const std::uint64_t key = file_.tiling_key.value_or(0);
   if (!plan.tiling.has(prefix_ + "tiling_key")) {
     plan.tiling.set(prefix_ + "tiling_key",

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,10 @@ struct HostChoices {
   Bytes workspace_bytes = 0;
   std::string written_struct;
   std::map<std::string, std::string> registered_structs;
-  std::string declarations;  // of those, in C++
-  std::string flat_tree;     // see operators::Folder
+  std::string declarations;                   // of those, in C++
+  std::string flat_tree;                      // see operators::Folder
+  std::map<std::string, std::string> macros;  // of its build; the case's own win
+  std::set<std::string> limits;               // of the model
 };
 
 struct CaseFile {

@@ -328,7 +328,9 @@ HostChoices choices_of(const Definition& definition, const operators::Tiling& ti
   HostChoices choices{.operator_type = definition.type,
                       .workspace_bytes = static_cast<Bytes>(tiling.workspace_bytes),
                       .written_struct = tiling.written_struct,
-                      .registered_structs = tiling.registered};
+                      .registered_structs = tiling.registered,
+                      .limits = tiling.limits};
+  if (tiling.clears_outputs) choices.limits.insert("filling the outputs before the launch takes no time");
   for (const operators::StructDeclaration& declaration : tiling.structs) {
     // The kernel has the library's own.
     if (!declaration.file.starts_with(compiler::sdk_folder().string())) choices.declarations += declaration.code;
@@ -357,6 +359,7 @@ Operator::Operator(const YamlNode& launch, const fs::path& case_folder, const As
     flat_tree_ = host_->folder().flat_tree();
     options_ = build_options(host_->folder(), definition.type);
   });
+  for (const auto& [name, value] : defines) options_.doubtful_macros.erase(name);
 }
 
 std::string Operator::identity() const { return compiler::digest({host_->identity(), kernel_sources()}); }
@@ -395,6 +398,15 @@ CaseFile Operator::launch(const YamlNode& launch, const Problem& problem, Shared
   if (!tiling.registered.empty() && defines_a_registered_struct(kernel_sources(), tiling))
     file.host->declarations.clear();
   file.host->flat_tree = flat_tree_;
+  file.host->macros = options_.macros;
+  for (const std::string& name : options_.doubtful_macros) {
+    file.host->limits.insert(
+        fmt::format("CMake is not run, so {} is left undefined, as it depends on a condition or a variable; give it "
+                    "under 'defines'",
+                    name));
+  }
+  if (is_directory(host_->folder().path() / "op_api") || is_directory(host_->folder().path() / "op_host/op_api"))
+    file.host->limits.insert("the operator's aclnn wrapper, which may cast, transpose or clear tensors, is not run");
   for (CaseArgument& argument : file.arguments) {
     for (const CaseArgument& tensor : tensors_of(argument)) file.marks_control |= is_set(tensor.node, "control");
   }

@@ -28,6 +28,7 @@ std::string definitions(const CaseFile& file) {
             "#define REGISTER_TILING_DEFAULT(...)\n#define REGISTER_TILING_FOR_TILINGKEY(...)\n";
   }
   std::map<std::string, std::string> macros(file.defines.begin(), file.defines.end());
+  if (file.host) macros.insert(file.host->macros.begin(), file.host->macros.end());
   for (const CaseArgument& argument : file.arguments) {
     if (!argument.dtype) continue;
     std::string name = argument.name;

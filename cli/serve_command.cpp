@@ -40,10 +40,11 @@ class ServeCommand : public Command {
                                 machine.microseconds(outcome.cycles), machine.name,
                                 outcome.completed ? "" : ", unfinished"));
     };
+    const auto found = [](const Diagnostic& each) {
+      print_message(each.kind == FaultKind::Unmodelled ? "npusim: limit: " + each.message : diagnostics_text({each}));
+    };
     Hangup hangup;
-    host::Session session(machine, {.onlooker = &hangup, .launched = launched, .found = [](const Diagnostic& found) {
-                                      print_message(diagnostics_text({found}));
-                                    }});
+    host::Session session(machine, {.onlooker = &hangup, .launched = launched, .found = found});
     host::serve(STDIN_FILENO, session);
     return ExitStatus::Success;
   }

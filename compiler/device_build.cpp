@@ -42,7 +42,7 @@ Words DeviceOptions::words() const {
 DeviceTexts preprocess_for_device(const Source& source) {
   Clang cube(preprocessing(source, Side::Cube));
   Clang vector(preprocessing(source, Side::Vector));
-  return {as_standard_cpp(cube.finish()), as_standard_cpp(vector.finish())};
+  return {as_standard_cpp(cube.finish(), Side::Cube), as_standard_cpp(vector.finish(), Side::Vector)};
 }
 
 std::string compile_unit(const DeviceTexts& texts, const DeviceOptions& options) {

@@ -16,6 +16,13 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr Bytes largest_dependency_list = 64 * mebibyte;
+// If npusim's file has been replaced since it started, this is the new one's too.
+std::string own_path() {
+  constexpr std::string_view replaced = " (deleted)";
+  const std::string path = fs::read_symlink("/proc/self/exe");
+  return path.ends_with(replaced) ? path.substr(0, path.size() - replaced.size()) : path;
+}
+
 constexpr auto executable = fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec;
 
 bool says(const CompileError& error, std::string_view words) {
@@ -100,8 +107,8 @@ class Compilation {
     }
     source_.standard = invocation_.device.standard;
     const Words texts = preprocess({Side::Cube, Side::Vector, Side::Host});
-    device_ = {as_standard_cpp(texts[0]), as_standard_cpp(texts[1])};
-    host_ = as_standard_cpp(texts[2]);
+    device_ = {as_standard_cpp(texts[0], Side::Cube), as_standard_cpp(texts[1], Side::Vector)};
+    host_ = as_standard_cpp(texts[2], Side::Host);
   }
 
   Words preprocess(const std::vector<Side>& sides) {
@@ -128,7 +135,7 @@ class Compilation {
     const Words options =
         compiling(source_.standard) + invocation_.host_options +
         Words{"-c", "-fno-optimize-sibling-calls", invocation_.device.has_debug_info ? "-g" : "-gline-tables-only"};
-    const std::string simulator = fs::canonical("/proc/self/exe");
+    const std::string simulator = own_path();
     const std::string config(unit.empty() ? "" : architecture_of(source_.generation).default_config);
     const auto compile = [&] {
       const Scratch scratch;

@@ -4,12 +4,13 @@
 #include <map>
 #include <optional>
 
-#include "compiler/tokens.h"
+#include "compiler/twins.h"
 
 namespace npusim::compiler {
 namespace {
 
 constexpr std::size_t chevrons = 3;
+constexpr std::string_view in_ub = "npusim_in_ub";  // what __ubuf__ stands for
 
 // The tokens from `<<<` to `>>>`, both included. None if no launch starts at `at`.
 Tokens launch_at(Tokens tokens, std::size_t at) {
@@ -100,6 +101,28 @@ Tokens needless_pack(Tokens tokens, std::size_t at) {
   return uses > 0 ? head.subspan(3, pack) : Tokens();
 }
 
+// What is to stand for the __ubuf__ at `at` if it declares an array, and not a pointer, a parameter or a type.
+std::optional<std::string> ub_array_at(Tokens tokens, std::size_t at) {
+  if (tokens[at] != in_ub) return std::nullopt;
+  const auto ends_statement = [](std::string_view token) { return token == ";" || token == "{" || token == "}"; };
+  std::size_t first = at;
+  while (first > 0 && !ends_statement(tokens[first - 1])) --first;
+  bool has_storage = false;
+  int open_angles = 0;
+  for (std::size_t i = first; i < tokens.size() && !ends_statement(tokens[i]); ++i) {
+    const std::string_view token = tokens[i];
+    has_storage = has_storage || token == "static" || token == "extern";
+    open_angles += token == "<" ? 1 : token == ">" ? -1 : 0;
+    if (token == "__attribute__" || token == "alignas") i = after_group(tokens, i + 1) - 1;
+    if (open_angles > 0 && i == at) break;
+    if (open_angles > 0 || token == ">" || token == ":") continue;
+    if (token == "[" && i > at)
+      return std::string(has_storage ? "" : "static ") + R"(__attribute__((section("npusim.ub"))))";
+    if (!is_identifier(token) || token == "typedef") break;
+  }
+  return std::nullopt;
+}
+
 // The brace that opens the body of the function that is marked at `at`, or the end if this is only a declaration.
 std::size_t body_after(Tokens tokens, std::size_t at) {
   for (std::size_t i = at; i < tokens.size() && tokens[i] != ";"; i = after_group(tokens, i)) {
@@ -116,19 +139,23 @@ bool host_needs_body(std::string_view word) {
 
 }  // namespace
 
-std::string as_standard_cpp(std::string_view preprocessed) {
+std::string as_standard_cpp(std::string_view preprocessed, Side side) {
   const std::vector<std::string_view> all = users_tokens(preprocessed);
   const Tokens tokens(all);
   std::map<std::size_t, std::string> replacements;  // by token
   const auto erase = [&](std::size_t first, std::size_t count) {
     for (std::size_t i = first; i < first + count; ++i) replacements[i] = " ";
   };
+  for (const std::size_t name : twins_for(tokens, side == Side::Cube || side == Side::Vector))
+    replacements[name] = R"( __attribute__((enable_if(true, ""))) )" + std::string(tokens[name]);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     for (const Tokens declaration : needless_constructors(tokens, i))
       erase(declaration.data() - tokens.data(), declaration.size());
     if (const Tokens pack = needless_pack(tokens, i); !pack.empty()) erase(pack.data() - tokens.data(), pack.size());
     if (replacements.contains(i)) continue;
-    if (const std::size_t length = qualifier_length(tokens.subspan(i))) {
+    if (const std::optional<std::string> storage = ub_array_at(tokens, i)) {
+      replacements[i] = *storage;
+    } else if (const std::size_t length = qualifier_length(tokens.subspan(i))) {
       erase(i, length);
       if (length == 3) replacements[i] = R"( __attribute__((annotate("npusim.device"))))";
     } else if (const Tokens launch = launch_at(tokens, i); !launch.empty()) {
@@ -145,7 +172,10 @@ std::string as_standard_cpp(std::string_view preprocessed) {
     text.append(copied, tokens[index].begin() - copied).append(replacement);
     copied = tokens[index].data() + tokens[index].size();
   }
-  return text.append(copied, preprocessed.data() + preprocessed.size());
+  text.append(copied, preprocessed.data() + preprocessed.size());
+  for (std::size_t at = text.find(in_ub); at != std::string::npos; at = text.find(in_ub, at))
+    std::fill_n(&text[at], in_ub.size(), ' ');
+  return text;
 }
 
 std::string without_device_bodies(std::string text) {

@@ -19,7 +19,7 @@ inline constexpr const char* channel_variable = "NPUSIM_CHANNEL";
 // A longer copy goes in pieces.
 inline constexpr std::uint64_t piece_bytes = 1 << 20;
 inline constexpr std::uint64_t largest_payload = 1 << 30;
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 enum class Call : std::uint32_t {
   Platform,   // replies with an NpusimPlatform
@@ -40,6 +40,7 @@ enum class Call : std::uint32_t {
   Complain,   // (whether it is an error), and a message about the call
   Signalled,  // (signal, address)
   Exiting,    // (status)
+  Limit,      // the text of one that the host's code has met
 };
 
 // The name of the ACL function and the program's call stack follow, a line each, and then the payload.

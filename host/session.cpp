@@ -118,7 +118,11 @@ Reply Session::dispatch(const Message& message, std::string& payload) {
       break;
     case Call::Ended:
       return {.value = streams_.last_ended(first)};
+    case Call::Limit:
+      state_limit(message.payload, "");
+      break;
     case Call::Clock:
+      state_limit("events time only the launches between them: host code and copies take no time", message.stack);
       return {.value =
                   static_cast<std::uint64_t>(std::llround(runtime_.device().machine().microseconds(elapsed_) * 1e3))};
     case Call::Complain:
@@ -215,6 +219,10 @@ void Session::transfer(const Message& message, std::string& payload) {
   const bool writes = message.request.call == Call::Write;
   const Address address = locate(pointer, bytes, writes ? "destination" : "source");
   if (start == 0) order_copy(message, address, bytes, writes);
+  if (start == 0 && options_.checks && message.request.stream != StreamOrder::host) {
+    state_limit("the host's own loads and stores are not followed, so using a copy's buffer too early is no finding",
+                message.stack);
+  }
   if (start == 0 && writes) runtime_.write(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes) runtime_.read(address, static_cast<Bytes>(bytes));
   if (start == 0 && !writes && options_.read_back) options_.read_back(runtime_, address, static_cast<Bytes>(bytes));
@@ -293,10 +301,8 @@ int Session::launch(const Message& message, std::string& printed) {
     if (writes && runtime_.memory().storage(tensor) == Storage::Control) throw NeedsData();
   }
   order(message, touched.extents);
-  if (streams_.add_launch(message.request.stream)) {
-    report(FaultKind::Unmodelled, Severity::Warning,
-           "a chip may run this launch beside one on another stream, but here each is timed alone", message.stack);
-  }
+  if (streams_.add_launch(message.request.stream))
+    state_limit("a chip may run this launch beside one on another stream, but here each is timed alone", message.stack);
   elapsed_ += outcome.cycles;
   if (options_.launched) options_.launched(number, launch, outcome);
   if (options_.found) std::ranges::for_each(outcome.diagnostics, options_.found);

@@ -79,6 +79,9 @@ class Session {
   void report_signal(int signal, std::uint64_t address, const std::string& stack);
   void report(FaultKind kind, Severity severity, std::string text, const std::string& stack,
               const std::string& other_stack = "");
+  void state_limit(std::string text, const std::string& stack) {
+    report(FaultKind::Unmodelled, Severity::Warning, std::move(text), stack);
+  }
   const std::vector<Location>& lines_of(const std::string& stack);
 
   SessionOptions options_;

@@ -182,6 +182,8 @@ Json run_outline_json(const Machine& machine, const RunResult& result) {
   for (const FactGroup& group : result.details) json["details"][group.name] = settings_json(group.facts);
   if (result.check) json["check"] = check_json(*result.check);
   json["diagnostics"] = diagnostics_json(result.diagnostics);
+  json["limits"] = diagnostics_json(result.limits);
+  for (Json& limit : json["limits"]) limit = {{"message", limit["message"]}, {"locations", limit["locations"]}};
   if (result.exit_status) json["exit_status"] = *result.exit_status;
   return json;
 }

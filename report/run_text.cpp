@@ -152,6 +152,15 @@ std::string check_text(const RunResult& result) {
   return labelled("Check", fmt::format("{}: {}", result.check->passed ? "passed" : "FAILED", joined(parts, "; ")));
 }
 
+std::string limits_text(const RunResult& result) {
+  std::string text;
+  for (const Diagnostic& limit : result.limits) {
+    const std::string place = limit.locations.empty() ? "" : " (" + location_text(limit.locations.front()) + ")";
+    text += labelled(text.empty() ? "Limits" : "", "- " + limit.message + place);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string run_text(const Machine& machine, const RunResult& result) {
@@ -160,7 +169,7 @@ std::string run_text(const Machine& machine, const RunResult& result) {
   const std::string head =
       fmt::format("{}{} on {} at {:g} MHz\n", result.kernel, type, machine.name, machine.clock_mhz) +
       labelled("Params", result.params) + labelled("Tiling", result.tiling) + details_text(result.details) + "\n";
-  const std::string tail = check_text(result) + exit_text(result);
+  const std::string tail = limits_text(result) + check_text(result) + exit_text(result);
   if (result.exit_status && result.launches.size() == 0) return head + labelled("Time", "no kernel ran") + tail;
   if (!result.completed) {
     return head + launches_text(machine, result) +

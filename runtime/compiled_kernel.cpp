@@ -72,7 +72,7 @@ KernelEntry CompiledKernel::entry(CoreKind kind, const LaunchArguments& argument
     if (arguments.complete) core.system_workspace = arguments.complete(tensors, bytes);
     enter(bytes);
   };
-  return device_entry(body, {facts_->location.file.c_str(), facts_->location.line});
+  return device_entry(body, {facts_->location.file.c_str(), facts_->location.line}, DeviceCode::Followed);
 }
 
 Launch CompiledKernel::launch(std::int64_t blocks, const LaunchArguments& arguments, double patience) const {

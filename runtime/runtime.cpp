@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::size_t max_diagnostics = 1000;
 
+constexpr const char* limits_of_every_run =
+    "times are a model's, and no chip has checked the data; see docs/timing-model.md";
+
 Runtime* launching_runtime = nullptr;
 
 }  // namespace
@@ -93,8 +96,10 @@ TensorId Runtime::tensor_of_constants(std::span<const std::byte> image) {
 }
 
 bool Runtime::report(Diagnostic diagnostic) {
-  std::vector<Diagnostic>& known = record_.diagnostics;
+  const bool is_limit = diagnostic.kind == FaultKind::Unmodelled;
+  std::vector<Diagnostic>& known = is_limit ? record_.limits : record_.diagnostics;
   const auto is_alike = [&](const Diagnostic& other) {
+    if (is_limit) return other.message == diagnostic.message;
     return other.kind == diagnostic.kind && other.severity == diagnostic.severity &&
            other.locations == diagnostic.locations && (!other.locations.empty() || other.message == diagnostic.message);
   };
@@ -105,7 +110,11 @@ bool Runtime::report(Diagnostic diagnostic) {
 }
 
 Record Runtime::take_record() {
-  if (checker_) std::ranges::move(checker_->diagnostics(), std::back_inserter(record_.diagnostics));
+  if (checker_) {
+    std::ranges::move(checker_->diagnostics(), std::back_inserter(record_.diagnostics));
+    for (const Diagnostic& limit : checker_->limits()) report(limit);
+  }
+  report(Diagnostic{FaultKind::Unmodelled, limits_of_every_run, {}, Severity::Warning});
   std::ranges::stable_partition(record_.diagnostics, &Diagnostic::is_error);
   return std::exchange(record_, {});
 }

@@ -18,6 +18,7 @@ struct Record {
   LaunchLog launches;
   bool completed = true;
   std::vector<Diagnostic> diagnostics;
+  std::vector<Diagnostic> limits;  // of the model, as far as the run met them; they say nothing against the kernel
 };
 
 // A launch has ended by the time the call returns, so there is nothing to synchronise.
@@ -51,7 +52,7 @@ class Runtime {
   // For the code of a kernel: the runtime of its launch, and where its own image lies in GM.
   static Runtime& launching();
   TensorId tensor_of_constants(std::span<const std::byte> image);
-  // Returns false if one of its kind is known at the same lines.
+  // Returns false if one of its kind is known at the same lines. One that is Unmodelled joins the limits, once.
   bool report(Diagnostic diagnostic);
 
   // Launches then start a new one. Errors come first, and of those the checker's last.

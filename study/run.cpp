@@ -152,6 +152,7 @@ TensorId place_tensor(Runtime& runtime, const TensorSpec& spec, const std::strin
 
 RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId> tensors,
                    const std::vector<Observer*>& observers, std::span<const Expectation> compared) {
+  for (const Diagnostic& warning : plan.warnings) runtime.report(warning);
   const bool completed = std::ranges::all_of(
       plan.launches, [&](const Launch& launch) { return runtime.launch(launch, tensors, observers).completed; });
   for (std::size_t i = 0; i < tensors.size() && runtime.data_mode() == DataMode::Full; ++i) {
@@ -161,7 +162,6 @@ RunResult run_plan(Runtime& runtime, const Plan& plan, std::span<const TensorId>
                    !completed || std::ranges::count(compared, spec.name, &Expectation::tensor) > 0);
   }
   RunResult result{runtime.take_record()};
-  result.diagnostics.insert(result.diagnostics.begin(), plan.warnings.begin(), plan.warnings.end());
   result.params = plan.params;
   result.tiling = plan.tiling;
   result.flops = plan.flops;

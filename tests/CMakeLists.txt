@@ -30,6 +30,8 @@ foreach(source ${test_sources})
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
+npusim_device_code(analysis_hazard_test analysis/hazard/linked_test.cpp)
+
 # The kernels' data again, on the other architecture.
 add_test(NAME kernels_950_test COMMAND kernels_test --gtest_brief=1 --gtest_filter=*Ragged*:VectorKernel.*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

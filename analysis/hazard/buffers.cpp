@@ -27,11 +27,15 @@ std::string text_of(const isa::Allocation& allocation) {
 
 }  // namespace
 
-void Buffers::declare(CoreId core, const isa::Allocation& allocation) {
+void Buffers::declare(CoreId core, const isa::Allocation& allocation, Findings& findings) {
   Allocations& known = cores_[core].layouts.rbegin()->second[index_of(allocation.space)];
   const isa::Allocation* holder = find_holder(known, allocation.offset);
-  if (allocation.bytes <= 0 || (holder != nullptr && end_of(*holder) >= end_of(allocation))) return;
+  if (allocation.bytes <= 0) return;
+  if (holder != nullptr && holder->offset == allocation.offset && holder->bytes == allocation.bytes) return;
   auto inside = known.lower_bound(allocation.offset);
+  if (holder != nullptr || (inside != known.end() && inside->first < end_of(allocation)))
+    findings.state_limit("where buffers overlap, an access may run on to the end of any of them", allocation.source);
+  if (holder != nullptr && end_of(*holder) >= end_of(allocation)) return;
   while (inside != known.end() && end_of(inside->second) <= end_of(allocation)) inside = known.erase(inside);
   known.emplace(allocation.offset, allocation);
 }
@@ -73,9 +77,9 @@ void Buffers::check_bounds(const Step& step, const Touches& touches, Findings& f
     Bytes end = 0;
     for (; touch != touches.end() && touch->operand == first.operand; ++touch)
       end = std::max(end, touch->pattern.end());
-    // The cube's feeds read whole fractals, and a transposition takes its blocks from anywhere.
+    // Definedness judges the cube's feeds, and a transposition takes its blocks from anywhere.
     if ((!first.writes && step.id.pipe == Pipe::Mte1) || step.name == "TransDataTo5HD") continue;
-    const isa::Allocation* holder = holder_of(step.id, first.pattern.base);
+    const isa::Allocation* holder = holder_of(step.id, first.pattern.base + -first.lead);
     // The shortest copy that widens a bias writes four blocks.
     const bool widens = first.writes && first.pattern.base.space == Space::Bt &&
                         first.pattern.run_bytes > touches.back().pattern.run_bytes;

@@ -17,7 +17,7 @@ class Buffers {
   explicit Buffers(const GlobalMemory& memory) : memory_(memory) {}
 
   void begin_block(CoreId core) { cores_[core] = {}; }
-  void declare(CoreId core, const isa::Allocation& allocation);
+  void declare(CoreId core, const isa::Allocation& allocation, Findings& findings);
   // `next` is the first instruction that the old buffers do not hold for.
   void release(const StepId& next);
 

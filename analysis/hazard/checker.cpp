@@ -71,7 +71,10 @@ std::vector<bool> HazardChecker::never_stored(const Address& address, Bytes byte
 
 std::vector<Diagnostic> HazardChecker::diagnostics() const { return parts_->findings.diagnostics(); }
 
+std::vector<Diagnostic> HazardChecker::limits() const { return parts_->findings.limits(); }
+
 void HazardChecker::launch_began(const LaunchBegan& event) {
+  parts_->findings.state_limit("the checker sees only the paths that this run took; see docs/checker.md");
   parts_->order.begin_launch(event);
   parts_->races.begin_launch(event.machine);
   parts_->definedness.begin_launch(event.machine);
@@ -87,12 +90,15 @@ void HazardChecker::block_began(const BlockBegan& event) {
 }
 
 void HazardChecker::allocated(CoreId core, const isa::Allocation& allocation) {
-  parts_->buffers.declare(core, allocation);
+  parts_->buffers.declare(core, allocation, parts_->findings);
 }
 
 void HazardChecker::allocations_released(CoreId core) { parts_->buffers.release(parts_->order.next_step(core)); }
 
-void HazardChecker::exposed(CoreId core, Space space) { parts_->definedness.give_up(core, space); }
+void HazardChecker::exposed(CoreId core, Space space) {
+  parts_->findings.state_limit("this kernel's raw pointers are not followed, nor undefined bytes in their memory");
+  parts_->definedness.give_up(core, space);
+}
 
 void HazardChecker::issued(const Issued& event) {
   const isa::Operation& operation = event.instruction.operation;
@@ -109,6 +115,7 @@ void HazardChecker::issued(const Issued& event) {
 
 void HazardChecker::executed(const Executed& event) {
   parts_->order.execute(event);
+  parts_->flags.execute(event);
   if (!event.footprint.empty()) parts_->check_work(event.instruction, event.footprint, event.id);
 }
 

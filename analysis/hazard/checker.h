@@ -29,6 +29,8 @@ class HazardChecker : public Observer {
 
   // The findings so far, in the order found. Those of one kind at the same source lines are merged.
   std::vector<Diagnostic> diagnostics() const;
+  // What it has met and cannot judge.
+  std::vector<Diagnostic> limits() const;
 
   bool wants_scalar_work() const override { return false; }
   void launch_began(const LaunchBegan& event) override;

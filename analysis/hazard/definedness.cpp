@@ -130,6 +130,8 @@ bool Definedness::notice_raw_stores(const Address& begin, Bytes bytes) {
   const std::span<const std::uint8_t> data = memory_.bytes(begin.tensor);
   for (Bytes i = begin.offset; i < std::min(begin.offset + bytes, std::ssize(tags)); ++i) {
     if (tags[i] != unwritten || data[i] == 0) continue;
+    findings_.state_limit(
+        "a tensor was stored to through a pointer that is not followed, so all of it counts as written");
     std::ranges::replace(tags, unwritten, defined);
     return true;
   }
@@ -200,9 +202,25 @@ void Definedness::move_tags(Op op, const Step& step, const Touches& touches, con
   relabel(touches, read(1, unwritten), tags);
 }
 
+// The cube's feeds read whole fractals, so what they take from beyond their buffer is at fault only if it is used.
 void Definedness::follow(const isa::Operation& operation, const Step& step, const Touches& touches,
                          std::span<const std::uint8_t> ub) {
   CoreMemory& tags = prepare(step.id.core, touches);
+  const auto source = std::ranges::find_if(touches, &Touch::reads);
+  const bool feeds_cube = step.id.pipe == Pipe::Mte1 && source != touches.end();
+  const std::optional<Bytes> end = feeds_cube ? buffers_.end_of_holder(step.id, source->pattern.base) : std::nullopt;
+  if (!end || source->pattern.end() <= *end) return flow(operation, step, touches, ub, tags);
+  const Address& first = source->pattern.base;
+  const std::span<Tag> beyond(tags.at(first + (*end - first.offset)), source->pattern.end() - *end);
+  const std::vector<Tag> kept(beyond.begin(), beyond.end());
+  std::ranges::fill(beyond, origins_.of_overrun(step, first));
+  fractals_of(step.id.core, first).forget();
+  flow(operation, step, touches, ub, tags);
+  std::ranges::copy(kept, beyond.begin());
+}
+
+void Definedness::flow(const isa::Operation& operation, const Step& step, const Touches& touches,
+                       std::span<const std::uint8_t> ub, CoreMemory& tags) {
   std::optional<ReadTags> found = read_sources(step, touches, tags);
   const auto* vector = std::get_if<isa::VectorOp>(&operation);
   const bool writes_mask = vector != nullptr && writes_comparison_mask(*vector);
@@ -241,7 +259,12 @@ void Definedness::follow(const isa::Operation& operation, const Step& step, cons
     define(step.id.core, touches, tags);
     flow_steered_tags(operation, read, ub, tags);
   } else if (vector != nullptr && !only_moves(*vector)) {
-    flow_tags(*vector, read, ub, tags);
+    if (flow_tags(*vector, read, ub, tags) == Certainty::Guessed) {
+      findings_.state_limit(
+          "where a comparison, Select, And or Or mixes defined and undefined lanes in a way that the "
+          "checker cannot tell apart, the result counts as defined",
+          step.source);
+    }
   } else {
     std::visit([&](const auto& op) { move_tags(op, step, touches, read, tags); }, operation);
   }

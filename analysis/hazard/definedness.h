@@ -58,6 +58,8 @@ class Definedness {
   DefinedFractals& fractals_of(CoreId core, const Address& address);
   bool is_known_defined(CoreId core, const isa::Pattern& pattern) const;
   bool notice_raw_stores(const Address& begin, Bytes bytes);
+  void flow(const isa::Operation& operation, const Step& step, const Touches& touches, std::span<const std::uint8_t> ub,
+            CoreMemory& tags);
   // Nothing if all that the step reads is defined.
   std::optional<ReadTags> read_sources(const Step& step, const Touches& touches, CoreMemory& tags);
   void define(CoreId core, const Touches& touches, CoreMemory& tags);

@@ -17,13 +17,20 @@ std::string line_text(SourceLine source) {
 }
 
 Findings::Finding* Findings::begin(const Subject& subject, std::optional<BufferId> stems_from) {
-  if (findings_.size() == max_findings) return nullptr;
+  std::size_t& count = counts_[index_of(subject.severity)];
+  if (count == max_findings) {
+    state_limit("the checker keeps 100 errors and 100 warnings, so there may be more");
+    return nullptr;
+  }
   const SourceLine other = subject.other_line.value_or(subject.line);
   const Line first{subject.line.line, subject.line.file};
   const Line second{other.line, other.file};
-  if (!subjects_.insert({subject.kind, subject.space, std::min(first, second), std::max(first, second)}).second) {
+  if (!subjects_
+           .insert({subject.kind, subject.severity, subject.space, std::min(first, second), std::max(first, second)})
+           .second) {
     return nullptr;
   }
+  ++count;
   Finding& finding = findings_.emplace_back(
       Finding{Diagnostic{subject.kind, "", {Location::of(subject.line)}, subject.severity}, stems_from});
   if (first != second) finding.diagnostic.locations.push_back(Location::of(other));
@@ -35,9 +42,16 @@ std::vector<Diagnostic> Findings::diagnostics() const {
   for (const Finding& finding : findings_) {
     if (!finding.stems_from || !excused_.contains(*finding.stems_from)) kept.push_back(finding.diagnostic);
   }
-  if (findings_.size() == max_findings && !kept.empty())
-    kept.back().message += fmt::format("; the checker stops at {} findings, so there may be more", max_findings);
   return kept;
+}
+
+std::vector<Diagnostic> Findings::limits() const {
+  std::vector<Diagnostic> all;
+  for (const auto& [limit, line] : limits_) {
+    Diagnostic& stated = all.emplace_back(Diagnostic{FaultKind::Unmodelled, std::string(limit), {}, Severity::Warning});
+    if (line.line != 0) stated.locations = {Location::of(line)};
+  }
+  return all;
 }
 
 }  // namespace npusim::hazard

@@ -45,7 +45,11 @@ class Findings {
   // The buffer has a fault of its own, which explains any undefined bytes that come from it.
   void excuse(BufferId buffer) { excused_.insert(buffer); }
 
+  // The checker cannot judge something. `limit` is static text.
+  void state_limit(const char* limit, SourceLine line = {}) { limits_.try_emplace(limit, line); }
+
   std::vector<Diagnostic> diagnostics() const;
+  std::vector<Diagnostic> limits() const;
 
  private:
   struct Finding {
@@ -57,7 +61,9 @@ class Findings {
   // Null if the subject is known, or there are too many.
   Finding* begin(const Subject& subject, std::optional<BufferId> stems_from);
 
-  std::set<std::tuple<FaultKind, Space, Line, Line>> subjects_;
+  std::set<std::tuple<FaultKind, Severity, Space, Line, Line>> subjects_;
+  std::array<std::size_t, 2> counts_{};  // by severity, so that warnings crowd out no error
+  std::map<std::string_view, SourceLine> limits_;
   std::vector<Finding> findings_;
   std::set<BufferId> excused_;
 };

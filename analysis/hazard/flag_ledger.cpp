@@ -15,9 +15,7 @@ void FlagLedger::issue(const Issued& event) {
     --flag.surplus;
     flag.awaited_at = event.id.sequence;
   }
-  if (const auto* wait = std::get_if<isa::CrossCoreWait>(&event.instruction.operation);
-      wait != nullptr && wait->pipe == Pipe::Scalar && !wait->is_paired)
-    check_counter(event, wait->id);
+  check_counter(event.instruction, event.id, event.signals);
   const auto* set = std::get_if<isa::SetFlag>(&event.instruction.operation);
   if (set == nullptr) return;
   Flag& flag = cores_[event.id.core].flags[flag_key(*set)];
@@ -36,17 +34,18 @@ void FlagLedger::issue(const Issued& event) {
 }
 
 // The counter holds 15, so something must keep each set back until the wait for the 15th before it has run.
-void FlagLedger::check_counter(const Issued& event, int id) {
-  if (isa::is_bell(id)) return;
-  Fifo<std::int64_t>& waits = cores_[event.id.core].cross_core_waits[id];
-  waits.push(event.id.sequence);
+void FlagLedger::check_counter(const isa::Instruction& instruction, const StepId& step, std::span<const StepId> sets) {
+  const auto* wait = std::get_if<isa::CrossCoreWait>(&instruction.operation);
+  if (wait == nullptr || wait->pipe != step.pipe || isa::is_bell(wait->id)) return;
+  Fifo<std::int64_t>& waits = cores_[step.core].cross_core_waits[{wait->pipe, wait->is_paired, wait->id}];
+  waits.push(step.sequence);
   if (waits.items().size() <= isa::cross_core_counter_limit) return;
-  if (order_.releasers_knew({event.id.core, Pipe::Scalar, waits.pop()})) return;
-  findings_.add({.kind = FaultKind::Flag, .line = event.instruction.source}, [&] {
+  if (order_.releasers_knew({step.core, step.pipe, waits.pop()})) return;
+  findings_.add({.kind = FaultKind::Flag, .line = instruction.source}, [&] {
     return fmt::format(
         "nothing keeps {0} from setting cross-core flag {1} more than {2} times before this wait takes one, which "
         "overflows its counter; make the setter wait for a flag from the waiter at least once in {2} sets (on {3})",
-        name_of(event.signals.front().core), id, isa::cross_core_counter_limit, name_of(event.id.core));
+        name_of(sets.front().core), wait->id, isa::cross_core_counter_limit, name_of(step.core));
   });
 }
 

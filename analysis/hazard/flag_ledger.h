@@ -18,8 +18,9 @@ class FlagLedger {
   FlagLedger(const Order& order, Findings& findings) : order_(order), findings_(findings) {}
 
   void begin_block(CoreId core) { cores_[core] = {}; }
-  // After the order has seen it.
+  // Each after the order has seen it.
   void issue(const Issued& event);
+  void execute(const Executed& event) { check_counter(event.instruction, event.id, event.signals); }
   void reject(CoreId core, const isa::Operation& operation);
   void end_block(CoreId core);
 
@@ -37,11 +38,11 @@ class FlagLedger {
   };
   struct CoreFlags {
     std::map<int, Flag> flags;
-    std::map<int, Fifo<std::int64_t>> cross_core_waits;  // the last few of each id
+    std::map<std::tuple<Pipe, bool, int>, Fifo<std::int64_t>> cross_core_waits;  // the last few of each counter
     bool lost_a_wait = false;
   };
 
-  void check_counter(const Issued& event, int id);
+  void check_counter(const isa::Instruction& instruction, const StepId& step, std::span<const StepId> sets);
 
   const Order& order_;
   Findings& findings_;

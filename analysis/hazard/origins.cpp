@@ -34,6 +34,16 @@ Tag Origins::of_unwritten(const Step& step, const Address& address, bool is_atom
   });
 }
 
+Tag Origins::of_overrun(const Step& step, const Address& address) {
+  // Its key is no buffer's, so that the same line can still be the origin of unwritten bytes.
+  return tag_of(step, {address.space, -2}, false, [&](Origin& origin) {
+    origin.cause = fmt::format("{} on {} reads past the end of {}", step.name, name_of(step.id.core),
+                               buffers_.name_of(step.id, address));
+    origin.cure = "enlarge the buffer, or mend the load's index and strides";
+    origin.kind = FaultKind::Bounds;
+  });
+}
+
 Tag Origins::of_register(const Step& step) {
   constexpr BufferId registers{Space::Ub, -2};
   return tag_of(step, registers, false, [&](Origin& origin) {
@@ -57,7 +67,7 @@ Tag Origins::of_filler(const Step& step, const isa::PaddedCopy& op) {
 void Origins::report(Tag tag, SourceLine at, std::string_view consequence, Findings& findings) const {
   const Origin& origin = origins_[tag];
   findings.add(
-      {FaultKind::Uninitialized, origin.buffer.space, origin.source, at},
+      {origin.kind, origin.buffer.space, origin.source, at},
       [&] { return fmt::format("{}; {}; {}", origin.cause, consequence, origin.cure); }, origin.buffer);
 }
 

@@ -15,6 +15,8 @@ class Origins {
 
   // `step` reads bytes from `address` on that nothing wrote.
   Tag of_unwritten(const Step& step, const Address& address, bool is_atomic);
+  // `step` reads on from the buffer at `address` into the bytes after it.
+  Tag of_overrun(const Step& step, const Address& address);
   Tag of_register(const Step& step);
   Tag of_filler(const Step& step, const isa::PaddedCopy& op);
 
@@ -27,6 +29,7 @@ class Origins {
     BufferId buffer;
     std::string cause;
     std::string cure;
+    FaultKind kind = FaultKind::Uninitialized;
   };
 
   // The new or known origin's tag. Once a range of tags is used up, its last stands for all the rest.

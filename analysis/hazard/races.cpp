@@ -17,6 +17,11 @@ Use use_of(const Step& step, const Touch& touch, isa::AtomicOp atomic) {
   return atomic == isa::AtomicOp::Add ? Use::AtomicAdd : atomic == isa::AtomicOp::Max ? Use::AtomicMax : Use::AtomicMin;
 }
 
+// A scalar atomic whose result steers the kernel is a look as well as an update.
+bool polls(const Visit& visit) {
+  return visit.use == Use::Poll || (visit.step->polls && visit.step->id.pipe == Pipe::Scalar && visit.use > Use::Write);
+}
+
 isa::AtomicOp atomic_of(const isa::Operation& operation) {
   return std::visit(
       [](const auto& op) {
@@ -70,6 +75,9 @@ void Races::check(const isa::Operation& operation, const StepRef& step, const To
 }
 
 void Races::enter_in_gm(const StepRef& step, const Touch& touch) {
+  if (step->polls && !touch.writes && touch.pattern.bytes() > largest_poll)
+    findings_.state_limit("a loop that reads over 4 KiB at a time is not taken for a poll, so it orders no cores",
+                          step->source);
   Tensor& tensor = tensors_[touch.pattern.base.tensor];
   if (!touch.writes && tensor.histories.empty() && tensor.early_reads.size() < max_early_reads) {
     return tensor.early_reads.push_back({step, touch});
@@ -128,6 +136,12 @@ HistoryId Races::advance(HistoryId old, const StepRef& step, const Touch& touch,
         rivals.clear();
     }
   }
+  if (visit.use != Use::Poll && polls(visit)) {
+    findings_.state_limit("scalar atomics order cores as they took their turns in this run", step->source);
+    for (const Visit& earlier : past.readers) {
+      if (past.is_read && earlier.use == visit.use) is_safe(earlier, visit, address.space);
+    }
+  }
   if (touch.reads && past.write && require_order({past.write, Use::Write})) {
     if (step->is_cached() && address.space == Space::Gm) caches_.check_fresh(*step, address, *past.write);
     if (!past.rivals.empty() && visit.use != Use::Poll) {
@@ -163,8 +177,11 @@ bool Races::is_safe(const Visit& earlier, const Visit& later, Space space) {
   Step& second = *later.step;
   if (&first == &second || order_.precedes(first, second, space)) return true;
   if (first.id.core != second.id.core || first.block != second.block) {
-    if (later.use == Use::Poll && !only_reads(earlier.use)) order_.observe(earlier.step, second);
-    return later.use == Use::Poll || earlier.use == Use::Poll;
+    if (polls(later) && !only_reads(earlier.use)) order_.observe(earlier.step, second);
+    const auto waits_for = [](const Visit& poll, const Visit& other) {
+      return poll.use == Use::Poll || (polls(poll) && !only_reads(other.use));
+    };
+    return waits_for(later, earlier) || waits_for(earlier, later);
   }
   if (first.id.pipe == second.id.pipe) {
     // The compiler separates dependent vector instructions, and a pipe's instructions start in order.

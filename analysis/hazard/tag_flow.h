@@ -34,8 +34,10 @@ inline Tag highest_tag(const Tag* tags, Bytes count) {
 
 void flow_tags(const isa::Mmad& op, const ReadTags& read, CoreMemory& tags);
 void flow_tags(const isa::Fixpipe& op, const ReadTags& read, CoreMemory& tags);
-// `ub` is the core's data, for the instructions that it steers. Not for Copy, Brcb and Transpose, which only move.
-void flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags);
+// Guessed if some of the result may be undefined, and was given the benefit of the doubt.
+enum class Certainty : std::uint8_t { Exact, Guessed };
+// `ub` is the core's data, as the instruction left it. Not for Copy, Brcb and Transpose, which only move.
+Certainty flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags);
 // For what effects::is_steered names, once the destination is marked as defined.
 void flow_steered_tags(const isa::Operation& operation, const ReadTags& read, std::span<const std::uint8_t> ub,
                        CoreMemory& tags);

@@ -246,6 +246,7 @@ class Lister {
       }
     });
     add(1, {in_ub(lowest), end - lowest});
+    if (end > lowest) touches_.back().lead = lowest - op.src0.offset;
     add_packed(2, op, op.src1.offset, 1, sizeof(std::uint32_t), bytes_of(DType::Uint32, lanes));
   }
 

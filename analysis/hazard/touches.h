@@ -14,6 +14,7 @@ struct Touch {
   std::uint8_t operand = 0;  // its place in the footprint, where the destination is 0
   bool reads = false;
   bool writes = false;
+  Bytes lead = 0;  // from where the operand starts, if data decides which of its bytes are touched
 
   bool is_atomic() const { return reads && writes && pattern.base.space == Space::Gm; }
 };

@@ -27,6 +27,7 @@ bool gathers(const RegisterOp& op) { return op.code == RegisterCode::Gather || o
 
 void VectorFunctions::check(const isa::Operation& operation, const Step& step, std::span<const std::uint8_t> ub) {
   const isa::VectorProgram& program = *std::get<isa::VectorFunction>(operation).program;
+  findings_.state_limit("a register's load or store is judged against the buffer in which it starts", step.source);
   replay(program, step, ub);
   reaches_.trim_loads(program);
   keep_within_buffers(program, step);

@@ -37,6 +37,7 @@ class VectorFlow {
     if (op_.code == GatherMask) return pack();
     if (op_.code == SetCmpMask || op_.code == GetCmpMask) return move_mask();
     effects::Repeats(op_, tags_).for_each([&](const Repeat& repeat) {
+      if (op_.code == And || op_.code == Or) return combine_bits(repeat);
       LaneTags lanes = sources(repeat);
       if (op_.code == Select || op_.code == SelectScalar) select(repeat, lanes);
       if (isa::is_comparison(op_.code)) return write_bits(repeat, lanes);
@@ -46,7 +47,29 @@ class VectorFlow {
     if (op_.code == WholeSum) memory_.result(isa::ResultRegister::Accumulator) = total_;
   }
 
+  Certainty certainty() const { return has_guessed_ ? Certainty::Guessed : Certainty::Exact; }
+
  private:
+  // Kernels blank undefined bytes with an And of 0, or an Or of all ones.
+  void combine_bits(const Repeat& repeat) {
+    const std::uint8_t blanking = op_.code == And ? 0 : UINT8_MAX;
+    effects::RepeatBytes result{};
+    for (Bytes byte = 0; byte < bytes_of(op_.dst_type, repeat.span()); ++byte) {
+      if (!repeat.is_active(byte / bytes_of(op_.dst_type))) continue;
+      const auto place = [&](const isa::VectorOperand& of) { return isa::operand_offset(of, repeat.index(), byte); };
+      const Tag first = read_(1, tags_[place(op_.src0)]);
+      const Tag second = read_(2, tags_[place(op_.src1)]);
+      result[byte] = std::max(first, second);
+      if ((first == defined) == (second == defined)) continue;
+      const Bytes known = place(first == defined ? op_.src0 : op_.src1);
+      if (data_[known] != blanking) continue;
+      result[byte] = defined;
+      // In place, the result has taken that byte's value with it.
+      has_guessed_ = has_guessed_ || known == place(op_.dst);
+    }
+    repeat.write(op_.dst, op_.dst_type, result.data());
+  }
+
   LaneTags read(const Repeat& repeat, std::size_t index, const isa::VectorOperand& operand, DType type) const {
     effects::RepeatBytes spare;
     const Tag* bytes = repeat.read(operand, type, spare);
@@ -66,16 +89,11 @@ class VectorFlow {
   LaneTags sources(const Repeat& repeat) const {
     if (op_.code == Gather) return gather(repeat);
     LaneTags lanes = read(repeat, 1, op_.src0, op_.src_type);
-    const auto merge = [&](const LaneTags& other, auto pick) {
-      for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] = pick(lanes[lane], other[lane]);
+    const auto merge = [&](const LaneTags& other) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] = std::max(lanes[lane], other[lane]);
     };
-    const auto higher = [](Tag a, Tag b) { return std::max(a, b); };
-    if (op_.code == And || op_.code == Or) {  // a defined operand may be there to blank the other
-      merge(read(repeat, 2, op_.src1, op_.src_type), [](Tag a, Tag b) { return std::min(a, b); });
-    } else if (isa::reads_src1(op_.code) && op_.code != Select) {
-      merge(read(repeat, 2, op_.src1, op_.src_type), higher);
-    }
-    if (isa::reads_dst(op_.code)) merge(read(repeat, 0, op_.dst, op_.dst_type), higher);
+    if (isa::reads_src1(op_.code) && op_.code != Select) merge(read(repeat, 2, op_.src1, op_.src_type));
+    if (isa::reads_dst(op_.code)) merge(read(repeat, 0, op_.dst, op_.dst_type));
     return lanes;
   }
 
@@ -96,15 +114,19 @@ class VectorFlow {
   }
 
   // Eight lanes share a tag. It is defined if any of them is, lest a padding lane condemn its neighbours.
-  void write_bits(const Repeat& repeat, const LaneTags& lanes) const {
+  void write_bits(const Repeat& repeat, const LaneTags& lanes) {
     Tag* bits = op_.code == CompareToMask ? memory_.comparison_mask.data()
                                           : tags_ + op_.dst.offset + repeat.index() * isa::lanes_per_repeat(op_) / 8;
     if (isa::writes_whole_repeats(op_)) std::fill_n(bits, isa::lanes_per_repeat(op_) / 8, defined);
     for (std::int64_t first = 0; first < repeat.span(); first += 8) {
       Tag lowest = unwritten;
+      Tag highest = defined;
       for (std::int64_t lane = first; lane < first + 8; ++lane) {
-        if (repeat.is_active(lane)) lowest = std::min(lowest, lanes[lane]);
+        if (!repeat.is_active(lane)) continue;
+        lowest = std::min(lowest, lanes[lane]);
+        highest = std::max(highest, lanes[lane]);
       }
+      has_guessed_ = has_guessed_ || (lowest == defined && highest != defined);
       if (lowest != unwritten) bits[first / 8] = lowest;
     }
   }
@@ -116,13 +138,15 @@ class VectorFlow {
     }
   }
 
-  void select(const Repeat& repeat, LaneTags& lanes) const {
+  void select(const Repeat& repeat, LaneTags& lanes) {
     const auto selection = static_cast<isa::Selection>(op_.mode);
     LaneTags others = op_.code == Select ? read(repeat, 2, op_.src1, op_.src_type) : LaneTags{};
     if (selection == isa::Selection::ScalarInMask) others.fill(memory_.comparison_mask[0]);
     if (!isa::selects_from_ub(op_)) {  // the bits' values are not at hand, so either side may be the one chosen
       for (std::int64_t lane = 0; lane < repeat.span(); ++lane) {
         const Tag chooser = memory_.comparison_mask[selection == isa::Selection::InMask ? lane / 8 : 0];
+        has_guessed_ =
+            has_guessed_ || (repeat.is_active(lane) && (lanes[lane] == defined) != (others[lane] == defined));
         lanes[lane] = std::max(chooser, std::min(lanes[lane], others[lane]));
       }
       return;
@@ -181,12 +205,15 @@ class VectorFlow {
   CoreMemory& memory_;
   Tag* tags_;
   Tag total_ = defined;
+  bool has_guessed_ = false;
 };
 
 }  // namespace
 
-void flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags) {
-  VectorFlow(op, read, ub.data(), tags).run();
+Certainty flow_tags(const isa::VectorOp& op, const ReadTags& read, std::span<const std::uint8_t> ub, CoreMemory& tags) {
+  VectorFlow flow(op, read, ub.data(), tags);
+  flow.run();
+  return flow.certainty();
 }
 
 void flow_steered_tags(const isa::Operation& operation, const ReadTags& read, std::span<const std::uint8_t> ub,

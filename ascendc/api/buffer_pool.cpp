@@ -47,7 +47,7 @@ uint32_t take_from_pool(Pool& pool, int64_t buffers, Bytes bytes, Line line) {
 }
 
 void reset_pool(Pool& pool, Line line) {
-  await_reuse(pool.first_slot, std::exchange(pool.used_slots, 0), line);
+  release_slots(pool.first_slot, std::exchange(pool.used_slots, 0), line);
   pool.next = pool.begin;
 }
 

@@ -144,7 +144,6 @@ void copy_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzPara
 
 // The wire converts nothing, so the vector unit first lays the strips out in spare UB.
 void copy_ub_to_nz(const Operand& dst, const Operand& src, const AscendC::Nd2NzParams& params, Line line) {
-  constexpr int64_t max_bursts = 4095;
   CoreState& core = state();
   if (needs_courier(core, dst)) return core.l1_courier->copy(dst, src, params);
   if (!can_copy(core, dst, src, line) || !core.lies_in(src, Space::Ub, "source of an ND to NZ copy", line) ||

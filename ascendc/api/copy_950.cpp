@@ -29,6 +29,10 @@ void copy_axes(const Operand& dst, const Operand& src, const CopyAxes& axes, Asc
   }
   op.pads_with_nearest = config.isNearestValueMode;
   op.padding_bits = pads ? padding_bits : 0;
+  state_limit(
+      "the N-dimensional engine has no cache here, so a missing NdDmaDci is no finding and a transposing copy no "
+      "slower",
+      line);
   // Each axis has a register for its strides, and the padding two more.
   core.issue(isa::SetRegisters{static_cast<uint32_t>(axes.count + 2)}, line);
   core.issue(op, line);

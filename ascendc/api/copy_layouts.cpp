@@ -91,7 +91,6 @@ void copy_pieces(const Operand& dst, const Operand& src, int64_t pieces, Bytes b
 
 void copy_slices(const Operand& dst, const Operand& src, const AscendC::SliceInfo* dst_axes,
                  const AscendC::SliceInfo* src_axes, uint32_t axes, Line line) {
-  constexpr int64_t max_bursts = 4095;
   CoreState& core = state();
   if (core.skips(CoreKind::Vector) || !core.fits("dimValue", axes, max_slice_axes, line) || axes == 0) return;
   const std::optional<Slice> to = Slice::of({dst_axes, axes}, dst.type, "destination", line);
@@ -112,7 +111,6 @@ void copy_slices(const Operand& dst, const Operand& src, const AscendC::SliceInf
 }
 
 void copy_from_nz(const Operand& dst, const Operand& src, const AscendC::Nz2NdParamsFull& params, Line line) {
-  constexpr int64_t max_bursts = 4095;
   CoreState& core = state();
   const bool has_several = params.ndNum > 1;
   if (core.skips(CoreKind::Vector) || !core.fits("ndNum", params.ndNum, max_bursts, line) ||

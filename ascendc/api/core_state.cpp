@@ -61,19 +61,29 @@ void check_exit(api::CoreState& state, SourceLine entry) {
   }
   if (state.mask.is_counter)
     state.warn(FaultKind::State, entry, "the mask is left in counter mode at exit; call SetMaskNorm()");
+  if (state.copy_loops != decltype(state.copy_loops)())
+    state.warn(FaultKind::State, entry, "the loop mode of copies is left on at exit; call ResetLoopModePara");
   if (state.cube.hf32)
     state.warn(FaultKind::State, entry, "the HF32 mode is left on at exit; turn it off with SetHF32Mode");
 }
 
 }  // namespace
 
-KernelEntry device_entry(KernelEntry body, SourceLine line) {
-  return [body = std::move(body), line](KernelArguments arguments) {
+KernelEntry device_entry(KernelEntry body, SourceLine line, DeviceCode code) {
+  return [body = std::move(body), line, code](KernelArguments arguments) {
     api::CoreState state{*isa::running_core};
     state.core.api_state = &state;
+    state.follows_pointers = code == DeviceCode::Followed;
+    if (code == DeviceCode::Plain) {
+      api::state_limit(
+          "this kernel was built without npusim::device, so its plain C++ takes no time, and its raw pointers are "
+          "neither timed nor checked",
+          line);
+    }
     state.core.spend(ScalarClass::Arguments, line);
     body(arguments);
     if (state.core.is_checked) check_exit(state, line);
+    state.core.api_state = nullptr;
   };
 }
 

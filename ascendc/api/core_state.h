@@ -19,6 +19,8 @@
 
 namespace npusim::api {
 
+inline constexpr int64_t max_bursts = 4095;  // of one copy
+
 struct PendingEvent {
   Handover pipes;
   int id = -1;  // none
@@ -29,6 +31,8 @@ struct Buffer {
   const char* label = "";
   Line declared;
   bool is_held = false;
+  bool is_released = false;  // by its pool
+  bool is_shared = false;    // see share_buffers
   std::int32_t user_tag = 0;
   Line allocated;  // in a checked run
   PendingEvent ready;
@@ -63,6 +67,8 @@ struct PipeState {
   int own_buffers = 0;
   std::uint16_t resets = 0;
   Region spill_buffer;
+  std::vector<isa::Allocation> arrays;  // they outlast a reset
+  Bytes arrays_end = 0;
   std::array<Bytes, space_count> used{};
   std::array<Bytes, space_count> placed_end{};  // how far the tensors reach that belong to no buffer
   std::array<std::uint64_t, 61> placed{};       // some of those, which have been declared
@@ -85,10 +91,12 @@ struct CoreState {
   std::uint32_t taken_mutexes = 0;
   Recording function;
   PipeState pipe;
-  // Set if the code's loads and stores are followed: its own constants and globals.
+  bool follows_pointers = false;
+  // The constants and globals of code that was compiled at run time. Linked code may reach all of the host's memory.
   std::span<const std::byte> followed_image;
   TensorId (*image_in_gm)(std::span<const std::byte> image) = nullptr;  // a copy of that, made at the first call
   std::vector<const char*> stated_limits;
+  std::vector<std::uint8_t> unset_bytes;  // 1 for each byte of the stack that is, by its distance below this state
   std::array<const std::uint8_t*, space_count> pointed_into{};  // the on-chip memories that it has pointers into
   std::optional<std::pair<Operand, Line>> stray;
 
@@ -112,6 +120,11 @@ struct CoreState {
     isa::Instruction instruction{op, line};
     prepare(instruction);
     return core.fetch(instruction);
+  }
+
+  // Its capacity, and the reserved part of UB.
+  Bytes addressable(Space space) const {
+    return space == Space::Ub ? core.architecture->addressable_ub(core.capacity(space)) : core.capacity(space);
   }
 
   // Both kinds of core run a mixed kernel's source, and the compiler drops the calls that belong to the other kind.

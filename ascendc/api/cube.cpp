@@ -131,6 +131,8 @@ void load_transposed(const Operand& dst, const Operand& src, const AscendC::Load
   CoreState& core = state();
   if (!can_load(core, dst, src, line)) return;
   isa::LoadTransposed op = transposed_load(dst, src, params);
+  if (bits_of(src.type) == 32)
+    state_limit("LoadDataWithTranspose takes two fractals of a 32-bit type a repeat; its page says four for V2", line);
   op.counts_fractals = true;
   op.src_fractal_gap = bits_of(src.type) == 16 ? 0 : params.srcFracGap;
   core.issue(op, line);
@@ -238,6 +240,8 @@ void mmad(const Operand& sums, const Operand& a, const Operand& b, const Operand
   if (is_sparse && (params.m == 1 || params.kDirectionAlign)) {
     return core.report(FaultKind::Range, line, "MmadWithSparse takes neither m = 1 nor kDirectionAlign");
   }
+  if (product == Product::Mx && params.m == 1 && !params.disableGemv)
+    state_limit("MmadMx with m = 1 reads A's scales as consecutive bytes, which no document confirms", line);
   isa::MmadStart start = isa::MmadStart::Accumulate;
   if (params.cmatrixInitVal && !params.isBias) {
     start = isa::MmadStart::Zero;

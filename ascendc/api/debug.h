@@ -45,8 +45,9 @@ struct Printed {
 };
 
 NPUSIM_USES("effect") void print(Format format, std::initializer_list<Printed> values);
-// `row_length` is 0 for a single line.
+// `row_length` is 0 for a single line. The text is in the form of the vendor's, which scripts read.
 NPUSIM_USES("effect") void dump(const Operand& tensor, uint32_t tag, uint32_t count, uint32_t row_length, Line line);
+NPUSIM_USES("effect") void dump_register(uint32_t& lanes, DType type, uint32_t tag, uint32_t count, Line line);
 // What GetPhyAddr gave, in any memory.
 Address locate_anywhere(const void* pointer);
 [[noreturn]] void trap(const char* reason, Line line);
@@ -85,8 +86,9 @@ inline void PrintTimeStamp([[maybe_unused]] uint32_t id) {
 #endif
 }
 
-// The model measures the whole launch.
-inline void MetricsProfStart() {}
+inline void MetricsProfStart(NPUSIM_CALLER) {
+  npusim::api::state_limit("the figures cover the whole launch, wherever profiling starts and stops", line);
+}
 inline void MetricsProfStop() {}
 
 inline void Trap(NPUSIM_CALLER) { npusim::api::trap("the kernel calls Trap", line); }

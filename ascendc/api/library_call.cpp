@@ -15,7 +15,12 @@ Tensor::Tensor(const Operand& operand)
       type(operand.type),
       is_given(true) {}
 
-Call::Call(const char* name) : name_(name), is_sound_(!state().skips(CoreKind::Vector)), uses_() {}
+Call::Call(const char* name) : name_(name), is_sound_(!state().skips(CoreKind::Vector)), uses_() {
+  if (!is_sound_) return;
+  state_limit(
+      "the library's calls are made of npusim's own instructions, so their time and last digits are not a chip's",
+      Line::here());
+}
 
 Call& Call::within(const char* what, int64_t value, int64_t low, int64_t high) {
   if (!is_sound_ || (value >= low && value <= high)) return *this;
@@ -53,14 +58,14 @@ const Call::Use* Call::note(const char* role, const Tensor& tensor, int64_t elem
   is_sound_ = state().lies_in(operand, Space::Ub, role, Line::here());
   if (!is_sound_) return nullptr;
   const Bytes begin = operand.address.offset;
-  const Bytes capacity = state().core.capacity(Space::Ub);
+  const Bytes capacity = state().addressable(Space::Ub);
   if (elements > 2 * capacity || begin + bytes_of(tensor.type, elements) > capacity) {
     state().report(FaultKind::Bounds, Line::here(), "{}: {} has {} {} elements from byte {} of UB, which has {} B",
                    name_, role, elements, name_of(tensor.type), begin, capacity);
     is_sound_ = false;
     return nullptr;
   }
-  uses_[use_count_] = {role, &tensor, begin, begin + bytes_of(tensor.type, elements), is_written};
+  uses_[use_count_] = {role, begin, begin + bytes_of(tensor.type, elements), is_written};
   return &uses_[use_count_++];
 }
 
@@ -103,6 +108,8 @@ AscendC::LocalTensor<uint8_t> Call::scratch(const Tensor& tmp, Bytes least, Byte
   if (!is_sound_ || least == 0) return {};
   CoreState& core = state();
   const Line line = Line::here();
+  if (core.core.is_checked)
+    state_limit("a library call's scratch is judged by npusim's need, which for many calls is not the vendor's", line);
   AscendC::LocalTensor<uint8_t> space = tmp.bytes;
   if (!tmp.is_given) AscendC::PopStackBuffer<uint8_t, TPosition::LCM>(space);
   const Region region = space.region();

@@ -90,7 +90,6 @@ class Call {
  private:
   struct Use {
     const char* role;
-    const Tensor* tensor;
     Bytes begin;
     Bytes end;
     bool is_written;

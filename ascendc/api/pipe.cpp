@@ -13,14 +13,6 @@ namespace {
 constexpr Handover library_event{Pipe::Cube, Pipe::Mte1};
 constexpr int library_ids = 3;
 
-// By architecture and memory: what a TPipe hands out beyond the config's size. Kernels reserve it, but no call that
-// npusim has can use it: on Atlas A2, the three parts of the fixpipe's buffer after the one for scales.
-constexpr auto spare_bytes = [] {
-  std::array<std::array<Bytes, space_count>, architectures.size()> bytes{};
-  bytes[index_of(Generation::A2)][index_of(Space::Fb)] = 5 * kibibyte;
-  return bytes;
-}();
-
 struct Labels {
   const char* queue;
   const char* scratch;
@@ -58,14 +50,25 @@ void note_call(isa::QueueCall call, Handover pipes) {
   core.core.note_queue_call(call);
 }
 
+std::vector<isa::Allocation> live_allocations() {
+  const CoreState& core = state();
+  std::vector<isa::Allocation> all = core.pipe.arrays;
+  for (const Buffer& buffer : core.pipe.buffers) {
+    const Address& address = buffer.region.address;
+    if (buffer.region.bytes > 0 && !buffer.is_released && !core.skips(address.space))
+      all.push_back({address.space, address.offset, buffer.region.bytes, buffer.label, buffer.declared});
+  }
+  return all;
+}
+
 [[noreturn]] void abort_overflow(Space space, Bytes needed, Line line) {
   CoreState& core = state();
   fmt::basic_memory_buffer<char, 6144> list;
-  for (const Buffer& buffer : core.pipe.buffers) {
-    if (buffer.region.address.space != space || buffer.region.bytes == 0) continue;
-    const std::string_view file = buffer.declared.file;
-    fmt::format_to(std::back_inserter(list), "\n  {} B at {}: {} ({}:{})", buffer.region.bytes,
-                   buffer.region.address.offset, buffer.label, file.substr(file.rfind('/') + 1), buffer.declared.line);
+  for (const isa::Allocation& each : live_allocations()) {
+    if (each.space != space) continue;
+    const std::string_view file = each.source.file;
+    fmt::format_to(std::back_inserter(list), "\n  {} B at {}: {} ({}:{})", each.bytes, each.offset, each.label,
+                   file.substr(file.rfind('/') + 1), each.source.line);
   }
   core.abort(FaultKind::Overflow, line, "the buffers need {} B of {}, which has {} B; shrink or drop one of:{}", needed,
              name_of(space), core.core.capacity(space), std::string_view(list.data(), list.size()));
@@ -95,8 +98,16 @@ void require_room(TPosition position, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
   const Bytes used = core.pipe.used[index_of(space)];
-  const Bytes spare = spare_bytes[index_of(core.core.architecture->generation)][index_of(space)];
-  if (used > core.core.capacity(space) + spare && !core.skips(space)) abort_overflow(space, used, line);
+  if (used <= core.core.capacity(space) || core.skips(space)) return;
+  const Bytes spare = space == Space::Fb ? core.core.architecture->fb_spare_bytes : 0;
+  if (used > core.addressable(space) + spare) abort_overflow(space, used, line);
+  // The reference forbids it, but the vendor's own examples do it.
+  if (space == Space::Ub) {
+    core.warn(FaultKind::Overflow, line,
+              "the buffers need {} B of UB, which has {} B; the rest is reserved, and spilled registers or a dump "
+              "would overwrite it",
+              used, core.core.capacity(space));
+  }
 }
 
 // A tensor may go back through any queue: kernels that work in place enqueue an input's buffer as an output.
@@ -155,28 +166,21 @@ void reset_pipe(Line line) {
   CoreState& core = state();
   if (core.pipe.tenant.leave != nullptr) core.pipe.tenant.leave();
   core.pipe.tenant = {};
-  await_reuse(0, static_cast<int32_t>(core.pipe.buffers.size()), line);
+  release_slots(0, static_cast<int32_t>(core.pipe.buffers.size()), line);
   core.pipe.buffers.clear();
   core.pipe.own_buffers = 0;
   core.pipe.queues.clear();
   ++core.pipe.resets;
   core.pipe.used = {};
-  core.pipe.placed = {};
+  core.pipe.used[index_of(Space::Ub)] = core.pipe.arrays_end;
   core.pipe.taken_ids = {};
   if (core.pipe.is_open && core.core.place.kind == CoreKind::Cube) taken_ids(library_event) = (1 << library_ids) - 1;
-  core.core.release_allocations();
 }
 
 void close_pipe(std::uint32_t pipe, bool drains, Line line) {
   CoreState& core = state();
   if (!core.pipe.is_open || core.pipe.current != pipe) return;
   core.pipe.is_open = false;
-  for (const Buffer& buffer : core.pipe.buffers) {
-    if (!buffer.is_held || !core.core.is_checked || core.skips(buffer.region.address.space)) continue;
-    core.warn(FaultKind::State, buffer.allocated,
-              "this tensor of the {} is never freed, so a further AllocTensor could hang; call FreeTensor",
-              buffer.label);
-  }
   reset_pipe(line);
   if (core.core.place.kind == CoreKind::Cube) {
     for (int id = 0; id < library_ids; ++id) await_flag(library_event, id, line);
@@ -223,12 +227,6 @@ Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line) {
   return {buffer.address + offset, bytes, buffer.position, buffer.buffer, buffer.home};
 }
 
-// A TPipe keeps clear of the toolkit's part of UB, but a fixed address may lie in it.
-static Bytes addressable_bytes(Space space) {
-  const auto& core = state().core;
-  return core.capacity(space) + (space == Space::Ub ? core.architecture->ub_reserved_bytes : 0);
-}
-
 Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   CoreState& core = state();
   const Space space = space_of(position);
@@ -236,7 +234,7 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   // On the chip GetPhyAddr gives an offset, and here a pointer, which the kernel may have cut to 32 bits.
   const std::uint8_t* begin = core.pointed_into[index_of(space)];
   const auto from_begin = static_cast<std::uint32_t>(offset - reinterpret_cast<std::intptr_t>(begin));
-  const Bytes capacity = addressable_bytes(space);
+  const Bytes capacity = core.addressable(space);
   if (begin != nullptr && (offset < 0 || offset > capacity) && from_begin < capacity) offset = from_begin;
   Region region{{.offset = offset, .space = space}, bytes, position};
   if (core.skips(space) || bytes <= 0 || offset < 0 || offset + bytes > capacity) return region;
@@ -253,15 +251,31 @@ Region place_region(TPosition position, Bytes offset, Bytes bytes, Line line) {
   return region;
 }
 
+void declare_array(Bytes offset, Bytes bytes, const char* file, uint32_t line) {
+  CoreState& core = state();
+  if (core.skips(Space::Ub)) return;
+  // An array of no stated size has all that the others leave.
+  const Bytes size = bytes != 0 ? round_up(bytes, block_bytes) : core.core.capacity(Space::Ub) - offset;
+  core.core.declare(core.pipe.arrays.emplace_back(isa::Allocation{Space::Ub, offset, size, "array", {file, line}}));
+  if (bytes == 0) return;
+  core.pipe.used[index_of(Space::Ub)] = core.pipe.arrays_end = std::max(core.pipe.arrays_end, offset + size);
+  require_room(TPosition::VECCALC, {file, line});
+}
+
+uint64_t array_at(Bytes offset, Home home) { return host_address({.offset = offset, .space = Space::Ub}, home); }
+
+Bytes first_free_byte(TPosition position) { return space_of(position) == Space::Ub ? state().pipe.arrays_end : 0; }
+
 Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line) {
   CoreState& core = state();
+  used += first_free_byte(position);
   const Region region = place_region(position, used, bytes, line);
   const Space space = region.address.space;
   used += round_up(bytes, block_bytes);
   if (core.skips(space)) return region;
-  if (used > addressable_bytes(space)) {
+  if (used > core.addressable(space)) {
     core.abort(FaultKind::Overflow, line, "the allocator's tensors need {} B of {}, which has {} B; this one has {} B",
-               used, name_of(space), addressable_bytes(space), bytes);
+               used, name_of(space), core.addressable(space), bytes);
   }
   core.pipe.placed_end[index_of(space)] = std::max(core.pipe.placed_end[index_of(space)], used);
   return region;
@@ -280,6 +294,11 @@ Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, 
   for (int64_t i = 0; i < buffers; ++i, ++state_of(queue)->count) add_buffer(position, bytes, true, line);
   require_room(position, line);
   return queue;
+}
+
+void share_buffers(Queue queue) {
+  const QueueState& own = *state_of(queue);
+  for (Buffer& buffer : std::span(state().pipe.buffers).subspan(own.first, own.count)) buffer.is_shared = true;
 }
 
 Region allocate(Queue queue, Line line) {
@@ -373,6 +392,22 @@ uint32_t take_memory(TPosition position, Bytes bytes, Line line) {
   used += bytes;
   require_room(position, line);
   return used - bytes;
+}
+
+void release_slots(int32_t first_slot, int32_t slots, Line line) {
+  CoreState& core = state();
+  await_reuse(first_slot, slots, line);
+  for (int32_t i = 0; i < slots; ++i) {
+    Buffer& buffer = in_slot(first_slot + i, line);
+    if (std::exchange(buffer.is_released, true) || !buffer.is_held) continue;
+    if (!core.core.is_checked || core.skips(buffer.region.address.space)) continue;
+    core.warn(FaultKind::State, buffer.allocated,
+              "this tensor of the {} is never freed, so a further AllocTensor could hang; call FreeTensor",
+              buffer.label);
+  }
+  core.pipe.placed = {};
+  core.core.release_allocations();
+  for (const isa::Allocation& each : live_allocations()) core.core.declare(each);
 }
 
 int32_t reserve_slots(int64_t count, Line line) {

@@ -59,10 +59,16 @@ void release_event_id(Handover pipes, int id);
 NPUSIM_USES("position") Region init_scratch(TPosition position, Bytes bytes, Line line);
 Region slice(const Region& buffer, Bytes offset, Bytes bytes, Line line);
 NPUSIM_USES("position") Region bump_allocate(TPosition position, Bytes used, Bytes bytes, Line line);
+// For `__ubuf__` arrays, which the compiler's pass lays out. They come before all buffers.
+void declare_array(Bytes offset, Bytes bytes, const char* file, uint32_t line);
+uint64_t array_at(Bytes offset, Home home);
+[[gnu::const]] Bytes first_free_byte(TPosition position);
 // The UB that no buffer has taken, which library calls borrow.
 Region spare_ub();
 
 NPUSIM_USES("position") Queue init_queue(TPosition position, Queue queue, int64_t buffers, Bytes bytes, Line line);
+// Both vector cores of a block then mean the same bytes of the cube core's L1.
+void share_buffers(Queue queue);
 Region allocate(Queue queue, Line line);
 Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line);
 Region dequeue(Queue queue, Line line);
@@ -97,6 +103,8 @@ void reset_pool(Pool& pool, Line line);
 
 uint32_t take_memory(TPosition position, Bytes bytes, Line line);
 void await_reuse(int32_t first_slot, int32_t slots, Line line);
+// Their bytes may then belong to other buffers.
+void release_slots(int32_t first_slot, int32_t slots, Line line);
 int32_t reserve_slots(int64_t count, Line line);
 Queue bind_queue(Queue queue, int32_t first_slot, int64_t buffers, Line line);
 NPUSIM_USES("position")
@@ -109,7 +117,7 @@ namespace AscendC {
 using TBufHandle = int32_t;
 inline constexpr TEventID INVALID_TEVENTID = -1;
 
-// Hints for the device's compiler.
+// All but scmBlockGroup are hints for the device's compiler.
 struct TQueConfig {
   bool nd2nz = false;
   bool nz2nd = false;
@@ -187,6 +195,11 @@ class TQueBind {
   friend class TPipe;
 
   static constexpr bool keeps_at_source = npusim::api::space_of(dst) == npusim::Space::Gm;
+  static constexpr bool is_shared = [] {
+    if constexpr (dst == TPosition::TSCM && requires { mask->scmBlockGroup; }) return mask->scmBlockGroup;
+    if constexpr (dst == TPosition::TSCM && std::is_integral_v<decltype(mask)>) return (mask & 4) != 0;
+    return false;
+  }();
   static constexpr TPosition home = keeps_at_source ? src : dst;
   npusim::api::Queue queue_{home, depth < npusim::api::max_buffers ? depth : npusim::api::max_buffers,
                             npusim::api::route(src, dst)};
@@ -257,6 +270,7 @@ class TPipe {
   template <class Queue>
   bool InitBuffer(Queue& queue, int64_t buffers, int64_t bytes, NPUSIM_CALLER) {
     queue.queue_ = npusim::api::init_queue(Queue::home, queue.queue_, buffers, bytes, line);
+    if constexpr (Queue::is_shared) npusim::api::share_buffers(queue.queue_);
     return true;
   }
   template <TPosition position>
@@ -358,7 +372,7 @@ class LocalMemAllocator {
   LocalTensor<T> Alloc(NPUSIM_CALLER) {
     return Alloc<usual, T>(elements, line);
   }
-  uint32_t GetCurAddr() const { return used_; }
+  uint32_t GetCurAddr() const { return npusim::api::first_free_byte(usual) + used_; }
 
  private:
   npusim::Bytes used_ = 0;

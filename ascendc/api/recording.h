@@ -2,6 +2,7 @@
 
 // The vector function that a core is in, as far as it has got. Kernels never see this header.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,7 +26,8 @@ struct Recording {
   RegisterTag first_tag = 0;  // tags up to this are of earlier functions
   RegisterTag last_tag = 0;
   std::int64_t full_trails = 0;
-  std::string key;  // by which the same call is known again; empty if it cannot be
+  std::string key;                              // by which the same call is known again; empty if it cannot be
+  std::vector<std::function<void()>> printing;  // that has to wait until the function has run
 
   // The next instruction, to be filled in at once. Ends the launch outside a function, and past the limit.
   isa::RegisterOp& add(SourceLine line) {

@@ -28,6 +28,7 @@ uint64_t updated(DType type, Update update, uint64_t held, uint64_t given, uint6
 
 uint64_t update_element(const void* pointer, DType type, Update update, uint64_t value, uint64_t expected, Line line) {
   CoreState& core = state();
+  state_limit("a scalar atomic is timed as a store past the scalar cache", line);
   const isa::ScalarAccess op{.address = locate(pointer),
                              .bytes = static_cast<uint32_t>(bytes_of(type)),
                              .is_write = true,

@@ -82,6 +82,7 @@ void sync_through_memory(const Operand& workspace, const Operand& scratch, int64
   if (AscendC::GetBlockIdx() >= slots) {
     return core.report(FaultKind::Range, line, "usedCores is {}, so only the blocks below it may call SyncAll", slots);
   }
+  state_limit("the software SyncAll is timed as a hardware barrier and one load, without its stores and polling", line);
   core.issue(isa::CrossCoreSet{isa::CrossCoreMode::AllOfKind, Pipe::Mte3, vectors_arrived, slots}, line);
   cross_core_wait(vectors_arrived, line);
   core.issue(

@@ -7,6 +7,8 @@
 namespace npusim::api {
 
 void set_atomic(isa::Atomic atomic, Line line) {
+  if (atomic.op != isa::AtomicOp::None)
+    state_limit("the cost of atomic stores is assumed, and was never measured", line);
   state().atomic = atomic;
   state().atomic_line = isa::with_calls(line);
   state().issue(isa::SetRegisters{atomic.op == isa::AtomicOp::None ? 1U : 2U}, line);

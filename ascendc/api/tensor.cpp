@@ -22,19 +22,13 @@ Address locate(const void* pointer) {
   return {.offset = static_cast<Bytes>(offset), .tensor = core.image_in_gm(core.followed_image)};
 }
 
-uint64_t host_address(Address address) {
+uint64_t host_address(Address address, Home /*home*/) {
   if (address.space == Space::Gm) return 0;
   CoreState& core = state();
   const std::uint8_t*& begin = core.pointed_into[index_of(address.space)];
   if (begin == nullptr) {
     begin = core.core.data({.space = address.space});
-    if (core.followed_image.empty()) core.core.expose(address.space);
-    if (core.followed_image.empty() && core.core.is_checked && isa::npusim_activation != nullptr) {
-      state_limit(
-          "raw pointers in a linked kernel are not followed, so what goes through them is neither timed nor checked; "
-          "run the kernel from a case file to have that",
-          {});
-    }
+    if (!core.follows_pointers) core.core.expose(address.space);
   }
   return reinterpret_cast<std::uintptr_t>(begin) + address.offset;
 }

@@ -42,12 +42,13 @@ struct Region {
   Home home;
 };
 
-// Tells the user, once for each core, that the run has met a limit of the model. `limit` is static text.
+// Adds to the run's limits, which are no findings. `limit` is static text that says what the model does instead.
 void state_limit(const char* limit, Line line);
 
 // Neither changes within a block.
 [[gnu::const]] Address locate(const void* pointer);
-[[gnu::const]] uint64_t host_address(Address address);
+// The pass hands `home` on to the accesses through the result.
+[[gnu::const]] uint64_t host_address(Address address, Home home = {});
 NPUSIM_USES("position") Region place_region(AscendC::TPosition position, Bytes offset, Bytes bytes, Line line);
 uint64_t read_scalar(const Address& address, uint32_t bytes, Line line, Home home = {});
 NPUSIM_USES("effect")
@@ -199,7 +200,7 @@ class LocalTensor {
   int32_t GetBufferHandle() const { return address_.buffer; }
   int32_t GetPosition() const { return address_.logicPos; }
   // An address on the host, so that a raw pointer made from it works.
-  uint64_t GetPhyAddr(uint32_t offset = 0) const { return npusim::api::host_address((*this)[offset].region().address); }
+  uint64_t GetPhyAddr(uint32_t offset = 0) const { return npusim::api::host_address(at(offset), address_.home); }
   template <class U>
   void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
     address_ = source[offset].address_;

@@ -122,7 +122,7 @@ bool has_vector_functions() { return state().core.architecture->has_vector_funct
 Operand reserved_ub(const char* call, DType type, Bytes bytes, Line line) {
   CoreState& core = state();
   const Bytes start = std::max<Bytes>(core.core.capacity(Space::Ub) - reserved_ub_bytes, 0);
-  const Bytes used = std::max(core.pipe.used[index_of(Space::Ub)], core.pipe.placed_end[index_of(Space::Ub)]);
+  const Bytes used = spare_ub().address.offset;
   if (used > start) {
     core.warn(FaultKind::Overlap, line,
               "{} overwrites bytes {} to {} of UB, but the kernel's buffers reach byte {}; leave the last 8 KiB free",

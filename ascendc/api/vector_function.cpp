@@ -28,7 +28,7 @@ KnownCalls& known_calls(const CoreState& core) {
 
 // A small number is an address as the chip has it.
 std::optional<Bytes> offset_in_ub(const CoreState& core, std::uintptr_t pointer, Bytes bytes) {
-  const std::uintptr_t reach = core.core.capacity(Space::Ub) + core.core.architecture->ub_reserved_bytes + repeat_bytes;
+  const std::uintptr_t reach = core.addressable(Space::Ub) + repeat_bytes;
   const std::uintptr_t offset =
       pointer - (pointer < reach ? 0 : reinterpret_cast<std::uintptr_t>(core.pointed_into[index_of(Space::Ub)]));
   return offset <= reach && std::cmp_less_equal(bytes, reach - offset) ? std::optional<Bytes>(offset) : std::nullopt;
@@ -56,6 +56,7 @@ void leave(CoreState& core, const isa::VectorProgram* program) {
   isa::npusim_trail.size = 0;
   if (program != nullptr && !core.skips(CoreKind::Vector))
     core.issue(isa::VectorFunction{program}, core.function.source);
+  for (const std::function<void()>& print : std::exchange(core.function.printing, {})) print();
 }
 
 }  // namespace
@@ -86,6 +87,9 @@ std::optional<std::int32_t> ub_offset(const void* pointer, Bytes bytes, SourceLi
 void reach_from_function(const Address& address, Bytes bytes, bool is_write, SourceLine line) {
   CoreState& core = state();
   core.function.key.clear();
+  state_limit(
+      "a vector function's scalar accesses to UB wait for all earlier functions, and their barriers go unchecked",
+      line);
   const bool depends = std::ranges::any_of(core.function.ops, [&](const isa::RegisterOp& op) {
     return (is_store(op.timing) || (is_write && is_load(op.timing))) && op.address < address.offset + bytes &&
            address.offset < op.address + op.bytes;
@@ -105,6 +109,10 @@ void begin_function(Line line) noexcept {
   CoreState& core = state();
   Recording& function = core.function;
   if (function.depth > 0) return void(++function.depth);
+  state_limit(
+      "vector functions run as they are written, without the hoisting, splitting and fusing of a chip's compiler, and "
+      "their scalar code takes no time",
+      line);
   core.settle();
   core.core.run_trail(line);
   function.depth = 1;

@@ -152,8 +152,7 @@ void move_blocks(Code code, RegisterTag& lanes, const void* first, uint8_t width
   Access access(first, block_bytes, block_bytes, &lanes, line);
   if (!access.is_legal() || !access.core().fits("dataBlockStride", stride, UINT16_MAX, line)) return;
   // Blocks beyond UB are at fault only if the mask has them.
-  const isa::Core& core = access.core().core;
-  const Bytes end = core.capacity(Space::Ub) + core.architecture->ub_reserved_bytes;
+  const Bytes end = access.core().addressable(Space::Ub);
   const Bytes room = std::max<Bytes>(end - access.address() - block_bytes, 0);
   const Bytes blocks = stride == 0 ? blocks_per_repeat : std::min(room / (stride * block_bytes) + 1, blocks_per_repeat);
   const bool loads = code == Code::LoadBlocks;

@@ -20,8 +20,17 @@ NPUSIM_DUMP(asc_dump_l1buf)
 NPUSIM_DUMP(asc_dump_cbuf)
 #undef NPUSIM_DUMP
 
+#define NPUSIM_DUMP(Name)                                                                          \
+  template <class T = void, class Register, class Lane = Register::ActualT>                        \
+  void Name(Register& lanes, uint32_t tag, uint32_t count, NPUSIM_CALLER) {                        \
+    npusim::api::dump_register(lanes.reg[0].tag, npusim::api::dtype_of<Lane>(), tag, count, line); \
+  }
+NPUSIM_DUMP(asc_dump)
+NPUSIM_DUMP(asc_dump_reg)
+#undef NPUSIM_DUMP
+
 inline void asc_time_stamp(uint32_t id) { AscendC::PrintTimeStamp(id); }
-inline void asc_prof_start() {}
+inline void asc_prof_start(NPUSIM_CALLER) { AscendC::MetricsProfStart(line); }
 inline void asc_prof_stop() {}
 
 #define NPUSIM_ASSERT(condition, text, action)                 \

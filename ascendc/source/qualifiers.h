@@ -10,6 +10,10 @@
 #define __aicore__ NPUSIM_MARK("npusim.device")
 #define __global__ NPUSIM_MARK("npusim.kernel")
 #define __host__ NPUSIM_MARK("npusim.host")
+// compiler/rewrite.h drops this word, and marks the arrays that it declares.
+#undef __ubuf__
+#define __ubuf__ npusim_in_ub
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline
 #define __inout_pipe__(...)
 #define __in_pipe__(...)

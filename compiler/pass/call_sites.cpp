@@ -13,7 +13,7 @@ using namespace llvm;
 namespace {
 
 bool may_issue(const CallBase& call) {
-  return !llvm::isa<IntrinsicInst>(call) && !call.doesNotAccessMemory() && !call.isInlineAsm() &&
+  return !llvm::isa<IntrinsicInst>(call) && !call.onlyAccessesInaccessibleMemory() && !call.isInlineAsm() &&
          call.getCalledOperand()->getName() != note_function;
 }
 

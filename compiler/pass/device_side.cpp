@@ -13,6 +13,7 @@
 #include "compiler/pass/guards.h"
 #include "compiler/pass/marks.h"
 #include "compiler/pass/parameters.h"
+#include "compiler/pass/ub_arrays.h"
 #include "compiler/pass/unset_variables.h"
 #include "compiler/pass/vector_functions.h"
 
@@ -105,6 +106,7 @@ json::Object make_device_side(Module& module, Lines& lines, bool is_for_debugger
   }
   erase_core_declarations(module);
   keep_only(module, to_vector_of<Function*>(concat<Function* const>(entries, exported, described)));
+  place_ub_arrays(module, entries, lines);
   const Variables variables(module, lines);
   if (!is_for_debugger) mark_unset_variables(module, lines);
   mark_vector_functions(module, lines);
@@ -144,7 +146,9 @@ void count_linked_code(Module& module, Lines& lines, bool tracks_calls) {
   optimise(module);
   const Polls polls = find_polls(module);
   count_scalar_work(module, lines);
-  if (tracks_calls) track_calls(module, lines, polls);
+  if (!tracks_calls) return;
+  follow_pointers(module, lines);
+  track_calls(module, lines, polls);
 }
 
 }  // namespace npusim::pass

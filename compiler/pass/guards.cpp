@@ -39,11 +39,23 @@ std::optional<std::uint64_t> size_of(const Value& variable, const DataLayout& la
   return global.isDeclaration() ? std::nullopt : std::optional(layout.getTypeAllocSize(global.getValueType()));
 }
 
+// The api::Home of the tensor or array that the pointer was taken from, if that is in sight.
+Value* home_of(const Value* pointer) {
+  SmallVector<const Value*, 2> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, 0);
+  const auto* cast = objects.size() == 1 ? dyn_cast<IntToPtrInst>(objects.front()) : nullptr;
+  const auto* call = cast != nullptr ? dyn_cast<CallInst>(cast->getOperand(0)) : nullptr;
+  const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  const bool has_home = name.starts_with("_ZN6npusim3api12host_address") || name.starts_with("_ZN6npusim3api8array_at");
+  return has_home ? call->getArgOperand(call->arg_size() - 1) : nullptr;
+}
+
 class Guard {
  public:
   Guard(Module& module, Lines& lines) : module_(module), lines_(lines), build_(module.getContext()) {}
 
-  void guard(Instruction& instruction) {
+  // Returns whether it is an access.
+  bool guard_access(Instruction& instruction) {
     line_ = lines_.near(instruction);
     build_.SetInsertPoint(&instruction);
     if (auto* load = dyn_cast<LoadInst>(&instruction)) {
@@ -57,7 +69,15 @@ class Guard {
       auto* copy = dyn_cast<MemTransferInst>(fill);
       if (copy != nullptr && follow(instruction, 1, bytes, false)) copy->setSourceAlignment(Align(1));
       if (follow(instruction, 0, bytes, true)) fill->setDestAlignment(Align(1));
-    } else if (const auto* call = dyn_cast<CallBase>(&instruction)) {
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void guard(Instruction& instruction) {
+    if (guard_access(instruction)) return;
+    if (const auto* call = dyn_cast<CallBase>(&instruction)) {
       if (const StringRef reason = reason_to_end(*call); !reason.empty()) crash(reason);
     } else if (llvm::isa<UnreachableInst>(instruction)) {
       crash(trap_reason);
@@ -117,9 +137,12 @@ class Guard {
     }
     const FunctionCallee hook =
         module_.getOrInsertFunction("npusim_reach", build_.getPtrTy(), build_.getPtrTy(), build_.getInt64Ty(),
-                                    build_.getInt8Ty(), build_.getPtrTy(), build_.getInt32Ty());
-    CallInst* reach = build_.CreateCall(hook, {pointer, bytes, build_.getInt8(is_write ? 1 : 0),
-                                               lines_.text(line_.file), build_.getInt32(line_.number)});
+                                    build_.getInt8Ty(), build_.getInt32Ty(), build_.getPtrTy(), build_.getInt32Ty());
+    Value* home = home_of(pointer);
+    CallInst* reach = build_.CreateCall(
+        hook, {pointer, bytes, build_.getInt8(is_write ? 1 : 0),
+               home != nullptr ? build_.CreateZExtOrTrunc(home, build_.getInt32Ty()) : build_.getInt32(0),
+               lines_.text(line_.file), build_.getInt32(line_.number)});
     reach->addParamAttr(2, Attribute::ZExt);
     access.setOperand(operand, reach);
     return true;
@@ -131,17 +154,31 @@ class Guard {
   Line line_;
 };
 
-}  // namespace
-
-void guard(Module& module, Lines& lines) {
+// Backwards, so that each instruction still has its block's earlier ones before it to take a line from.
+std::vector<Instruction*> from_last_to_first(Module& module) {
   std::vector<Instruction*> all;
   for (Function& function : module) {
     if (function.getName() == note_function) continue;
     for (Instruction& instruction : instructions(function)) all.push_back(&instruction);
   }
+  std::ranges::reverse(all);
+  return all;
+}
+
+}  // namespace
+
+void guard(Module& module, Lines& lines) {
   Guard guard(module, lines);
-  // Backwards, so that each instruction still has its block's earlier ones before it to take a line from.
-  for (Instruction* instruction : reverse(all)) guard.guard(*instruction);
+  for (Instruction* instruction : from_last_to_first(module)) guard.guard(*instruction);
+}
+
+void follow_pointers(Module& module, Lines& lines) {
+  Guard guard(module, lines);
+  for (Instruction* instruction : from_last_to_first(module)) {
+    const Value* pointer = getLoadStorePointerOperand(instruction);
+    const bool is_own = pointer != nullptr && variable_behind(pointer) != nullptr;
+    if (!is_own && lines.of_own(*instruction).value_or(Line()).number != 0) guard.guard_access(*instruction);
+  }
 }
 
 }  // namespace npusim::pass

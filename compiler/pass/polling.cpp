@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/pass/counting.h"
@@ -25,7 +27,10 @@ bool calls_api(const Instruction& instruction, StringRef name = "") {
 
 bool reads_shared_memory(const Instruction* instruction) {
   const auto* load = dyn_cast<LoadInst>(instruction);
-  if (load == nullptr) return calls_api(*instruction, "read_scalar") || calls_api(*instruction, "PendingRead4bits");
+  if (load == nullptr) {
+    return calls_api(*instruction, "read_scalar") || calls_api(*instruction, "PendingRead4bits") ||
+           calls_api(*instruction, "update_element");
+  }
   // Any other load can only see another core's store through a flush.
   return load->isVolatile() ||
          (variable_behind(load->getPointerOperand()) == nullptr &&
@@ -47,6 +52,13 @@ Slice slice_of(const Value* value, const Loop& loop) {
   return slice;
 }
 
+// As a temporary is, such as the tensor `flags[i]`.
+bool is_new_in_each_round(const Value* pointer, const Loop& loop) {
+  return any_of(getUnderlyingObject(pointer)->users(), [&](const User* user) {
+    return llvm::isa<LifetimeIntrinsic>(user) && loop.contains(cast<Instruction>(user));
+  });
+}
+
 // Whether a round can differ from the one before. A count of the tries that only ends the loop does not make it so.
 bool has_progress(const Loop& loop) {
   SmallVector<const Value*> carried;
@@ -64,9 +76,9 @@ bool has_progress(const Loop& loop) {
       if (call != nullptr && !llvm::isa<IntrinsicInst>(call) && !call->doesNotAccessMemory() && !calls_api(*call))
         return true;
       const auto* store = dyn_cast<StoreInst>(&instruction);
+      const bool lasts = store != nullptr && !is_new_in_each_round(store->getPointerOperand(), loop);
       const auto is_carried = [&](const Instruction* each) {
-        return is_contained(carried, each) ||
-               (store != nullptr && getLoadStorePointerOperand(each) == store->getPointerOperand());
+        return is_contained(carried, each) || (lasts && getLoadStorePointerOperand(each) == store->getPointerOperand());
       };
       for (const Value* operand : instruction.operands()) {
         if (any_of(slice_of(operand, loop), is_carried)) return true;
@@ -94,6 +106,13 @@ bool is_polling(const Loop& loop) {
   return waits && !has_progress(loop);
 }
 
+// As in `if (AtomicAdd(arrived, 1) == cores - 1)`, by which the last core to finish knows that it is.
+bool is_compared(const Value& value) {
+  return any_of(value.users(), [](const User* user) {
+    return llvm::isa<ICmpInst>(user) || (llvm::isa<CastInst, BinaryOperator>(user) && is_compared(*user));
+  });
+}
+
 }  // namespace
 
 Polls find_polls(Module& module) {
@@ -102,12 +121,24 @@ Polls find_polls(Module& module) {
     if (function.isDeclaration()) continue;
     const DominatorTree dominators(function);
     const LoopInfo loops(dominators);
+    SmallPtrSet<const DILocation*, 8> places;
     for (const Loop* loop : loops.getLoopsInPreorder()) {
       if (!is_polling(*loop)) continue;
       for (const BasicBlock* block : loop->blocks()) {
         for (const Instruction& instruction : *block) {
-          if (llvm::isa<LoadInst, CallBase>(instruction)) polls.insert(&instruction);
+          if (!llvm::isa<LoadInst, CallBase>(instruction)) continue;
+          polls.insert(&instruction);
+          if (const DILocation* place = instruction.getDebugLoc(); place != nullptr && place->getLine() != 0)
+            places.insert(place->getWithoutAtom());
         }
+      }
+    }
+    // The optimiser copies the first look of a `while` to before its loop.
+    for (const Instruction& instruction : instructions(function)) {
+      const DILocation* place = llvm::isa<LoadInst, CallBase>(instruction) ? instruction.getDebugLoc().get() : nullptr;
+      if ((place != nullptr && places.contains(place->getWithoutAtom())) ||
+          (calls_api(instruction, "update_element") && is_compared(instruction))) {
+        polls.insert(&instruction);
       }
     }
   }

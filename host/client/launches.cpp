@@ -21,6 +21,12 @@ Units& units() {
   return *all;
 }
 
+// They go with the next launch, so that code which only computes a tiling starts no simulator.
+std::map<std::string_view, bool>& limits_sent() {
+  static auto* const all = new std::map<std::string_view, bool>;
+  return *all;
+}
+
 struct Staged {
   const NpusimKernel* kernel = nullptr;
   std::string arguments;
@@ -41,6 +47,9 @@ aclError launch(const AclCall& call, const NpusimKernel& kernel, std::int64_t bl
     const Reply reply = call.ask(Call::Register, {}, {unit->bytes, unit->size});
     if (reply.status != ACL_SUCCESS) return host_state().fault = static_cast<aclError>(reply.status);
     units().numbers[unit] = reply.value;
+  }
+  for (auto& [limit, is_sent] : limits_sent()) {
+    if (!std::exchange(is_sent, true)) call.ask(Call::Limit, {}, limit);
   }
   call.enqueue_on(or_default(stream));
   std::string printed;
@@ -119,4 +128,9 @@ int npusim_launch_with(const NpusimKernel* kernel, std::int64_t blocks, void* st
                                 "argument " + std::to_string(i + 1) + " does not suit the kernel's parameter");
   }
   return launch(call, *kernel, blocks, stream, bytes);
+}
+
+void npusim_state_limit(const char* limit) noexcept {
+  const npusim::host::AclCall call;
+  limits_sent().try_emplace(limit, false);
 }

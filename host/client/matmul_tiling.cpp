@@ -389,6 +389,8 @@ bool find_tiling(const Request& asked, void* tiling) {
     if (const std::optional<CorePlan> plan = planner.best()) {
       const TCubeTiling found = tiling_of(request, planner, *plan);
       std::memcpy(tiling, &found, sizeof(found));
+      npusim_state_limit(
+          "matmul_tiling chooses by npusim's own rules, so a chip's host may give another tiling and time");
       return true;
     }
     const PlatformInfo& memory = request.memory;

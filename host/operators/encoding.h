@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTensor, type, format, has_shape, shape, o
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, task, platform, configs, type, inputs, outputs, attributes, is_deterministic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructDeclaration, file, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tiling, blocks, key, workspace_bytes, data, clears_outputs, written_struct,
-                                   registered, structs)
+                                   registered, structs, limits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, failure, definitions, outputs, tiling)
 
 template <class Message>

@@ -130,7 +130,7 @@ std::map<fs::path, std::string> HostBuild::add(const Paths& sources) {
     job.run.emplace(code_options() + header + Words{"-c"}, job.text);
   };
   const auto look_up = [&](Job& job) {
-    job.text = as_standard_cpp(job.run->finish());
+    job.text = as_standard_cpp(job.run->finish(), Side::PlainHost);
     job.run.reset();
     note_headers(job.text);
     job.key = build_key(code_options(), {job.text});

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -81,6 +82,7 @@ struct Tiling {
   std::string written_struct;                     // empty if the data was copied as bytes
   std::map<std::string, std::string> registered;  // by operator, perhaps with "_" and a key
   std::vector<StructDeclaration> structs;         // the registered ones, after those that they hold
+  std::set<std::string> limits;                   // of the model, which the host code met
 };
 
 struct Reply {

@@ -65,6 +65,11 @@ class Result:
         """The findings that are warnings, as an error raises. Each has `kind`, `message` and `locations`."""
         return list(self["diagnostics"])
 
+    @property
+    def limits(self) -> list[dict[str, Any]]:
+        """The limits of the model that the run met. Each has `message` and `locations`."""
+        return list(self["limits"])
+
     def save(self, path: Path) -> None:
         """Writes the JSON, which `diff` takes later."""
         pathlib.Path(path).write_text(json.dumps(self.data), "utf-8")

@@ -39,6 +39,8 @@ function addSummary(run) {
      `${cores.map(([name, kind]) => `${kind.used} ${name}`).join(', ')} cores`],
     run.check && ['Check', run.check.passed ? 'passed' : 'failed', `${run.diagnostics.length} diagnostics`],
   ].filter(Boolean));
+  section('Limits of the model').append(...run.limits.map(({message, locations}) =>
+      element('p', {}, `${message} `, ...locations.slice(0, 1).map(each => element('code', {}, placeOf(each))))));
 }
 
 function addFindings(run) {

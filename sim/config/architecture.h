@@ -33,7 +33,8 @@ struct Architecture {
   int core_number;                  // __CCE_AICORE__, and the 220 of __DAV_C220_VEC__
 
   PathSet missing_paths;
-  Bytes ub_reserved_bytes = 0;    // beyond the config's size; registers may be loaded from there
+  Bytes ub_reserved_bytes = 0;    // beyond the config's size, for spilled registers and dumps
+  Bytes fb_spare_bytes = 0;       // beyond the config's size; a TPipe hands it out, but no call of npusim's can use it
   Bytes scalar_buffer_bytes = 0;  // SSBuffer
   int mutexes = 0;
   int hf32_fraction_bits = 0;
@@ -43,6 +44,7 @@ struct Architecture {
   bool has_nz_left_matrix = false;  // else L0A holds ZZ
 
   constexpr bool has(Path path) const { return !missing_paths.contains(path); }
+  constexpr Bytes addressable_ub(Bytes ub_bytes) const { return ub_bytes + ub_reserved_bytes; }
 };
 
 inline constexpr std::array architectures = {
@@ -54,6 +56,8 @@ inline constexpr std::array architectures = {
         .number = 2201,
         .core_number = 220,
         .missing_paths = {Path::L0cToUb, Path::UbToL1, Path::L1ToUb, Path::L1ToL0aMx, Path::L1ToL0bMx},
+        // The three parts of the fixpipe's buffer after the one for scales.
+        .fb_spare_bytes = 5 * kibibyte,
         // Inferred: the reference gives 10 as what sets the 950 apart.
         .hf32_fraction_bits = 11,
     },

@@ -115,7 +115,7 @@ void AiCore::note_queue_call(const isa::QueueCall& call) {
 }
 
 void AiCore::note(FaultKind kind, const char* message, SourceLine source, Severity severity) {
-  const std::string text = fmt::format("{} (on {})", message, name_of(id_));
+  const std::string text = kind == FaultKind::Unmodelled ? message : fmt::format("{} (on {})", message, name_of(id_));
   state_.report({kind, text, {Location::of(isa::with_calls(source))}, severity});
 }
 

@@ -9,9 +9,7 @@
 namespace npusim {
 namespace {
 
-Bytes reach_of(const Machine& machine) {
-  return machine.ub_bytes + machine.architecture().ub_reserved_bytes + 2 * repeat_bytes;
-}
+Bytes reach_of(const CoreMemory& memory) { return memory.capacity(Space::Ub) + 2 * repeat_bytes; }
 
 isa::Pattern pattern_of(const isa::UbRun& run) {
   return {{.offset = run.begin, .space = Space::Ub}, run.end - run.begin};
@@ -25,8 +23,8 @@ DataPath::DataPath(LaunchState& state, CoreId core)
       follows_ub_(core.kind == CoreKind::Vector),
       computes_all_(state.options.data == DataMode::Full),
       is_active_(state.options.data != DataMode::Control),
-      known_blocks_(static_cast<std::size_t>(reach_of(state.machine) / block_bytes)),
-      tainted_bytes_(state.options.data == DataMode::StrictControl ? reach_of(state.machine) : 0) {}
+      known_blocks_(static_cast<std::size_t>(reach_of(memory_) / block_bytes)),
+      tainted_bytes_(state.options.data == DataMode::StrictControl ? reach_of(memory_) : 0) {}
 
 void DataPath::notice(const isa::Footprint& footprint) {
   const Address& source = footprint[1].pattern.base;

@@ -32,11 +32,15 @@ LaunchState::LaunchState(const Machine& machine, const GlobalMemory& memory, std
 
 void LaunchState::report(Diagnostic fault) {
   if (stopped_) return;
+  const bool is_limit = fault.kind == FaultKind::Unmodelled;
+  std::erase_if(fault.locations, [&](const Location& place) { return is_limit && place.line == 0; });
   const bool is_known = std::ranges::any_of(diagnostics_, [&](const Diagnostic& known) {
+    if (is_limit) return known.message == fault.message;
     return known.kind == fault.kind && known.severity == fault.severity && known.locations == fault.locations;
   });
   const bool is_error = fault.is_error();
-  if (!is_known && (is_error || diagnostics_.size() < max_diagnostics)) diagnostics_.push_back(std::move(fault));
+  if (!is_known && (is_error || is_limit || diagnostics_.size() < max_diagnostics))
+    diagnostics_.push_back(std::move(fault));
   if (!is_error) return;
   errors_ += is_known ? 0 : 1;
   if (!options.keep_going || errors_ == max_diagnostics || ++faults_ == max_faults) stop();

@@ -14,7 +14,7 @@ std::uint8_t* CoreMemory::at(const Address& address) {
 }
 
 Bytes CoreMemory::capacity(Space space) const {
-  return isa::capacity_of(machine_, space) + (space == Space::Ub ? architecture().ub_reserved_bytes : 0);
+  return space == Space::Ub ? architecture().addressable_ub(machine_.ub_bytes) : isa::capacity_of(machine_, space);
 }
 
 }  // namespace npusim

@@ -1,6 +1,5 @@
-"""Forms that production operators use beyond the common ones, unset variables, and the limits that a run states."""
+"""Forms that production operators use beyond the common ones, and the limits that a run states."""
 
-import numpy as np
 import pytest
 
 BEFORE = """
@@ -35,8 +34,18 @@ BODIES = {
         COPY_TILING_WITH_ARRAY(int32_t, 3, whole->rest, rest);
         put(z, {CeilDiv(n, 4), CeilAlign(n, 4), AscendC::CeilAlign(n, 4), ++counter, again.GetValue(0),
                 buffer.GetBufferAddr(buffer.Get<float>().GetBufferHandle()).bufferAddr, copy->first + (*rest)[2]});""",
-    "array": "int counts[64]; counts[n] = 8; put(z, {counts[x.GetValue(0)], counts[x.GetValue(0) - 1]});",
-    "float": "float scale; if (n) scale = 2; Duplicate(t.ReinterpretCast<float>(), scale * 2, 8);",
+    "software barrier": "for (int i = 0; i < 3; ++i) SyncAll(w, t);",
+    "atomics": "SetAtomicAdd<float>(); SetAtomicNone();",
+    "profiling": "MetricsProfStart();",
+    "printing": 'printf("");',
+    "library": "auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 8); Silu(f[64], f, 8);",
+    "scratch": "auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 8); Tanh(f[64], f, 8);",
+    "views": "LocalTensor<int32_t> part(TPosition::VECCALC, 65536, 8);",
+    "half a byte": """auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 4);
+        CompareScalar(t[64].ReinterpretCast<uint8_t>(), f, 0.0f, CMPMODE::LT, 64);""",
+    "long poll": """LocalTensor<int32_t> wide(TPosition::VECCALC, 0, 2048);
+        do { DataCopy(wide, x, 2048); PipeBarrier<PIPE_ALL>(); } while (wide.GetValue(0) == 0);""",
+    "nothing": "",
     "instruction preload": "for (int i = 0; i < 3; ++i) PRELOAD(2);",
     "data preload": "DataCachePreload(x.ReinterpretCast<uint64_t>(), 0);",
     "early merge": """auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 256); uint16_t lengths[4] = {32, 32};
@@ -65,53 +74,20 @@ def test_a_spill_must_fit_its_buffer(run):
     assert "64 B from byte 96 do not fit in the 128 B" in run("spill", n=24, status=1)["diagnostics"][0]["message"]
 
 
-def test_an_unset_float_is_found(run):
-    assert "never set" in run("float", n=0, status=1)["diagnostics"][0]["message"]
-    assert run("float", n=1)["diagnostics"] == []
-
-
-def test_an_unset_variable_in_memory_counts_as_zero(run):
-    assert run("array", n=2)["z"][:2] == [0, 8]
-
-
 @pytest.mark.parametrize("name, words", [
     ("instruction preload", "instruction cache"), ("data preload", "prefetching"), ("early merge", "MrgSort"),
+    ("software barrier", "timed as a hardware barrier"), ("atomics", "never measured"), ("profiling", "whole launch"),
+    ("printing", "printing"), ("library", "own instructions"), ("scratch", "npusim's need"),
+    ("views", "buffers overlap"), ("half a byte", "counts as defined"), ("long poll", "not taken for a poll"),
 ])
-def test_a_run_states_a_limit_of_the_model_where_it_meets_it(run, name, words):
-    result = run(name, n=1)
-    [found] = result["diagnostics"]
-    assert (found["severity"], found["kind"]) == ("warning", "unmodelled") and words in found["message"]
-    assert found["locations"][0]["line"] == result["line"]
+def test_a_limit_of_the_model_is_stated_once_where_it_is_met_and_is_no_finding(run, name, words):
+    result = run(name, n=1, blocks=2)
+    [limit] = [each for each in result["limits"] if words in each["message"]]
+    assert limit["locations"][0]["line"] == result["line"] and result["diagnostics"] == []
 
 
-def test_a_merge_to_the_end_meets_no_limit(run):
-    assert run("early merge", n=0)["diagnostics"] == []
-
-
-@pytest.mark.parametrize("to_nd", [0, 1])
-def test_the_older_fixpipe_counts_strips_and_gaps(npusim, tmp_path, to_nd):
-    source = tmp_path.parent / "older.cpp"
-    source.write_text("""#include "kernel_operator.h"
-        using namespace AscendC;
-        __global__ __cube__ void older(__gm__ half* in, __gm__ half* out, int to_nd) {
-          GlobalTensor<half> x, z; x.SetGlobalBuffer(in); z.SetGlobalBuffer(out);
-          LocalTensor<half> l1(TPosition::A1, 0, 512), a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 512);
-          LocalTensor<float> c(TPosition::CO1, 0, 512);
-          DataCopy(l1, x, 512); PipeBarrier<PIPE_ALL>();
-          LoadData(a, l1, LoadData2DParams(0, 1, 1, 0, 0, false, 0));
-          LoadData(b, l1, LoadData2DParams(0, 2, 1, 0, 0, false, 0)); PipeBarrier<PIPE_ALL>();
-          MmadParams sizes; sizes.m = sizes.k = 16; sizes.n = 32; MmadImpl(c, a, b, sizes); PipeBarrier<PIPE_ALL>();
-          FixpipeParams<float> params(2, 13 * 2, 0, to_nd ? 32 : 3);
-          params.quantParams = {QuantMode_t::F322F16};
-          params.nz2ndParams = {to_nd != 0, 1, 0, 0, 29};
-          Fixpipe(z, c, params);
-        }""")
-    x = np.random.default_rng(0).integers(-4, 5, (32, 16)).astype(np.float16)
-    np.save(tmp_path / "x.npy", x)
-    (tmp_path / "k.yaml").write_text(f"""{{source: {source}, entry: older, blocks: 1, args: [{{name: x, file: x.npy}},
-        {{name: z, dtype: fp16, shape: [512], output: true, fill: 0}}, {{name: to_nd, value: {to_nd}}}]}}""")
-    npusim("--case", "k.yaml", "--check", "--output", "z=z.npy")
-    expected = np.zeros((16, 32), np.float16)
-    expected[:13, :29 if to_nd else 32] = (x[:13] @ x.T)[:, :29 if to_nd else 32]
-    stored = expected if to_nd else expected.reshape(16, 2, 16).swapaxes(0, 1)
-    np.testing.assert_array_equal(np.load(tmp_path / "z.npy"), stored.ravel())
+def test_a_run_that_meets_no_limit_of_its_own_points_to_those_of_all_runs(run, npusim):
+    checking, timing = run("nothing")["limits"]
+    assert "docs/checker.md" in checking["message"] and "docs/timing-model.md" in timing["message"]
+    summary = npusim("--case", "k.yaml").stdout
+    assert "docs/timing-model.md" in summary and "docs/checker.md" not in summary

@@ -136,7 +136,9 @@ def test_a_misused_call_is_named(kernel, body, words):
 def test_a_dump_prints_each_element_in_its_type(kernel):
     text = kernel("Duplicate(t, -2, 64); DumpTensor(t, 5, 2); DumpTensor(t.ReinterpretCast<uint16_t>(), 6, 2);"
                   "DumpTensor(x, 7, 3);").stderr
-    assert all(words in text for words in ("2 int32 in UB: -2 -2\n", "2 uint16 in UB: 65534 65535\n", "GM: 3 3 3\n"))
+    assert all(words in text for words in (
+        "DumpTensor: desc=5, addr=0, data_type=int32, position=UB, dump_size=2\n", "[-2, -2]\n", "[65534, 65535]\n",
+        "position=GM", "[3, 3, 3]\n"))
 
 
 def test_a_constant_fills_its_blocks_and_skips_the_gaps(kernel, tmp_path):

@@ -22,6 +22,7 @@ REPOSITORY = {
           AscendC::DataCacheCleanAndInvalid<T, AscendC::CacheLine::ENTIRE_DATA_CACHE>(tensor);
         }
     """,
+    "index/probe/op_api/aclnn_probe.cpp": "#error the wrapper is not compiled",
     "index/probe/op_host/arch35/probe_tiling.cpp": "#error IMPL_OP_OPTILING for another chip",
     "index/probe/op_host/probe_def.cpp": """
         #include "register/op_def_registry.h"
@@ -61,6 +62,7 @@ REPOSITORY = {
         #include "base/dlog_pub.h"
         #include "register/op_impl_registry.h"
         #include "op_host/sums.h"
+        #include "tiling/tiling_api.h"
         #include "../op_kernel/probe_key.h"
         int OnlyForAnotherChip(int);
         struct Chip { uint32_t cores; };
@@ -93,6 +95,7 @@ REPOSITORY = {
                                 *attrs->GetBool(2));
           context->SetBlockDim(mode == "idle" ? 0 : 1);
           context->SetNeedAtomic(true);
+          AscendC::GetSoftMaxMinTmpSize(ge::Shape({8, 64}), 4, false);
           context->GetWorkspaceSizes(1)[0] = (16 << 20) + 64;
           return ge::GRAPH_SUCCESS;
         }
@@ -254,7 +257,7 @@ BOTH = {
     """,
     "misc/both/op_host/arch22/both_tiling.cpp": TILING.replace("FOLDER", "22"),
     "misc/both/op_host/arch35/both_tiling_arch35.cpp": TILING.replace("FOLDER", "35"),
-    "misc/both/op_kernel/both.cpp": "#define ARCH 2201" + KERNEL,
+    "misc/both/op_kernel/both.cpp": "#ifndef ARCH\n#define ARCH 2201\n#endif" + KERNEL,
     "misc/both/op_kernel/both_apt.cpp": '#include "arch35/body.h"' + KERNEL,
     "misc/both/op_kernel/arch35/body.h":
         '#include "../../shared/arch35/number.h"\n#include "basic_api/kernel_vec_intf.h"',
@@ -347,6 +350,7 @@ def test_a_repository_in_the_vendors_style(npusim, case):
     key = 3 | 4 << 8 | 1 << 12
     assert result["tiling"] == {"blocks": 1, "cores": 48, "parts": 2, "inner.total": 108, "corner": 9,
                                 "tiling_key": key}
+    assert all(words in str(result["limits"]) for words in ("filling the outputs", "aclnn wrapper", "Get...TmpSize"))
     assert result["details"]["tiling_arrays"] == {"steps": "1+2+3"}
     assert result["details"]["case"]["workspace_bytes"] == (16 << 20) + 64
 
@@ -391,6 +395,23 @@ def test_a_project_that_builds_without_automatic_flags_is_checked_so(npusim, cas
         npusim("run", "--case", case(launch + "auto_sync: true"), "--check")
     finally:
         (home / "both" / file).unlink()
+
+
+@pytest.mark.parametrize("script, keys, number, is_doubted", [
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)", "", 7, False),
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)", "defines: {ARCH: 2201}", 2201, False),
+    ("if (NEW)\nadd_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)\nendif()", "", 2201, True),
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=${NUMBER})", "", 2201, True),
+])
+def test_a_kernel_gets_its_projects_macros_or_the_run_says_why(npusim, case, home, script, keys, number, is_doubted):
+    write(home / "both", {"misc/both/CMakeLists.txt": script})
+    launch = "operator: both/misc/both\noutputs: [{name: y, shape: [8]}]\n"
+    try:
+        result = npusim.json("run", "--case", case(launch + keys), "--output", "y=y.npy")
+    finally:
+        (home / "both/misc/both/CMakeLists.txt").unlink()
+    assert np.load(npusim.folder / "y.npy")[1] == number
+    assert ("ARCH is left undefined" in str(result["limits"])) == is_doubted
 
 
 def line_of(mode):

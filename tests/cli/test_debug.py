@@ -23,4 +23,4 @@ def test_gdb_shows_variables_and_finished_tensors_of_one_block(npusim, root):
     assert values[3] == "512 float at VECCALC offset 4096 = {1536.25, 1537.25, 1538.25...}"
     assert values[4:6] == ["{36.25, 37.25}", "5"]
     assert np.float32(values[6]) == np.float32(1536.25) * np.float32(-1.702)
-    assert values[7:] == ["3"] and "exited normally" in text
+    assert values[7:] == ["3"] and "exited normally" in text and "under the debugger" in text

@@ -1,9 +1,12 @@
 """Vector functions from source: their loops, their bounds, and what is remembered of a call."""
 
+import re
+
 import numpy as np
 import pytest
 
 CHIP = ("--config", "ascend950pr.yaml")
+ARRAY_BYTES = 544  # those of the body "arrays" lie before the buffers of every body
 
 FUNCTIONS = """
     using Ub = __ubuf__ int32_t*;
@@ -26,6 +29,9 @@ FUNCTIONS = """
       for (uint16_t i = 0; i < 40; ++i) Reg::Duplicate(v[i], int32_t(i));
       for (uint16_t i = 1; i < 40; ++i) Reg::Add(v[0], v[0], v[i], all);
       Reg::StoreAlign(p, v[0], all); }
+    __simd_vf__ void show(Ub p) {
+      Reg::RegTensor<int32_t> v; Reg::Arange(v, 5); asc_dump_reg<int32_t>(v, 1, 3); printf("between");
+      step(p, 4); asc_dump<int32_t>(p, 2, 2); }
     __aicore__ inline void send(GlobalTensor<int32_t> z, LocalTensor<int32_t> t) {
       PipeBarrier<PIPE_ALL>(); DataCopy(z, t, 64); }
     __aicore__ inline Ub at(LocalTensor<int32_t> t) { return (Ub)t.GetPhyAddr(); }
@@ -44,6 +50,17 @@ BODIES = {
     "from_ub": "for (int i = 1; i <= n; ++i) { Duplicate(t[64], i, 8); fill_from_ub(at(t), at(t[64])); } send(z, t);",
     "crowd": "crowd(at(t)); send(z, t);",
     "allocator": "LocalMemAllocator<Hardware::UB> ub; fill(at(ub.Alloc<int32_t>(n)), 1);",
+    "pipe": "TBuf<> all; pipe.InitBuffer(all, n);",
+    "arrays": """__ubuf__ int32_t small[5], wide[2][64]; extern __ubuf__ int32_t rest[]; TBuf<> buffer;
+        pipe.InitBuffer(buffer, 32); auto after = buffer.Get<int32_t>(); fill(wide[1], 2); PipeBarrier<PIPE_ALL>();
+        small[n] = 9; rest[0] = 6; LocalMemAllocator<> allocator; t.SetValue(0, wide[1][63] + small[4]);
+        t.SetValue(1, after.GetValue(0)); t.SetValue(2, allocator.Alloc<int32_t>(8).GetValue(0));
+        t.SetValue(3, allocator.GetCurAddr()); PipeBarrier<PIPE_ALL>(); DataCopyPad(z, t, {1, 16, 0, 0});""",
+    "dumps": """for (int i = 0; i < 2; ++i) show(at(t)); Duplicate(t, 0x3808, 8);
+        DumpTensor(t.ReinterpretCast<hifloat8_t>(), 3, 1);""",
+    "loop mode": "SetLoopModePara({2, 1, 64, 64, 0, 0}, DataCopyMVType::OUT_TO_UB);",
+    "axes": "DataCopy<int32_t, 1>(t, x, NdDmaParams<int32_t, 1>{{{1}, {1}, {8}}, 0});",
+    "atomic": "AtomicAdd((__gm__ int32_t*)wp, 1);",
     "outside": "step(at(t), 1);",
     "endless": "Ub p = at(t); __VEC_SCOPE__ { while (n == 0) step(p, 1); }",
 }
@@ -70,14 +87,45 @@ def test_a_call_with_the_same_arguments_sees_what_has_changed(run, name):
 
 
 def test_an_allocator_may_use_the_toolkits_part_of_ub(run):
-    assert run("allocator", n=65536)["diagnostics"] == []
-    assert "which has 262144 B" in run("allocator", n=65544, status=1)["diagnostics"][0]["message"]
+    assert run("allocator", n=65536 - ARRAY_BYTES // 4)["diagnostics"] == []
+    assert "which has 262144 B" in run("allocator", n=65544 - ARRAY_BYTES // 4, status=1)["diagnostics"][0]["message"]
 
 
-def test_spills_are_said_to_be_unmodelled(run):
+def test_a_pipe_that_takes_the_toolkits_part_of_ub_is_warned(run):
+    assert run("pipe", n=248 * 1024 - ARRAY_BYTES)["diagnostics"] == []
+    [found] = run("pipe", n=256 * 1024 - ARRAY_BYTES)["diagnostics"]
+    assert (found["severity"], found["kind"]) == ("warning", "overflow")
+    assert "512 B at 32: array" in run("pipe", n=256 * 1024 - ARRAY_BYTES + 1, status=1)["diagnostics"][0]["message"]
+
+
+def test_arrays_lie_in_ub_before_the_buffers(run):
+    result = run("arrays", "--check", n=4)
+    assert result["z"][:4] == [13, 6, 6, ARRAY_BYTES + 32] and result["diagnostics"] == []
+    assert "the buffer that it came from" in run("arrays", "--check", n=8, status=1)["diagnostics"][0]["message"]
+
+
+def test_dumps_show_what_a_function_has_computed_in_their_order(run, npusim):
+    assert run("dumps", "--check")["diagnostics"] == []
+    text = npusim("--case", "k.yaml", *CHIP).stderr
+    assert re.findall(r"\[[-\d., ]+\]|between", text) == ["[5, 6, 7]", "between", "[8, 8]"] * 2 + ["[1.000000]"]
+
+
+def test_a_loop_mode_that_is_left_on_is_a_warning(run):
+    assert "ResetLoopModePara" in run("loop mode", "--check")["diagnostics"][0]["message"]
+
+
+@pytest.mark.parametrize("name, words", [
+    ("by_value", "as they are written"), ("by_value", "in which it starts"), ("from_ub", "scalar accesses to UB"),
+    ("axes", "NdDmaDci"), ("atomic", "scalar atomic"), ("dumps", "as the function leaves it"),
+])
+def test_a_limit_of_the_model_is_stated(run, name, words):
+    assert words in str(run(name, "--check", n=1)["limits"])
+
+
+def test_spills_are_a_limit_of_the_model(run):
     result = run("crowd")
     assert result["z"] == [780] * 64
-    assert [each["kind"] for each in result["diagnostics"]] == ["unmodelled"]
+    assert "spills" in str(result["limits"]) and result["diagnostics"] == []
 
 
 @pytest.mark.parametrize("name, words", [("outside", "outside any vector function"), ("endless", "endless loop")])

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -66,6 +67,10 @@ def test_the_platform_follows_the_config_and_keeps_the_systems_workspace(execute
     assert execute("workspace", options=["--config", "ascend910b4.yaml"])[0].startswith(f"{16 << 20} {16 << 20} 20")
 
 
+def test_the_host_and_the_device_may_each_define_a_function_of_one_signature(execute):
+    assert execute("twins")[0].startswith("20 1000 ")
+
+
 def test_events_measure_simulated_time(execute):
     printed, run = execute("events")
     assert float(printed[:8]) == pytest.approx(run["launches"][1]["time_us"], abs=0.002)
@@ -115,11 +120,25 @@ def test_a_fault_names_its_line_and_keeps_the_launches_before_it(execute, name, 
     assert run["launches"][0]["completed"]
 
 
-@pytest.mark.parametrize("name, words", [("no device", "aclrtSetDevice"), ("never stored", "were never stored"),
-                                         ("side by side", "each is timed alone")])
+@pytest.mark.parametrize("name, words", [("no device", "aclrtSetDevice"), ("never stored", "were never stored")])
 def test_a_slip_is_a_warning(execute, name, words):
     found = execute(name, options=["--check"])[1]["diagnostics"][0]
     assert found["severity"] == "warning" and words in found["message"]
+
+
+@pytest.mark.parametrize("name, words", [("side by side", "each is timed alone"), ("events", "copies take no time"),
+                                         ("ordered", "the host's own loads"), ("tiling", "matmul_tiling")])
+def test_a_limit_of_the_model_is_stated(execute, name, words):
+    assert words in str(execute(name, options=["--check"])[1]["limits"])
+
+
+def test_npusim_goes_on_when_its_file_has_been_replaced(npusim, root, tmp_path):
+    shutil.copy(npusim.path, tmp_path / "old")
+    with open(tmp_path / "old", "rb") as old:
+        (tmp_path / "old").unlink()
+        npusim.path = f"/proc/self/fd/{old.fileno()}"
+        done = npusim("exec", root / "examples" / "program" / "norm.asc", pass_fds=[old.fileno()])
+    assert "the length is now 1.0000" in done.stdout
 
 
 @pytest.mark.parametrize("option, words", [

@@ -56,12 +56,15 @@ L1Courier*& l1_courier() { return state().l1_courier; }
 
 int32_t place_in_cube_l1(Bytes offset) {
   const CoreState& core = state();
+  Bytes shared_bytes = 0;
   for (const Buffer& buffer : core.pipe.buffers) {
     const Region& region = buffer.region;
+    if (buffer.is_shared) shared_bytes += region.bytes;
     const Bytes within = offset - region.address.offset;
     if (region.address.space != Space::L1 || within < 0 || within >= region.bytes) continue;
+    const Bytes own_bytes = region.address.offset + region.bytes - shared_bytes;
     const Bytes below_top =
-        (region.address.offset + region.bytes) * vector_cores() - core.core.place.sub_block * region.bytes;
+        shared_bytes + own_bytes * vector_cores() - (buffer.is_shared ? 0 : core.core.place.sub_block * region.bytes);
     return static_cast<int32_t>(capacity_of(Space::L1) - below_top + within);
   }
   refuse("Matmul: a vector core's tensor in L1 must come from a TSCM queue");

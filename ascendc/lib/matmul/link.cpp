@@ -14,6 +14,11 @@ Link::Link() = default;
 void Link::open(GM_ADDR workspace, bool has_direct_paths) {
   if (vector_cores() == 0) refuse("Matmul needs a cube core, but the kernel is declared to run on vector cores alone");
   if (GetTPipePtr() == nullptr) refuse("Matmul needs a TPipe; make one before REGIST_MATMUL_OBJ");
+  state_limit(
+      "Matmul: the cube core is signalled of a message, where a chip's polls, and N objects leave cross-core flags 0 "
+      "to "
+      "2N - 1 free, which on a chip they take",
+      Line::here());
   vector_ = static_cast<int32_t>(AscendC::GetSubBlockIdx());
   has_direct_paths_ = has_direct_paths;
   mailbox_.open(workspace, vector_, has_direct_paths);
@@ -92,6 +97,8 @@ void Link::drop_replies(int32_t object) {
 
 Place Link::reserve(Parking& parking, Bytes bytes) {
   if (bytes <= parking.bytes) return parking.place;
+  if (has_direct_paths_)
+    state_limit("Matmul: this matrix passes through the workspace, where a chip may take a direct path", Line::here());
   const Place end = mailbox_.spare_room() + parked_bytes_;
   const bool is_last = parking.place + parking.bytes == end;
   const Bytes size = round_up(bytes, fractal_bytes);

@@ -329,6 +329,8 @@ class Object {
 
   static void state_limits(const TCubeTiling& tiling) {
     constexpr int32_t factors_above_one = 0x7E7E7E7E;
+    state_limit("Matmul: its scalar work is that of npusim's implementation, whatever a static config would leave out",
+                Line::here());
     if constexpr (config.scheduleType == ScheduleType::OUTER_PRODUCT)
       state_limit("Matmul: OUTER_PRODUCT only sets the order of the blocks here, which are loaded one at a time",
                   Line::here());

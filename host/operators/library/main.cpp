@@ -15,6 +15,11 @@
 namespace npusim::operators {
 namespace {
 
+std::set<std::string>& met_limits() {
+  static std::set<std::string> all;
+  return all;
+}
+
 // An attribute in the form that RuntimeAttrs points to.
 class StoredAttribute {
  public:
@@ -148,7 +153,8 @@ class Answer {
                      .key = context.GetTilingKey(),
                      .workspace_bytes = workspaces > 0 ? *context.GetWorkspaceSizes(workspaces) : 0,
                      .data = {static_cast<const char*>(data.GetData()), data.GetDataSize()},
-                     .clears_outputs = context.NeedAtomic()};
+                     .clears_outputs = context.NeedAtomic(),
+                     .limits = met_limits()};
     describe_structs(data.GetData(), reply_.tiling);
   }
 
@@ -162,6 +168,8 @@ class Answer {
 
 }  // namespace
 }  // namespace npusim::operators
+
+void npusim_state_limit(const char* limit) noexcept { npusim::operators::met_limits().insert(limit); }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): that is a crash of the operator's, which the guard reports
 int main(int /*count*/, char** arguments) {

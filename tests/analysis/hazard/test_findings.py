@@ -30,6 +30,9 @@ HAND_OVERS = {
                               "do flush(w); while (*(volatile __gm__ int*)wp == 0);"),
     "uncached poll": hand_over("WriteGmByPassDCache((__gm__ int*)wp, 1);",
                                "while (ReadGmByPassDCache((__gm__ int*)wp) == 0) {}"),
+    "poll of each core's flag": hand_over(BY_COPY[0], "for (int i = 0; i < GetBlockNum() - 1; ++i)"
+                                          " do flush(w[16 * i]); while (w.GetValue(16 * i) == 0);"),
+    "poll that looks first": hand_over(BY_SCALAR[0], "flush(w); while (w.GetValue(0) == 0) flush(w);"),
     "IBSet": hand_over("IBSet(w, t[8], 0, 1);", "IBWait(w, t[8], 0, 1);", fence=""),
     "GroupBarrier": "GroupBarrier<PipeMode::MTE3_MODE> group(wp, 1, 1);"
                     + hand_over("group.Arrive(0);", "group.Wait(0);", fence=""),
@@ -40,6 +43,8 @@ HAND_OVERS = {
 }
 TWO_BUFFERS = "TBuf<> a, b; pipe.InitBuffer(a, 32); pipe.InitBuffer(b, 64); auto small = a.Get<int32_t>();"
 QUEUE = "TQue<TPosition::VECIN, 1> q; pipe.InitBuffer(q, 1, 32);"
+BITS = "auto s = t.ReinterpretCast<int16_t>(); Duplicate(s, int16_t(n), 16);"
+SEND_BITS = "sync<HardEvent::V_MTE3>(); DataCopy(z, t[128], 8);"
 BODIES = {
     **HAND_OVERS,
     "flag before data": hand_over(*BY_COPY, fence=""),
@@ -52,6 +57,14 @@ BODIES = {
     "scalar beyond": TWO_BUFFERS + "small.SetValue(n, 1);",
     "vector beyond": TWO_BUFFERS + "Duplicate(small[8], 1, n);",
     "copy beyond": TWO_BUFFERS + "DataCopy(small[8], x, 8);",
+    "pointer beyond": TWO_BUFFERS + "((__ubuf__ int32_t*)small.GetPhyAddr())[n] = 1;",
+    "gather beyond": TWO_BUFFERS + "Duplicate(t, 4 * n, 8); Gather(t[8], small, t.ReinterpretCast<uint32_t>(), 0, 8);",
+    "beyond in a pool": "TBufPool<TPosition::VECCALC> pool; pipe.InitBufPool(pool, 4096); TBuf<> all, a, b;"
+                        "pool.InitBuffer(all, 4096); pool.Reset(); pool.InitBuffer(a, 32); pool.InitBuffer(b, 32);"
+                        "Duplicate(a.Get<int32_t>(), 1, n);",
+    "and": BITS + "And(s[256], s, s[128], 16);" + SEND_BITS,
+    "or in place": BITS + "Or(s[256], s[128], s[128], 16); Or(s, s, s[256], 16); Or(s[256], s, s, 16);" + SEND_BITS,
+    "held at a reset": QUEUE + "q.AllocTensor<int32_t>(); pipe.Reset();",
     "atomic left on": "SetAtomicAdd<int32_t>(); store(z, t, 1); if (n) SetAtomicNone();",
     "counter left on": "SetMaskCount();",
     "never freed": QUEUE + "auto held = q.AllocTensor<int32_t>(); if (n) q.FreeTensor(held);",
@@ -67,16 +80,41 @@ MIXED = {
     "throttled": "for (int i = 1; i <= 60; ++i) { if ASCEND_IS_AIV { CrossCoreSetFlag<2, PIPE_MTE3>(0);"
                  " if (i % 15 == 0) CrossCoreWaitFlag(1); }"
                  " else { CrossCoreWaitFlag(0); if (i % 15 == 0) CrossCoreSetFlag<2, PIPE_FIX>(1); } }",
+    "feed beyond": """if ASCEND_IS_AIC { LocalTensor<half> near(TPosition::A1, 0, 256), next(TPosition::A1, 512, 256),
+        a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 512); LocalTensor<float> c(TPosition::CO1, 0, 512);
+        DataCopy(near, x.ReinterpretCast<half>(), 256); DataCopy(next, x.ReinterpretCast<half>(), 256);
+        sync<HardEvent::MTE2_MTE1>(); LoadData(a, near, LoadData2DParams(0, 1, 1, 0, 0, false, 0));
+        LoadData(b, near, LoadData2DParams(0, 2, 1, 0, 0, false, 0)); sync<HardEvent::MTE1_M>();
+        Mmad(c, a, b, MmadParams(16, 32, 16, 0, false, true)); sync<HardEvent::M_FIX>();
+        Fixpipe(z.ReinterpretCast<float>(), c, FixpipeParamsV220(n, 1, 16, 32, false)); }""",
     "left set": "if ASCEND_IS_AIC CrossCoreSetFlag<2, PIPE_FIX>(3);",
     "half set": "if ASCEND_IS_AIV if (block == 0) CrossCoreSetFlag<2, PIPE_MTE3>(3);",
     "wrong pipe": "if ASCEND_IS_AIV { if (block == 0) store(w, t, 1); CrossCoreSetFlag<2, PIPE_MTE2>(0); }"
                   " else { CrossCoreWaitFlag(0); DataCopy(LocalTensor<int32_t>(TPosition::A1, 0, 8), w, 8); }",
+}
+# Both kinds of core run these, on Ascend 950.
+ATOMIC = "auto flag = (__gm__ uint32_t*)wp; if ASCEND_IS_AIV { dawdle(t, block == n ? 400 : 0);"
+LATER_CHIP = {
+    "atomic poll": ATOMIC + "if (block == 0) { store(u, t, 5); PipeBarrier<PIPE_ALL>(); AtomicAdd(flag, 1u); }"
+                            "else { while (AtomicAdd(flag, 0u) == 0) {} relay(z, u, t[16]); } }",
+    "lock": ATOMIC + "while (AtomicCas(flag, 0u, 1u) != 0) {} store(z, t, 5); PipeBarrier<PIPE_ALL>();"
+                     "AtomicExch(flag, 0u); }",
+    "last to finish": ATOMIC + "store(u[8 * block], t, 5); PipeBarrier<PIPE_ALL>();"
+                               "if (AtomicAdd(flag, 1u) == 1) relay(z, u[8 - 8 * block], t[16]); }",
+    "atomic before data": ATOMIC + "store(u[8 * block], t, 5);"
+                                   "if (AtomicAdd(flag, 1u) == 1) relay(z, u[8 - 8 * block], t[16]); }",
+    "pair": "for (int i = 1; i <= 64; ++i) { if ASCEND_IS_AIV { if (block == 0) { dawdle(t, 9);"
+            " CrossCoreSetFlag<4, PIPE_MTE3>(0); if (i % n == 0) CrossCoreWaitFlag<4, PIPE_MTE3>(1); } }"
+            " else { CrossCoreWaitFlag<4, PIPE_MTE2>(0); if (i % n == 0) CrossCoreSetFlag<4, PIPE_MTE2>(1); } }",
 }
 
 
 @pytest.fixture
 def check(scenarios):
     def run(name, **keys):
+        if name in LATER_CHIP:
+            return scenarios(LATER_CHIP, name, "--check", "--config", "ascend950pr.yaml", before=BEFORE, core="mix",
+                             **keys)
         if name in MIXED:
             return scenarios(MIXED, name, "--check", before=BEFORE, core="mix", **keys)
         return scenarios(BODIES, name, "--check", before=BEFORE, **keys)
@@ -88,6 +126,13 @@ def check(scenarios):
 def test_cores_that_meet_through_memory_are_ordered_whichever_comes_first(check, name, late):
     result = check(name, blocks=2, n=late)
     assert result["diagnostics"] == [] and result["z"][:8] == [5] * 8
+
+
+@pytest.mark.parametrize("late", [0, 1])
+@pytest.mark.parametrize("name", ["atomic poll", "lock", "last to finish"])
+def test_scalar_atomics_order_cores_as_they_took_their_turns(check, name, late):
+    result = check(name, n=late)
+    assert result["diagnostics"] == [] and result["z"][:8] == [5] * 8 and "took their turns" in str(result["limits"])
 
 
 @pytest.mark.parametrize("name, keys, severity, kind, words", [
@@ -102,6 +147,12 @@ def test_cores_that_meet_through_memory_are_ordered_whichever_comes_first(check,
      "starts at byte 32 of the buffer that it came from, which has 32 B"),
     ("vector beyond", dict(n=8), "error", "bounds", "the buffer that it came from"),
     ("copy beyond", {}, "error", "bounds", "the buffer that it came from"),
+    ("pointer beyond", dict(n=8), "error", "bounds", "the buffer that it came from"),
+    ("gather beyond", dict(n=8), "error", "bounds", "Gather reads bytes 32 to 35"),
+    ("beyond in a pool", dict(n=9), "error", "bounds", "which has 32 B"),
+    ("and", dict(n=0x100), "error", "uninitialized", "they decide 16 B"),
+    ("or in place", dict(n=0), "error", "uninitialized", "they decide 32 B"),
+    ("held at a reset", {}, "warning", "state", "FreeTensor"),
     ("atomic left on", {}, "error", "state", "SetAtomicNone"),
     ("counter left on", {}, "warning", "state", "SetMaskNorm"),
     ("never freed", {}, "warning", "state", "FreeTensor"),
@@ -110,6 +161,9 @@ def test_cores_that_meet_through_memory_are_ordered_whichever_comes_first(check,
     ("read back", dict(keys="auto_sync: false"), "error", "race", "V_S"),
     ("member never set", {}, "error", "uninitialized", "never set"),
     ("unthrottled", dict(n=16), "error", "flag", "more than 15 times"),
+    ("pair", dict(n=16), "error", "flag", "more than 15 times"),
+    ("atomic before data", {}, "error", "race", "tensor 'u'"),
+    ("feed beyond", dict(n=17), "error", "bounds", "reads past the end of the A1 tensor at L1 offset 0"),
     ("left set", {}, "error", "state", "CrossCoreWaitFlag(3)"),
     ("half set", {}, "error", "state", "CrossCoreWaitFlag(3)"),
     ("wrong pipe", {}, "error", "race", "use CrossCoreSetFlag with PIPE_MTE3"),
@@ -124,6 +178,8 @@ def test_a_mistake_is_found(check, name, keys, severity, kind, words):
     ("atomic left on", dict(n=1)), ("never freed", dict(n=1)), ("two pipes", dict(n=1)), ("dependent", {}),
     ("dependent", dict(keys="auto_sync: false", n=1)), ("read back", dict(keys="auto_sync: false", n=1)),
     ("member never set", dict(n=1)), ("unthrottled", dict(n=15)), ("throttled", {}),
+    ("pointer beyond", dict(n=7)), ("gather beyond", dict(n=7)), ("beyond in a pool", dict(n=8)), ("and", dict(n=0)),
+    ("or in place", dict(n=-1)), ("pair", dict(n=15)), ("feed beyond", dict(n=16)),
 ])
 def test_its_cure_is_silent(check, name, keys):
     assert check(name, **keys)["diagnostics"] == []

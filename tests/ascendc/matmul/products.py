@@ -148,11 +148,6 @@ def block_order(kernel, shape, tiling):
     return sorted(blocks, key=lambda block: (block[1] // tiling["stepN"], block[0], block[1]))
 
 
-def faults(report):
-    """Without the notes on what is not modelled."""
-    return [found for found in report["diagnostics"] if found["kind"] != "unmodelled"]
-
-
 def run(npusim, jobs, status=0, flags=(), config="ascend.yaml"):
     """Runs the jobs under the checker, compares every C, and returns the run's JSON."""
     kernels = list(dict.fromkeys(job.kernel for job in jobs))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from products import UNTOUCHED, Job, Kernel, Matrix, as_nz, block_order, faults, padded, run
+from products import UNTOUCHED, Job, Kernel, Matrix, as_nz, block_order, padded, run
 from test_products import SEED, batch, pick, plain, product, random_kernel, random_tiling, small
 
 SUMS = Matrix("float")
@@ -17,7 +17,7 @@ def rng():
 
 def check(npusim, jobs, *flags):
     report = run(npusim, jobs, flags=("--npu-arch=dav-3510", *flags), config="ascend950pr.yaml")
-    assert faults(report) == []
+    assert report["diagnostics"] == []
     return " ".join(found["message"] for found in report["diagnostics"])
 
 

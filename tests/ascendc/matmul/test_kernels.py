@@ -69,6 +69,22 @@ __global__ __aicore__ void mixed(GM_ADDR a, GM_ADDR b, GM_ADDR c, TCubeTiling ti
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
     return multiply(mm, a, b, c);
   }
+  if (way == 4) {
+    Matmul<In, MatmulType<TPosition::TSCM, CubeFormat::NZ, half>, Out> mm;
+    tiling.singleCoreM = 64;
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
+    static constexpr TQueConfig grouped{.scmBlockGroup = true};
+    TSCM<TPosition::GM, 1, &grouped> queue;
+    pipe.InitBuffer(queue, 1, 256 * 128 * 2);
+    const auto l1 = queue.AllocTensor<half>();
+    if (GetBlockIdx() == 0) DataCopy(l1, at<half>(b), Nd2NzParams(1, 256, 128, 0, 128, 256, 1, 0));
+    if (GetBlockIdx() == 1) SyncAll();
+    mm.SetTensorA(at<half>(a)[GetBlockIdx() * 64 * 256]);
+    mm.SetTensorB(l1);
+    mm.IterateAll(at<float>(c)[GetBlockIdx() * 64 * 128]);
+    if (GetBlockIdx() == 0) SyncAll();
+    return queue.FreeTensor(l1);
+  }
   Matmul<In, In, Out> norm;
   matmul::Matmul<In, In, Out, Out, CFG_MDL> mdl;
   Matmul<In, Shared, Out, Out, CFG_IBSHARE_NORM> sharing;
@@ -124,6 +140,12 @@ def test_l1_keeps_what_the_tiling_has_room_for(run, way):
     assert loaded(run("alone", way=way, **all_of_k)) == 2 * A_BYTES + B_BYTES
     assert loaded(run("alone", way=way, **all_of_k | dict(stepM=2, depthA1=8))) == A_BYTES + B_BYTES
     assert loaded(run("alone", way=way, iterateOrder=1, stepKa=4, depthA1=4)) == A_BYTES + 2 * B_BYTES
+
+
+def test_vector_cores_share_a_grouped_queue_in_l1(run):
+    result = run("mixed", way=4)
+    assert result["check"]["passed"] and result["check"]["tensors"]
+    assert all(words in str(result["limits"]) for words in ("its scalar work", "signalled of a message"))
 
 
 def test_double_buffers_save_time(run):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from products import UNTOUCHED, Job, Kernel, Matrix, as_nz, block_order, faults, padded, run
+from products import UNTOUCHED, Job, Kernel, Matrix, as_nz, block_order, padded, run
 
 SEED = int(os.environ.get("NPUSIM_TEST_SEED", 1))
 INPUTS = ["half", "bfloat16_t", "float", "int8_t", "int4b_t"]
@@ -189,7 +189,7 @@ def batch(rng, kernel, way):
 
 
 def check(npusim, jobs):
-    assert faults(run(npusim, jobs)) == []
+    assert run(npusim, jobs)["diagnostics"] == []
 
 
 def test_types_formats_and_tilings_on_a_cube_core(npusim, rng):

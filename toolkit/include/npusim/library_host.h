@@ -22,9 +22,18 @@ inline Count width_of(ge::DataType type) { return ge::GetSizeByDataType(type); }
 inline uint32_t field(Count value) { return static_cast<uint32_t>(value < UINT32_MAX ? value : UINT32_MAX); }
 inline float reciprocal(Count value) { return value > 0 ? 1.0F / static_cast<float>(value) : 0; }
 
+inline uint32_t size_for_host(Count bytes) {
+  if (bytes > 0) {
+    npusim_state_limit(
+        "but for elementwise functions and Sort, Get...TmpSize gives npusim's sizes, so a chip's host may choose other "
+        "tiles");
+  }
+  return field(bytes);
+}
+
 inline bool tell(const Need& need, uint32_t& most, uint32_t& least) {
-  most = field(need.most());
-  least = field(need.least());
+  most = size_for_host(need.most());
+  least = size_for_host(need.least());
   return true;
 }
 
@@ -71,9 +80,9 @@ using AscendC::ReducePattern, AscendC::SortConfig, AscendC::TopKMode;
   inline bool Get##Name##MaxMinTmpSize(NPUSIM_LIST before, uint32_t& most, uint32_t& least) { \
     return tell(need, most, least);                                                           \
   }
-#define NPUSIM_EACH_SIZE(Name, parameters, need)                                    \
-  inline uint32_t Get##Name##MaxTmpSize parameters { return field((need).most()); } \
-  inline uint32_t Get##Name##MinTmpSize parameters { return field((need).least()); }
+#define NPUSIM_EACH_SIZE(Name, parameters, need)                                            \
+  inline uint32_t Get##Name##MaxTmpSize parameters { return size_for_host((need).most()); } \
+  inline uint32_t Get##Name##MinTmpSize parameters { return size_for_host((need).least()); }
 #define NPUSIM_FACTOR(Name, before, value)                                                          \
   inline void Get##Name##TmpBufferFactorSize(NPUSIM_LIST before, uint32_t& live, uint32_t& extra) { \
     live = field(value);                                                                            \

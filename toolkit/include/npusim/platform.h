@@ -20,3 +20,5 @@ struct NpusimPlatform {
 };
 
 extern "C" NpusimPlatform npusim_platform() noexcept;
+// Host code has met a limit of the model, which the run then states. `limit` is static text.
+extern "C" void npusim_state_limit(const char* limit) noexcept;

@@ -147,7 +147,7 @@ def run_operator(folder: Path, inputs: Mapping[str, Tensor | Sequence[Tensor] | 
         case = Case(scratch)
         return case.run({
             "operator": absolute(folder), "type": type, "include": [absolute(path) for path in include],
-            "defines": defines, "attrs": attrs, "deterministic": deterministic, "auto_sync": auto_sync and None,
+            "defines": defines, "attrs": attrs, "deterministic": deterministic, "auto_sync": auto_sync,
             "inputs": [case.argument(name, np.asarray(value) if isinstance(value, np.generic) else value)
                        for name, value in inputs.items()],
             "outputs": [case.argument(name, value) for name, value in (outputs or {}).items()],
@@ -166,6 +166,6 @@ def run_source(source: Path, entry: str, args: Mapping[str, Argument], *, blocks
         return case.run({
             "source": absolute(source), "entry": entry, "blocks": blocks, "tiling_key": tiling_key, "core": core,
             "include": [absolute(path) for path in include], "defines": defines,
-            "tiling_header": absolute(tiling_header), "auto_sync": auto_sync and None,
+            "tiling_header": absolute(tiling_header), "auto_sync": auto_sync,
             "args": [case.argument(name, value) for name, value in args.items()],
         }, options)

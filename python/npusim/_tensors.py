@@ -15,12 +15,18 @@ from ._program import call
 
 Array: TypeAlias = npt.NDArray[Any]
 
-# The types that NumPy spells another way, or lacks: bf16 is widened, and int4 is unpacked.
-ARRAY_TYPES = {"fp16": "float16", "fp32": "float32", "bf16": "float32", "int4": "int8"}
+# The types that NumPy spells another way, or lacks: bf16 is widened, and narrower floats are their bits.
+ARRAY_TYPES = {"fp16": "float16", "fp32": "float32", "bf16": "float32", "int4": "int8",
+               **dict.fromkeys(["fp8_e4m3", "fp8_e5m2", "fp8_e8m0", "hifloat8", "fp4_e2m1", "fp4_e1m2"], "uint8")}
+# These are packed two to a byte in a file, and one to an element in an array.
+NIBBLE_RANGES = {"int4": (-8, 7), "fp4_e2m1": (0, 15), "fp4_e1m2": (0, 15)}
 
 
 def array_type(dtype: str) -> np.dtype[Any]:
-    return np.dtype(ARRAY_TYPES.get(dtype, dtype)).newbyteorder("<")
+    try:
+        return np.dtype(ARRAY_TYPES.get(dtype, dtype)).newbyteorder("<")
+    except TypeError:
+        raise InputError(f"unknown dtype {dtype!r}; expected NumPy's, or one of {', '.join(ARRAY_TYPES)}") from None
 
 
 def bf16_bits(array: Array) -> Array:
@@ -36,14 +42,14 @@ def encode(name: str, array: Array, dtype: str) -> Array:
     if dtype == "bf16" and np.can_cast(flat.dtype, np.float64) and flat.dtype.kind not in "iub":
         return bf16_bits(flat)
     if wanted.kind in "iu" and flat.dtype.kind in "iu":
-        low, high = (-8, 7) if dtype == "int4" else (np.iinfo(wanted).min, np.iinfo(wanted).max)
+        low, high = NIBBLE_RANGES.get(dtype, (np.iinfo(wanted).min, np.iinfo(wanted).max))
         if flat.size and not low <= int(flat.min()) <= int(flat.max()) <= high:
             raise InputError(f"input {name!r} has values from {flat.min()} to {flat.max()}; "
                              f"{dtype} holds {low} to {high}")
     elif flat.dtype.name != wanted.name:
         # Casting would quietly time another type than the caller's.
         raise InputError(f"input {name!r} is {flat.dtype.name}, but the tensor is {dtype}; cast it, or give dtype=")
-    if dtype != "int4":
+    if dtype not in NIBBLE_RANGES:
         return flat.astype(wanted, copy=False)
     nibbles = np.pad(flat.astype(np.uint8) & 15, (0, flat.size % 2))
     return np.asarray(nibbles[0::2] | (nibbles[1::2] << 4))
@@ -53,8 +59,8 @@ def decode(path: Path, dtype: str, shape: Sequence[int]) -> Array:
     flat: Array
     if dtype == "bf16":
         flat = (np.fromfile(path, "<u2").astype(np.uint32) << 16).view(np.float32)
-    elif dtype == "int4":
-        packed = np.fromfile(path, np.int8)
+    elif dtype in NIBBLE_RANGES:
+        packed = np.fromfile(path, array_type(dtype))
         flat = np.stack([packed << 4, packed], axis=-1).reshape(-1)[:math.prod(shape)] >> 4
     else:
         flat = np.fromfile(path, array_type(dtype))

@@ -37,3 +37,16 @@ def test_a_source_gives_its_outputs_and_findings(root):
     with pytest.raises(npusim.KernelError) as failure:
         add(8192)
     assert failure.value.diagnostics[0]["locations"] and failure.value.outputs["z"].shape == (4096,)
+
+
+@pytest.mark.parametrize("dtype, bits, size", [
+    ("fp8_e4m3", np.arange(192, 256), 64), ("fp4_e2m1", np.arange(64) % 16, 32)])
+def test_narrow_floats_go_in_and_come_out_as_their_bits(tmp_path, dtype, bits, size):
+    source = tmp_path.parent / "copy_bytes.asc"
+    source.write_text("""#include "kernel_operator.h"
+        __global__ __vector__ void copy(GM_ADDR x, GM_ADDR y, int size) {
+          for (int i = 0; i < size; ++i) y[i] = x[i];
+        }""")
+    result = npusim.run_source(source, "copy", blocks=1, config="ascend950pr", check=False,
+                               args={"x": npusim.Input(bits, dtype), "y": npusim.Output(64, dtype), "size": size})
+    assert np.array_equal(result.outputs["y"], bits) and result.outputs["y"].dtype == np.uint8

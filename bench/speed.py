@@ -140,10 +140,16 @@ class Bench:
         row("The example softmax of 32768 rows, with data", run, f"{events:.2f} bare events a register instruction",
             "1.5")
 
+    def model(self) -> None:
+        subprocess.run([EXAMPLES / "language_model.py", "llama", self.scratch, "--size", "7b"], check=True)
+        for work, tokens, past in (("a prefill of 512 tokens", 512, 0), ("a step of decoding after those", 1, 512)):
+            run = self.measure("onnx", str(self.scratch / "model.onnx"), f"--dim=batch=1,tokens={tokens},past={past}")
+            row(f"A model of 7 billion parameters: {work}", run, f"{run.seconds:.1f} s", "10")
+
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
     "timing": Bench.timing, "trace": Bench.trace, "data": Bench.data, "check": Bench.check,
-    "950": Bench.ascend950}
+    "950": Bench.ascend950, "model": Bench.model}
 
 
 def main() -> None:

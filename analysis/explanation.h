@@ -2,6 +2,7 @@
 
 // Why a run took as long as it did.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -106,7 +107,7 @@ struct Explanation {
   std::vector<Finding> findings;        // the most cycles at stake first
   std::vector<LineCost> lines;          // by file and line
   std::vector<FunctionCost> functions;  // the costliest first
-  std::string cures_note;               // on those that could not be tried
+  std::set<std::string> cures_notes;    // on those that could not be tried
   std::optional<Cure> all_cures;        // if several gain together
 
   // Filled in by study/advice.h.

@@ -48,7 +48,7 @@ std::string cure_text(const Cure& cure, Cycles cycles) {
 std::string all_cures_text(const Explanation& explanation, Cycles cycles) {
   const std::string together =
       explanation.all_cures ? "All together: " + cure_text(*explanation.all_cures, cycles) : "";
-  return std::string(trimmed(together + " " + explanation.cures_note));
+  return std::string(trimmed(fmt::format("{} {}", together, fmt::join(explanation.cures_notes, " "))));
 }
 
 std::string tiling_advice_text(const Finding& finding, Cycles cycles) {

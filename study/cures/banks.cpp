@@ -112,12 +112,16 @@ Shift best_shift(const std::vector<Work>& work, const Layout& layout, const Edit
 }  // namespace
 
 std::optional<Proposal> shift_buffers(const Inquiry& inquiry) {
-  // An edit does not reach the addresses within a vector function.
-  if (!inquiry.trials.recording().functions.empty()) return std::nullopt;
   if (inquiry.explanation.losses[index_of(LossKind::BankConflicts)].cycles < worth_curing * inquiry.cycles)
     return std::nullopt;
   const Machine& machine = inquiry.trials.machine();
   const Layout layout(inquiry.trials.recording());
+  if (!inquiry.trials.recording().functions.empty() || layout.is_tangled(Space::Ub)) {
+    inquiry.explanation.cures_notes.insert(
+        fmt::format("No shift of UB's buffers was tried, since {}.",
+                    layout.is_tangled(Space::Ub) ? Layout::tangle : "a vector function keeps its addresses"));
+    return std::nullopt;
+  }
   const std::vector<Work> work = heaviest_work(inquiry.trials.recording(), machine);
   const Shift shift = best_shift(work, layout, inquiry.earlier, machine);
   if (shift.padded == nullptr) return std::nullopt;

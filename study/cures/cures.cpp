@@ -1,5 +1,7 @@
 #include "study/cures/cures.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -15,6 +17,7 @@ using namespace cures;
 constexpr std::int64_t budget_steps = 24'000'000;
 // A replay that strays further from its launch is no basis for advice.
 constexpr double faithful_within = 0.02;
+constexpr const char* too_long = "The run is too long for every edit to be tried; give it a smaller problem.";
 
 class Treatment {
  public:
@@ -24,14 +27,19 @@ class Treatment {
   void treat(const Recording& recording) {
     Trials trials(recording, steps_left_);
     const std::optional<Cycles> original = trials.cycles({});
-    if (!original || std::abs(*original - recording.cycles) > faithful_within * recording.cycles) return;
+    if (!original || std::abs(*original - recording.cycles) > faithful_within * recording.cycles) {
+      explanation_.cures_notes.insert(
+          trials.ran_out() ? too_long
+                           : fmt::format("No edit of {} was tried, since it takes another time without its data.",
+                                         recording.launch.name));
+      return;
+    }
     Course course{trials, *original};
     for (const auto propose : {lift_barriers, double_buffers, hoist_divides, hoist_masks, shift_buffers}) {
       if (const std::optional<Proposal> proposal = propose({trials, explanation_, cycles_, course.edits}))
         consider(*proposal, course);
     }
-    if (trials.ran_out())
-      explanation_.cures_note = "The run is too long for every edit to be tried; give it a smaller problem.";
+    if (trials.ran_out()) explanation_.cures_notes.insert(too_long);
     course.changes.resize(course.told_changes);
     for (const std::string& change : course.changes)
       if (std::ranges::count(changes_, change) == 0) changes_.push_back(change);
@@ -125,7 +133,7 @@ class Treatment {
 void try_cures(const Recorder& recorder, Cycles cycles, Explanation& explanation) {
   std::vector<const Recording*> recordings = recorder.recordings();
   std::ranges::stable_sort(recordings, std::greater(), &Recording::alike_cycles);
-  explanation.cures_note = recorder.omission();
+  if (!recorder.omission().empty()) explanation.cures_notes.insert(recorder.omission());
   Treatment treatment(cycles, explanation);
   for (const Recording* recording : recordings)
     if (recording->alike_cycles >= worth_curing * cycles) treatment.treat(*recording);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "sim/isa/calls.h"
 
@@ -22,13 +21,12 @@ Layout::Layout(const Recording& recording) : machine_(recording.device->machine(
     const Extent extent{allocation->space, allocation->offset, allocation->bytes};
     distinct.try_emplace(extent, Buffer{extent, allocation->source, allocation->label});
   }
-  std::set<Space> tangled;
   for (const auto& [extent, buffer] : distinct) {
     const Extent* last = buffers_.empty() ? nullptr : &buffers_.back().extent;
-    if (last != nullptr && last->space == extent.space && last->end() > extent.offset) tangled.insert(extent.space);
+    if (last != nullptr && last->space == extent.space && last->end() > extent.offset) tangled_.insert(extent.space);
     buffers_.push_back(buffer);
   }
-  std::erase_if(buffers_, [&](const Buffer& buffer) { return tangled.contains(buffer.extent.space); });
+  std::erase_if(buffers_, [&](const Buffer& buffer) { return tangled_.contains(buffer.extent.space); });
 
   ub_room_ = machine_.ub_bytes;
   for (const KernelEvent& event : recording.events) {

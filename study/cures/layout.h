@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <string>
 
 #include "study/cures/edits.h"
@@ -24,12 +26,15 @@ class Layout {
   explicit Layout(const Recording& recording);
 
   const std::vector<Buffer>& buffers() const { return buffers_; }  // by memory and offset
+  bool is_tangled(Space space) const { return tangled_.contains(space); }
+  static constexpr std::string_view tangle = "the buffers overlap, or differ between blocks";
   const Buffer* holder_of(Space space, Bytes offset) const;
   bool has_room_for(const Edits& edits) const;
 
  private:
   const Machine& machine_;
   std::vector<Buffer> buffers_;
+  std::set<Space> tangled_;
   Bytes ub_room_ = 0;
 };
 

@@ -14,11 +14,15 @@ namespace {
 constexpr double worth_a_buffer = 0.005;
 
 // The only buffers of the queues that AllocTensor has had to wait for, the smallest first.
-std::vector<const Layout::Buffer*> reused_buffers(const Recording& recording, const Layout& layout) {
+std::vector<const Layout::Buffer*> reused_buffers(const Inquiry& inquiry, const Layout& layout) {
   std::vector<const Layout::Buffer*> buffers;
-  for (const KernelEvent& event : recording.events) {
+  for (const KernelEvent& event : inquiry.trials.recording().events) {
     const auto* call = std::get_if<isa::QueueCall>(&event);
     if (call == nullptr || call->kind != isa::QueueCall::Kind::Alloc || call->buffers != 1 || !call->has_flag) continue;
+    if (layout.is_tangled(call->buffer.space)) {
+      inquiry.explanation.cures_notes.insert(
+          fmt::format("No second buffer was tried in {}, since {}.", name_of(call->buffer.space), Layout::tangle));
+    }
     const Layout::Buffer* buffer = layout.holder_of(call->buffer.space, call->buffer.offset);
     if (buffer == nullptr || isa::calls_of(buffer->source).is_in_library) continue;
     if (std::ranges::count(buffers, buffer) == 0) buffers.push_back(buffer);
@@ -43,7 +47,7 @@ std::optional<Proposal> double_buffers(const Inquiry& inquiry) {
   Trials& trials = inquiry.trials;
   const Layout layout(trials.recording());
   Edits edits;
-  for (const Layout::Buffer* buffer : reused_buffers(trials.recording(), layout)) {
+  for (const Layout::Buffer* buffer : reused_buffers(inquiry, layout)) {
     const Edits more = edits + Edits{.doubled = {buffer->extent}};
     if (layout.has_room_for(inquiry.earlier + more)) {
       edits = more;

@@ -126,3 +126,10 @@ def test_an_operator_is_blamed_only_at_its_own_lines(npusim, root):
     named = {each["file"] for each in run["lines"] + run["findings"] + run["critical_path"]} - {""}
     assert named == set(run["sources"]) == {str(npusim.folder / "scale_rows/op_kernel/scale_rows.cpp")}
     assert all(each["name"] for each in run["buffers"]["ub"]["allocations"])
+
+
+def test_buffers_that_cannot_be_moved_are_said_to_be(kernel):
+    printed = kernel("""LocalTensor<float> whole(TPosition::VECCALC, 0, 4096), half(TPosition::VECCALC, 8192, 2048);
+        Duplicate(whole, 1.0f, 4096);
+        for (int i = 0; i < 400; ++i) Mul(whole, whole, half, 2048);""", "--explain").stdout
+    assert "No shift of UB's buffers was tried, since the buffers overlap" in printed

@@ -47,7 +47,7 @@ class ExecCommand : public Command {
     host::SessionOptions options{
         .checks = check_, .empties_l2 = l2_ == "cold", .patience = patience_, .onlooker = &progress};
     if (launch_ >= 0) options.only_launch = launch_;
-    views_.open(machine, true, options.observers);
+    views_.open(machine, machine_.overrides, true, options.observers);
     host::Session session(machine, options);
 
     const int exit_status = host::run_served(arguments_, session, host_seconds_);

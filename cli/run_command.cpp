@@ -40,7 +40,7 @@ class RunCommand : public Command {
     RunRequest request = kernel_.request(machine.generation);
     request.check = check_;
     tensors_.open(machine, request);
-    views_.open(machine, !kernel_.case_file.empty(), request.observers);
+    views_.open(machine, machine_.overrides, !kernel_.case_file.empty(), request.observers);
     Console console;
     request.observers.push_back(&console);
 

@@ -17,6 +17,7 @@
 #include "report/timeline_json.h"
 #include "study/advice.h"
 #include "study/cures/cures.h"
+#include "study/digest.h"
 
 namespace npusim::cli {
 namespace {
@@ -57,6 +58,10 @@ std::pair<double, double> parse_window(const std::string& text) {
 
 }  // namespace
 
+Json config_json(const Machine& machine, const std::vector<std::string>& overrides) {
+  return {{"config_digest", config_digest(machine)}, {"set", overrides}};
+}
+
 void RunViews::declare(Options& options) {
   output_.declare(options);
   options.flag("--explain", explain_, "Print the critical path, idle time by cause, losses and what to change");
@@ -86,8 +91,10 @@ TraceScope RunViews::scope(const Machine& machine) const {
 
 std::int64_t RunViews::trace_limit_mib() const { return trace_limit_mib_ > 0 ? trace_limit_mib_ : default_trace_mib; }
 
-void RunViews::open(const Machine& machine, bool is_users_code, std::vector<Observer*>& observers) {
+void RunViews::open(const Machine& machine, std::vector<std::string> overrides, bool is_users_code,
+                    std::vector<Observer*>& observers) {
   const TraceScope wanted = scope(machine);
+  overrides_ = std::move(overrides);
   is_users_code_ = is_users_code;
   output_.open();
   report_file_.open();
@@ -154,6 +161,7 @@ void RunViews::write(const Machine& machine, const RunRequest* request, const Ru
   if (profile_ && is_whole) csv_folder_->write(profiler_tables(machine, result, sites_, *profile_));
   output_.print(run_text(machine, result));
   Json json = run_outline_json(machine, result);
+  json.update(config_json(machine, overrides_));
   if (explainer_ && is_whole) {
     const Explanation explanation = explain(machine, request, result);
     json.update(wants_advice() ? explanation_json(explanation, result.statistics.cycles) : profile_json(explanation));

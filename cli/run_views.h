@@ -13,12 +13,16 @@
 
 namespace npusim::cli {
 
+// The part of a run's JSON by which `diff` tells two configs of one chip apart.
+Json config_json(const Machine& machine, const std::vector<std::string>& overrides);
+
 // What a run shows: the summary, --json, --explain, --report, --trace and --csv.
 class RunViews {
  public:
   void declare(Options& options);
   // Opens the files, and adds the observers that they need. A user's code is shown, and edits of it are tried.
-  void open(const Machine& machine, bool is_users_code, std::vector<Observer*>& observers);
+  void open(const Machine& machine, std::vector<std::string> overrides, bool is_users_code,
+            std::vector<Observer*>& observers);
   // A program has no request, and so no tilings for advice to try.
   void write(const Machine& machine, const RunRequest* request, const RunResult& result);
 
@@ -40,6 +44,7 @@ class RunViews {
   std::string csv_path_;
   std::optional<TableFolder> csv_folder_;
 
+  std::vector<std::string> overrides_;
   bool is_users_code_ = false;
   SiteTable sites_;
   std::optional<cures::Recorder> recorder_;

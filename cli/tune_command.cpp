@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/output.h"
+#include "cli/run_views.h"
 #include "cli/study_options.h"
 #include "cli/tensor_files.h"
 #include "host/program_chip.h"
@@ -63,7 +64,11 @@ class TuneCommand : public Command {
     for (const std::string& warning : result.warnings) print_message("warning: " + warning);
     if (result.resumed > 0) print_message(fmt::format("{} results came from {}", result.resumed, state_));
     if (result.best) tensors_.write(*result.best);
-    if (output_.wants_json()) output_.write(tuning_json(machine, result));
+    if (output_.wants_json()) {
+      Json json = tuning_json(machine, result);
+      if (result.best) json["best"].update(config_json(machine, machine_.overrides));
+      output_.write(json);
+    }
     if (report_.given()) report_.write(tuning_page(machine, result));
     output_.print(tuning_text(result, top_));
     return judge(result);

@@ -60,6 +60,11 @@ std::vector<RunComparison::Setting> RunComparison::changed_settings() const {
     (known != settings.end() ? *known : settings.emplace_back(Setting{name, "-"})).after = value;
   }
   std::erase_if(settings, [](const Setting& each) { return each.before == each.after; });
+  // An edited config file shows only in its digest.
+  const auto changes_chip = [](const Setting& each) { return each.name == "chip" || each.name.starts_with("set "); };
+  if (!a_.config_digest.empty() && !b_.config_digest.empty() && a_.config_digest != b_.config_digest &&
+      std::ranges::none_of(settings, changes_chip))
+    settings.push_back({"config", a_.config_digest, b_.config_digest});
   return settings;
 }
 

@@ -115,6 +115,11 @@ Assignments settings_of(const Field& run) {
     for (const auto& [key, value] : run.parts(group))
       settings.emplace_back(fmt::format("{} {}", group, key), value.text());
   }
+  std::map<std::string, std::string> overrides;
+  for (const auto& [index, given] : run.parts("set")) {
+    for (const auto& [key, value] : parse_assignments(given.text(), "'set'")) overrides[lower_case(key)] = value;
+  }
+  for (const auto& [key, value] : overrides) settings.emplace_back("set " + key, value);
   if (run.has("launches")) settings.emplace_back("launches", std::to_string(run.at("launches").value().size()));
   return settings;
 }
@@ -142,6 +147,7 @@ SavedRun run_in(const json& document) {
     throw InputError("the run did not complete, so it has no time to compare: " + saved.failure);
   saved.profile = profile_of(run);
   saved.settings = settings_of(run);
+  if (run.has("config_digest")) saved.config_digest = run.at("config_digest").text();
   for (const auto& [path, text] : run.parts("sources"))
     saved.profile.add_source(path, saved.sources[path] = text.text());
   if (!run.has("timeline")) return saved;

@@ -15,6 +15,7 @@ struct SavedRun {
   std::string file;
   std::string kernel;
   std::string chip;
+  std::string config_digest;  // empty if the file has none
   Profile profile;
   Assignments settings;                        // all that describes what ran, such as "tiling blocks"
   std::map<std::string, std::string> sources;  // their texts, by path

@@ -79,7 +79,15 @@ def test_time_is_compared_and_settings_are_named(npusim):
     found = npusim.json("diff", "a.json", "b.json")
     assert found["change"] == pytest.approx(found["after"]["time_us"] / found["before"]["time_us"] - 1)
     assert found["settings"]["tiling blocks"]["after"] == "3" and "clocks differ" in found["warnings"][-1]
-    assert all(row["before_at"] == row["after_at"] for row in found["lines"])
+    assert found["settings"]["set chip.clock_mhz"] == {"before": "-", "after": "925"}
+    assert all(row["before_at"] == row["after_at"] for row in found["lines"]) and "config" not in found["settings"]
+
+
+def test_an_edited_config_is_pointed_out(npusim):
+    for name, rate in (("a", 800), ("b", 400)):
+        (npusim.folder / "my.yaml").write_text(f"extends: ascend.yaml\nmemory.hbm.bandwidth_gb_per_s: {rate}\n")
+        npusim("--kernel", "elementwise", "--params", "shape=65536", "--config", "my.yaml", "--json", f"{name}.json")
+    assert list(npusim.json("diff", "a.json", "b.json")["settings"]) == ["config"]
 
 
 def test_the_page_has_both_timelines_on_one_axis(npusim, runs):

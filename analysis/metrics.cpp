@@ -19,7 +19,7 @@ double cube_flops_per_cycle(const Machine& machine, DType type, double hf32_shar
 
 }  // namespace
 
-bool touches_gm(Path path) { return path_names[index_of(path)].find("gm") != std::string_view::npos; }
+bool touches_gm(Path path) { return isa::row_of(path).from == Space::Gm || isa::row_of(path).to == Space::Gm; }
 
 Bytes gm_bytes(const Activity& activity) {
   Bytes bytes = 0;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "sim/isa/calls.h"
+#include "sim/isa/paths.h"
 #include "sim/isa/vector_lanes.h"
 #include "sim/units/cost.h"
 
@@ -14,7 +15,7 @@ namespace {
 void add(Activity& activity, const Traffic& traffic) {
   activity.paths[index_of(traffic.path)].bytes += traffic.bytes;
   activity.paths[index_of(traffic.path)].padded_bytes += traffic.padded_bytes;
-  const bool loads = traffic.path < Path::UbToGm;
+  const bool loads = isa::row_of(traffic.path).from == Space::Gm;
   (loads ? activity.l2_read_hit_bytes : activity.l2_write_hit_bytes) += traffic.l2_hit_bytes;
   (loads ? activity.l2_read_miss_bytes : activity.l2_write_miss_bytes) += traffic.l2_miss_bytes;
   activity.l2_claim_bytes += traffic.l2_claim_bytes;

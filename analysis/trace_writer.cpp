@@ -21,9 +21,7 @@ std::int64_t nanoseconds(double microseconds) {
   return static_cast<std::int64_t>(microseconds * 1e3 + 0.5);  // NOLINT(bugprone-incorrect-roundings)
 }
 
-}  // namespace
-
-static void append_quoted(std::string& out, std::string_view text) {
+void append_quoted(std::string& out, std::string_view text) {
   // Nearly all of a trace's millions of strings need no escapes.
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
     ((out += '"') += text) += '"';
@@ -32,7 +30,7 @@ static void append_quoted(std::string& out, std::string_view text) {
   }
 }
 
-static void append_key(std::string& members, std::string_view key) {
+void append_key(std::string& members, std::string_view key) {
   constexpr std::size_t usual_bytes = 256;
   if (members.empty()) {
     members.reserve(usual_bytes);
@@ -48,6 +46,8 @@ std::string json_quoted(std::string_view text) {
   append_quoted(quoted, text);
   return quoted;
 }
+
+}  // namespace
 
 TraceArgs& TraceArgs::text(std::string_view key, std::string_view value) {
   append_key(members_, key);

@@ -10,9 +10,6 @@
 
 namespace npusim {
 
-// A JSON string, with its quotes.
-std::string json_quoted(std::string_view text);
-
 // The `args` of an event.
 class TraceArgs {
  public:

@@ -54,10 +54,8 @@ void catch_interrupts() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-bool interrupt_requested() { return requested != 0; }
-
 void throw_if_interrupted() {
-  if (!interrupt_requested()) return;
+  if (requested == 0) return;
   set_deadline(0);
   throw Interrupted();
 }

@@ -13,7 +13,6 @@ class Interrupted : public std::runtime_error {
 // From now on SIGINT and SIGTERM set the request. If nothing notices it within 0.4 s, the process ends where it is, so
 // only work with something to put in order need look.
 void catch_interrupts();
-bool interrupt_requested();
 void throw_if_interrupted();
 // The one file that such an end would leave half written; null for none.
 void remove_if_interrupted(const char* path);

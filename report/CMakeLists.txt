@@ -1,4 +1,4 @@
-npusim_layer(report USES base sim/config analysis kernels study graph flow)
+npusim_layer(report USES base sim/config sim/isa analysis kernels study graph flow)
 target_link_libraries(npusim_report PRIVATE nlohmann_json::nlohmann_json)
 
 find_file(NPUSIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3, for reports" REQUIRED)

@@ -7,6 +7,7 @@
 #include "analysis/quantities.h"
 #include "analysis/vendor_names.h"
 #include "base/text.h"
+#include "sim/isa/paths.h"
 
 namespace npusim {
 namespace {
@@ -109,19 +110,27 @@ void pipe_utilization(Columns& columns) {
   }
 }
 
-const std::vector<Path> gm_reads = {Path::GmToUb, Path::GmToL1, Path::GmToL0a, Path::GmToL0b};
-const std::vector<Path> gm_writes = {Path::UbToGm, Path::L1ToGm, Path::L0cToGm};
+// Every path with this memory at that end.
+std::vector<Path> paths_with(Space isa::PathRow::* end, Space space) {
+  std::vector<Path> paths;
+  for (std::size_t i = 0; i < path_count; ++i)
+    if (isa::path_rows[i].*end == space) paths.push_back(static_cast<Path>(i));
+  return paths;
+}
+
+std::vector<Path> reads_of(Space space) { return paths_with(&isa::PathRow::from, space); }
+std::vector<Path> writes_of(Space space) { return paths_with(&isa::PathRow::to, space); }
 
 void memory(Columns& columns) {
   if (columns.is_cube()) {
-    columns.bandwidth("l1_read_bw", {Path::L1ToL0a, Path::L1ToL0b, Path::L1ToBt, Path::L1ToFb, Path::L1ToGm});
-    columns.bandwidth("l1_write_bw", {Path::GmToL1, Path::L0cToL1});
+    columns.bandwidth("l1_read_bw", reads_of(Space::L1));
+    columns.bandwidth("l1_write_bw", writes_of(Space::L1));
   } else {
     columns.bandwidth("ub_to_gm_bw", {Path::UbToGm});
     columns.bandwidth("gm_to_ub_bw", {Path::GmToUb});
   }
-  columns.bandwidth("main_mem_read_bw", gm_reads);
-  columns.bandwidth("main_mem_write_bw", gm_writes);
+  columns.bandwidth("main_mem_read_bw", reads_of(Space::Gm));
+  columns.bandwidth("main_mem_write_bw", writes_of(Space::Gm));
   for (const Pipe pipe : columns.pick({Mte1, Mte2, Mte3}, {Mte2, Mte3})) {
     columns.add(Columns::stem(pipe) + "_instructions",
                 [=](const CoreView& core) { return core.activity.work_instructions[index_of(pipe)]; });
@@ -134,8 +143,8 @@ std::vector<Column> memory_totals() {
   const auto add_size = [&](const std::string& name, const std::vector<Path>& paths) {
     columns.push_back({name, {}, [=](const CoreView& core) { return core.bytes(paths) / kibibyte; }});
   };
-  add_size("read_main_memory_datas(KB)", gm_reads);
-  add_size("write_main_memory_datas(KB)", gm_writes);
+  add_size("read_main_memory_datas(KB)", reads_of(Space::Gm));
+  add_size("write_main_memory_datas(KB)", writes_of(Space::Gm));
   const std::vector<std::pair<std::string, Path>> paths = {{"GM_to_L1", Path::GmToL1},   {"L1_to_GM", Path::L1ToGm},
                                                            {"L0C_to_L1", Path::L0cToL1}, {"L0C_to_GM", Path::L0cToGm},
                                                            {"GM_to_UB", Path::GmToUb},   {"UB_to_GM", Path::UbToGm}};
@@ -186,8 +195,8 @@ void arithmetic(Columns& columns) {
 
 void memory_l0(Columns& columns) {
   if (!columns.is_cube()) return;
-  columns.bandwidth("l0a_write_bw", {Path::L1ToL0a, Path::GmToL0a});
-  columns.bandwidth("l0b_write_bw", {Path::L1ToL0b, Path::GmToL0b});
+  columns.bandwidth("l0a_write_bw", writes_of(Space::L0a));
+  columns.bandwidth("l0b_write_bw", writes_of(Space::L0b));
 }
 
 std::vector<Column> columns_of(void (*declare)(Columns&), const std::vector<Column>& trailing = {}) {
@@ -270,13 +279,17 @@ std::map<std::string, std::string> profiler_tables(const Machine& machine, const
   const auto table = [&](const std::vector<Column>& columns) {
     return core_table(columns, machine, result.statistics, sites, profile);
   };
+  std::vector<Column> arithmetic_columns = columns_of(arithmetic);
+  // The lanes of a vector function follow its masks, which are data.
+  if (machine.architecture().has_vector_functions)
+    std::erase_if(arithmetic_columns, [](const Column& column) { return column.name == "aiv_vec_fops"; });
   std::map<std::string, std::string> tables = {
       {"OpBasicInfo.csv", basic_info(machine, result)},
       {"PipeUtilization.csv", table(columns_of(pipe_utilization))},
       {"Memory.csv", table(columns_of(memory, memory_totals()))},
       {"L2Cache.csv", table(columns_of(l2_cache))},
       {"ResourceConflictRatio.csv", table(columns_of(resource_conflicts))},
-      {"ArithmeticUtilization.csv", table(columns_of(arithmetic))},
+      {"ArithmeticUtilization.csv", table(arithmetic_columns)},
       {"MemoryL0.csv", table(columns_of(memory_l0))},
   };
   for (const CoreActivity& core : result.statistics.cores) {

@@ -192,3 +192,8 @@ def test_tables_of_an_earlier_runs_cores_go_and_other_files_stay(npusim):
     assert sorted(path.name for path in npusim.folder.glob("out/*/*")) == [
         "core0.cubecore0_code_exe.csv", "core0.cubecore0_instr_exe.csv", "notes.txt"]
     assert not (npusim.folder / "out/core1.cubecore0").exists()
+
+
+def test_the_950s_tables_leave_out_the_lanes_of_vector_functions(npusim):
+    npusim(*ATTENTION, "--config", "ascend950pr", "--csv", "out")
+    assert "aiv_vec_fops" not in table(npusim.folder / "out/ArithmeticUtilization.csv")[0]

@@ -27,6 +27,8 @@ class OnnxCommand : public Command {
   }
 
   ExitStatus run() override {
+    if (data_.empty() && (relative_ >= 0 || absolute_ >= 0))
+      throw InputError("--rtol and --atol need --data, without which no output is compared");
     request_.path = path_;
     request_.data = data_;
     request_.import.dims = parse_assignments(joined(dims_, ","), "--dim");

@@ -33,11 +33,9 @@ class ReplayCommand : public Command {
     const auto l2 =
         static_cast<replay::L2Rule>(std::ranges::find(replay::l2_rule_names, l2_) - replay::l2_rule_names.begin());
 
-    const replay::Replay replay = replay::replay_profile(std::move(profile),
-                                                         {l2, kv_length_ > 0 ? std::optional(kv_length_) : std::nullopt,
-                                                          rules::Bindings(bindings_, cache.machine().generation)},
-                                                         cache, origin ? &*origin : nullptr);
-
+    const replay::ReplayOptions options{l2, kv_length_ > 0 ? std::optional(kv_length_) : std::nullopt, bindings_};
+    const replay::Replay replay =
+        replay::replay_profile(std::move(profile), options, cache, origin ? &*origin : nullptr);
     graph_.write(replay_views(cache.machine(), replay, rows_));
     print_all("note", replay.notes);
     print_all("error", replay.failures);

@@ -87,7 +87,9 @@ void Queue::integrate(Nanoseconds time) {
 Link::Link(const sc_core::sc_module_name& name, World& world, DeviceId from, DeviceId to)
     : Stage(name, world),
       rate_(from == host || to == host ? world.graph.host_link : world.graph.link),
-      stats_(world.result.links[{from, to}]) {}
+      stats_(world.result.links[{from, to}]) {
+  stats_.is_guessed = !rate_.is_stated;
+}
 
 void Link::send(Message message, Queue& queue) {
   const Bytes bytes = message.tensor != nullptr ? message.tensor->bytes : 0;

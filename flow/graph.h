@@ -174,6 +174,7 @@ struct Node {
 struct LinkRate {
   Nanoseconds latency = 10'000;
   double gb_per_s = 25;
+  bool is_stated = false;  // else one of those is the default
 };
 
 struct Graph {

@@ -39,6 +39,7 @@ LinkRate read_link(const YamlNode* node, LinkRate rate) {
   node->allow_keys({"latency_us", "bandwidth_gb_per_s"});
   if (const YamlNode* latency = node->find("latency_us")) rate.latency = from_milliseconds(latency->real(0, 1e9) / 1e3);
   if (const YamlNode* bandwidth = node->find("bandwidth_gb_per_s")) rate.gb_per_s = bandwidth->real(1e-3, 1e6);
+  rate.is_stated = rate.is_stated || node->entries().size() == 2;
   return rate;
 }
 

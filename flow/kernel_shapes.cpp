@@ -33,7 +33,7 @@ std::string with_axis_lengths(const std::string& text, const TensorType& input) 
 class Parameters {
  public:
   Parameters(const Work& work, const KernelInfo& kernel, const TensorType& input) : kernel_(kernel) {
-    for (const auto& [key, value] : work.params) values_.emplace_back(lower_case(key), with_axis_lengths(value, input));
+    for (const auto& [key, value] : params_for(work, input)) values_.emplace_back(lower_case(key), value);
     checked_ = Settings::resolve(kernel.params, values_, "parameter");
   }
 
@@ -109,6 +109,12 @@ void offer_attention(const std::vector<TensorType>& inputs, Parameters& params) 
 }
 
 }  // namespace
+
+Assignments params_for(const Work& work, const TensorType& input) {
+  Assignments params = work.params;
+  for (auto& [key, value] : params) value = with_axis_lengths(value, input);
+  return params;
+}
 
 std::vector<TensorType> map_kernel(const Work& work, const std::vector<TensorType>& inputs,
                                    mapping::Operators& operators) {

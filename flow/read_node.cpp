@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "flow/fields.h"
+#include "study/assignments.h"
 
 namespace npusim::flow {
 
@@ -38,20 +39,6 @@ const Keys behaviour_keys = work_keys + Keys{"stream_input", "invoke", "output",
 const Keys point_keys = {"func_list", "invoke_keys", "bin_path"};
 const Keys unread_keys = {"dynamic_balanced_distribution_hcom", "dynamic_balanced_distribution_hcom_group",
                           "dynamic_balanced_distribution_hcom_tag", "dynamic_balanced_distribution_hcom_is_recv"};
-
-// A map, or the text that --params takes. Lists stand for shapes and axes.
-Assignments read_assignments(const YamlNode* node) {
-  if (node == nullptr) return {};
-  if (node->is_scalar()) return parse_assignments(node->text(), node->place());
-  Assignments assignments;
-  for (const YamlNode& entry : node->entries()) {
-    std::vector<std::string> pieces;
-    for (const YamlNode* item : read_list(&entry, max_batch_size)) pieces.push_back(item->text());
-    const bool is_shape = lower_case(entry.key()).find("shape") != std::string::npos;
-    assignments.emplace_back(entry.key(), joined(pieces, is_shape ? "x" : "+"));
-  }
-  return assignments;
-}
 
 CountBatch read_count_batch(const YamlNode& node, Graph& graph) {
   const Keys unread = {"dim", "flag", "drop_remainder"};
@@ -250,7 +237,7 @@ std::optional<std::size_t> read_work(const YamlNode& map, Graph& graph) {
   const bool is_kernel = work.kind == Work::Kind::Kernel;
   const bool is_onnx = work.kind == Work::Kind::Onnx;
   if (const YamlNode* dtype = applies("dtype", is_kernel, "'kernel'")) work.dtype = read_dtype(*dtype);
-  work.params = read_assignments(applies("params", is_kernel, "'kernel'"));
+  work.params = read_assignments(applies("params", target != nullptr && !is_onnx, "'kernel' or 'case'"));
   work.tiling = read_assignments(applies("tiling", target != nullptr && !is_onnx, "'kernel' or 'case'"));
   work.dims = read_assignments(applies("dims", is_onnx, "'onnx'"));
   if (const YamlNode* skip = applies("skip_unsupported", is_onnx, "'onnx'")) work.skip_unsupported = skip->flag();

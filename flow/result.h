@@ -83,6 +83,7 @@ struct LinkResult {
   double bytes = 0;
   std::int64_t transfer_count = 0;
   std::vector<Transfer> transfers;  // the first ones
+  bool is_guessed = false;          // the graph leaves its latency or its bandwidth at the default
 };
 
 struct Delivery {

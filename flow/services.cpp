@@ -84,7 +84,9 @@ Service Services::serve(const Work& work, const std::vector<TensorType>& inputs)
 Services::Mapped Services::map_case(const Work& work, const std::vector<TensorType>& inputs,
                                     mapping::Operators& operators) {
   Mapped mapped;
-  for (mapping::Value& value : operators.launch({.kernel = cases_.at(work.target), .tiling = work.tiling}, {})) {
+  const RunRequest request{
+      .kernel = cases_.at(work.target), .params = params_for(work, inputs.front()), .tiling = work.tiling};
+  for (mapping::Value& value : operators.launch(request, {})) {
     mapped.outputs.push_back(std::move(value.type));
   }
   const std::vector<TensorSpec>& tensors = operators.program().steps.front().launch->tensors;

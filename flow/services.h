@@ -41,6 +41,8 @@ class Services {
   std::set<std::string> warnings_;
 };
 
+// The work's own, with each "$N" replaced by the length of that axis of `input`.
+Assignments params_for(const Work& work, const TensorType& input);
 // Launches the work's kernel. Parameters that the work leaves out come from the shapes of the inputs.
 std::vector<TensorType> map_kernel(const Work& work, const std::vector<TensorType>& inputs,
                                    mapping::Operators& operators);

@@ -102,6 +102,15 @@ Json output_json(const flow::OutputResult& output, std::size_t records) {
   return json;
 }
 
+std::vector<std::string> limits_of(const Result& result) {
+  std::vector<std::string> limits = {"The rules are DataFlow's documented ones, never compared with a deployment."};
+  if (std::ranges::any_of(result.links, [](const auto& link) { return link.second.is_guessed; })) {
+    limits.emplace_back(
+        "Transfers use a default latency or bandwidth, which is a guess; give yours under 'link' or 'host_link'.");
+  }
+  return limits;
+}
+
 Json flow_json(const Machine& machine, const std::string& path, const Result& result,
                const std::vector<flow::SweepPoint>& sweep, std::size_t records) {
   Json json = graph_header_json(machine);
@@ -109,6 +118,7 @@ Json flow_json(const Machine& machine, const std::string& path, const Result& re
   json["n_mapping"] = result.n_mapping;
   json.update(figures_json(result));
   json["warnings"] = result.warnings;
+  json["limits"] = limits_json(limits_of(result));
   json["queues"] = json["links"] = json["exceptions"] = Json::array();
   json["devices"] = json["nodes"] = json["outputs"] = Json::object();
   for (const auto& [id, device] : result.devices) {
@@ -151,7 +161,7 @@ Json flow_json(const Machine& machine, const std::string& path, const Result& re
 
 GraphViews flow_views(const Machine& machine, const std::string& path, const Result& result,
                       const std::vector<flow::SweepPoint>& sweep) {
-  return {[&] { return flow_text(path + " on " + machine.name, result, sweep); },
+  return {[&] { return flow_text(path + " on " + machine.name, result, sweep) + limits_text(limits_of(result)); },
           [&] { return flow_json(machine, path, result, sweep, std::numeric_limits<std::size_t>::max()); },
           [&] {
             return html_page("npusim flow: " + path, flow_json(machine, path, result, sweep, page_records),

@@ -53,10 +53,9 @@ std::string TextTable::text(std::size_t indent) const {
   std::string result;
   for (const auto& row : rows_) {
     std::string line(indent, ' ');
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - row[i].size(), ' ');
-      line += (aligns_right_[i] ? padding + row[i] : row[i] + padding) + "  ";
-    }
+    // fmt pads to the columns that a text takes on a screen, which are never more than its bytes.
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format(fmt::runtime(aligns_right_[i] ? "{:>{}}  " : "{:<{}}  "), row[i], widths[i]);
     line.erase(line.find_last_not_of(' ') + 1);
     if (!line.empty()) result += line + "\n";
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.h"
+#include "report/format.h"
 #include "report/summary_json.h"
 
 namespace npusim {
@@ -46,6 +47,18 @@ TraceArgs launch_args(const mapping::TimedStep& step) {
       .text("bottleneck", step.run->bottleneck);
   args.number("cycles", static_cast<double>(step.run->cycles)).number("l2_hit_rate", step.run->l2_hit_rate);
   return args;
+}
+
+std::string limits_text(const std::vector<std::string>& limits) {
+  std::string text = limits.empty() ? "" : "\nLimits:\n";
+  for (const std::string& limit : limits) text += "  " + wrapped(limit, 2) + "\n";
+  return text;
+}
+
+Json limits_json(const std::vector<std::string>& limits) {
+  Json json = Json::array();
+  for (const std::string& limit : limits) json.emplace_back()["message"] = limit;
+  return json;
 }
 
 std::string shortened(const std::string& name) {

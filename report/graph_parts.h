@@ -15,6 +15,10 @@ Json types_json(const std::vector<TensorType>& types);
 Json launch_json(const mapping::TimedStep& step);
 TraceArgs launch_args(const mapping::TimedStep& step);
 
+// The limits of the model that a run has met, for the end of its text and for its JSON.
+std::string limits_text(const std::vector<std::string>& limits);
+Json limits_json(const std::vector<std::string>& limits);
+
 // A name short enough for a column. Exporters put what tells nodes apart at the end.
 std::string shortened(const std::string& name);
 

@@ -48,6 +48,19 @@ std::int64_t launch_count(const ModelRun& run) {
 
 bool passed(const ModelRun& run) { return !has_error(run.diagnostics) && mapping::failure_of(run.steps).empty(); }
 
+std::vector<std::string> limits_of(const ModelRun& run) {
+  std::vector<std::string> limits = {
+      "Launches follow each other with no gap, and L2 carries whole tensors between them. No whole model was compared "
+      "with hardware."};
+  const auto has_indices = [](const TimedStep& step) {
+    return step.launch != nullptr && step.launch->case_file.empty() &&
+           std::ranges::count(step.launch->tensors, "index", &TensorSpec::name) > 0;
+  };
+  if (std::ranges::any_of(run.steps, has_indices))
+    limits.emplace_back("Gathers and scatters are timed with scattered indices, whatever the data.");
+  return limits;
+}
+
 const TimedStep& longest_of(const TimedSteps& launches) {
   return *std::ranges::max_element(launches, {}, [](const TimedStep& step) { return step.run->cycles; });
 }
@@ -95,6 +108,7 @@ std::string model_text(const Machine& machine, const ModelRun& run, std::int64_t
   }
   if (!operators.empty()) text += "\n" + operators.text(2);
   if (!run.import.missing.empty()) text += "\nMissing from the total:\n" + model::missing_text(run.import.missing);
+  text += limits_text(limits_of(run));
   if (!run.checks) return text;
   text += fmt::format("\ncheck {}\n", passed(run) ? "passed" : "FAILED");
   for (const auto& [comparison, relative, absolute] : *run.checks) {
@@ -175,6 +189,7 @@ Json model_json(const Machine& machine, const ModelRun& run) {
   json["nodes"] = nodes_json(machine, run);
   if (run.checks) json["check"] = check_json(run);
   json["notes"] = run.import.notes;
+  json["limits"] = limits_json(limits_of(run));
   json["diagnostics"] = diagnostics_json(run.diagnostics);
   return json;
 }

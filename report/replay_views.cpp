@@ -51,6 +51,11 @@ std::string gaps_text(const Replay& replay, std::int64_t rows) {
   return (table.empty() ? "" : "\nNot covered:\n" + table.text(2)) + rest_text(std::ssize(replay.gaps), rows);
 }
 
+std::vector<std::string> limits_of(const Replay& replay) {
+  if (replay.l2 != replay::L2Rule::Inferred) return {};
+  return {"A profile has no addresses, so each input is taken to be the latest output of its type and size."};
+}
+
 std::string replay_text(const Machine& machine, const Replay& replay, std::int64_t rows) {
   const Times& covered = replay.covered;
   TextTable summary({"", ""});
@@ -65,7 +70,7 @@ std::string replay_text(const Machine& machine, const Replay& replay, std::int64
                                   replay.measured_on.empty() ? "" : " from " + replay.measured_on)});
   return fmt::format("{} on {}, L2 {}\n", replay.profile.path, machine.name,
                      replay::l2_rule_names[index_of(replay.l2)]) +
-         summary.text(2) + groups_text(replay, rows) + gaps_text(replay, rows);
+         summary.text(2) + groups_text(replay, rows) + gaps_text(replay, rows) + limits_text(limits_of(replay));
 }
 
 void add_times(Json& json, const Times& times) {
@@ -130,6 +135,7 @@ Json summary_json(const Machine& machine, const Replay& replay) {
                                    {"reason", gap.reason}});
   }
   json["notes"] = replay.notes;
+  json["limits"] = limits_json(limits_of(replay));
   return json;
 }
 

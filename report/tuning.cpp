@@ -102,6 +102,19 @@ std::string assurance_text(const TuneResult& result) {
                      result.compared_with.empty() ? "" : ", and its data matches " + result.compared_with);
 }
 
+// Those that the model is too coarse to tell from the best.
+std::string rivals_text(const TuneResult& result) {
+  constexpr double margin = 0.05;
+  std::set<std::string> rivals;
+  for (const RunSummary& run : result.candidates) {
+    if (run.ran() && run.cycles <= (1 + margin) * result.best->statistics.cycles) rivals.insert(run.tiling);
+  }
+  if (rivals.size() < 2) return "";
+  return fmt::format(
+      "The first {} lie within {:.0f}% of each other, less than the model's error; a chip may rank them otherwise.\n",
+      rivals.size(), 100 * margin);
+}
+
 Json candidate_json(const TuneResult& result, const RunSummary& run) {
   Json json = run.ran() ? summary_json(run) : Json{{"tiling", tiling_json(run.tiling)}, {"rejected", run.failure}};
   for (const auto& [key, value] : parse_assignments(run.tiling, "tiling")) {
@@ -141,8 +154,8 @@ std::string tuning_text(const TuneResult& result, std::size_t top) {
                              count_text(usual.cycles));
   }
   if (usual.ran() && usual.cycles == cycles) comparison = "the same as the default tiling";
-  return fmt::format("{}{}Best: {} cycles, {}.\n  {}\n", text, assurance_text(result), count_text(cycles), comparison,
-                     result.recipe);
+  return fmt::format("{}{}{}Best: {} cycles, {}.\n  {}\n", text, rivals_text(result), assurance_text(result),
+                     count_text(cycles), comparison, result.recipe);
 }
 
 Json tuning_json(const Machine& machine, const TuneResult& result) {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "sim/config/config.h"
+#include "study/assignments.h"
 
 namespace npusim {
 namespace {
@@ -29,15 +30,6 @@ double tolerance_of(const YamlNode& map, double fallback) {
   const auto value = parse_real(trimmed(text.ends_with('%') ? text.substr(0, text.size() - 1) : text));
   return value && *value >= 0 && *value <= largest_tolerance_percent ? *value
                                                                      : node->real(0, largest_tolerance_percent);
-}
-
-// A map, or "k=v,k=v" as on the command line.
-Assignments assignments_of(const YamlNode* node) {
-  if (node == nullptr) return {};
-  if (node->is_scalar()) return parse_assignments(node->text(), node->place());
-  Assignments assignments;
-  for (const YamlNode& entry : node->entries()) assignments.emplace_back(entry.key(), entry.text());
-  return assignments;
 }
 
 std::map<std::string, std::int64_t> figures_of(const YamlNode* node) {
@@ -83,8 +75,9 @@ Recording recording_of(const YamlNode& node) {
   node.allow_keys(
       {"cycles", "busy_cycles", "traffic_bytes", "tiling", "with", "lost_cycles", "sources", "lines", "waits"});
   Recording recording{.profile = profile_of(node), .tiling = text_or(node, "tiling")};
-  for (const auto& [file, digest] : assignments_of(node.find("sources"))) recording.sources[file] = lower_case(digest);
-  if (!recording.tiling.empty()) assignments_of(node.find("tiling"));
+  for (const auto& [file, digest] : read_assignments(node.find("sources")))
+    recording.sources[file] = lower_case(digest);
+  if (!recording.tiling.empty()) read_assignments(node.find("tiling"));
   if (const YamlNode* with = node.find("with")) {
     with->allow_keys({"npusim", "clock_mhz", "config", "problem"});
     if (const YamlNode* clock = with->find("clock_mhz")) recording.profile.clock_mhz = clock->real(1, 1e6);
@@ -106,10 +99,10 @@ BaselineCase case_of(const YamlNode& node, const YamlNode& root, const std::file
           Workload{.place = node.place(),
                    .config = locate_config(text_or(node, "config", text_or(root, "config", default_config)), folder),
                    .kernel = lower_case(trimmed(text_or(node, "kernel"))),
-                   .params = assignments_of(node.find("params")),
-                   .tiling = assignments_of(node.find("tiling")),
+                   .params = read_assignments(node.find("params")),
+                   .tiling = read_assignments(node.find("tiling")),
                    .l2 = l2_state_at(text_or(node, "l2", program.empty() ? "cold" : "warm"), place_of("l2")),
-                   .defines = assignments_of(node.find("defines"))},
+                   .defines = read_assignments(node.find("defines"))},
       .tolerance_percent = tolerance_of(node, tolerance_of(root, default_tolerance_percent))};
   const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' '; };
   if (result.name.empty() || result.name.size() > longest_name || std::ranges::any_of(result.name, is_control)) {

@@ -45,6 +45,9 @@ void start_at_first(TilingSpace& params, TuneRequest& request) {
     if (request.budget) {
       throw InputError(fmt::format("'{}' is a parameter, and --budget searches the tilings of one problem", axis.key));
     }
+    if (!request.run.outputs.empty()) {
+      throw InputError(fmt::format("'{}' is a parameter, and --output takes the winner of one problem", axis.key));
+    }
     for (const auto& [key, value] : request.run.params) {
       if (lower_case(key) != lower_case(axis.key)) continue;
       throw InputError(fmt::format("'{}' is both fixed by --params and swept; keep one", axis.key));

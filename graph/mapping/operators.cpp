@@ -83,10 +83,11 @@ Value Operators::unwritten(const TensorType& type) {
   return value;
 }
 
+bool Operators::is_foldable(const Value& value) const { return is_constant(value) && is_small(value.type); }
+
 bool Operators::fits_fp32(const Value& value) const {
   if (bits_of(value.type.dtype) <= 16) return true;
-  return is_constant(value) && is_small(value.type) &&
-         std::ranges::all_of(*values_of(value), [](double x) { return std::abs(x) <= 0x1p24; });
+  return is_foldable(value) && std::ranges::all_of(*values_of(value), [](double x) { return std::abs(x) <= 0x1p24; });
 }
 
 std::optional<std::vector<double>> Operators::values_of(const Value& value) const {
@@ -112,15 +113,6 @@ std::vector<Value> Operators::append(const PlannedLaunch& planned, const std::ve
   }
   program_.steps.push_back(std::move(step));
   return outputs;
-}
-
-std::vector<Value> Operators::opaque(const std::vector<Value>& inputs, const std::vector<TensorType>& outputs) {
-  Step step;
-  for (const Value& value : inputs) step.operands.push_back({value.tensor, false});
-  std::vector<Value> results;
-  for (const TensorType& type : outputs) step.operands.push_back({results.emplace_back(input(type)).tensor, true});
-  program_.steps.push_back(std::move(step));
-  return results;
 }
 
 Value Operators::call(const std::string& kernel, DType dtype, Assignments params, const std::vector<Value>& inputs,

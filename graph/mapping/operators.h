@@ -68,6 +68,8 @@ class Operators {
     return program_.tensors[value.tensor].is_constant && !program_.tensors[value.tensor].is_overwritten;
   }
 
+  // A small constant, such as a shape.
+  bool is_foldable(const Value& value) const;
   // Whether fp32 is known to hold each of these integers exactly.
   bool fits_fp32(const Value& value) const;
 
@@ -108,8 +110,6 @@ class Operators {
     return append(cache_.plan(std::move(request)), inputs);
   }
   std::vector<Value> append(const PlannedLaunch& planned, const std::vector<Value>& inputs);
-  // Work that no kernel simulates. Returns its outputs.
-  std::vector<Value> opaque(const std::vector<Value>& inputs, const std::vector<TensorType>& outputs);
 
  private:
   Value call(const std::string& kernel, DType dtype, Assignments params, const std::vector<Value>& inputs,

@@ -199,27 +199,12 @@ class Importer {
   }
 
   // The node takes no time, but its results have their shapes for the nodes after it, where those can be known.
-  std::vector<std::optional<Value>> skip_node(const rules::Call& call, bool inputs_are_known) {
-    std::vector<std::optional<TensorType>> types = call.declared;
+  static std::vector<std::optional<Value>> skip_node(const rules::Call& call, bool inputs_are_known) {
     try {
-      if (inputs_are_known) types = call.output_types();
+      return call.skip(inputs_are_known ? call.output_types() : call.declared);
     } catch (const InputError&) {
-      types = call.declared;  // a form newer than the library
+      return call.skip(call.declared);  // a form newer than the library
     }
-    Values inputs;
-    for (const std::optional<Value>& input : call.inputs) {
-      if (input) inputs.push_back(*input);
-    }
-    std::vector<TensorType> known;
-    for (const std::optional<TensorType>& type : types) {
-      if (type) known.push_back(*type);
-    }
-    const Values results = operators_.opaque(inputs, known);
-    std::vector<std::optional<Value>> outputs(types.size());
-    for (std::size_t i = 0, next = 0; i < types.size(); ++i) {
-      if (types[i]) outputs[i] = results[next++];
-    }
-    return outputs;
   }
 
   void add_node(const Node& node) {

@@ -92,7 +92,12 @@ class Reader {
                       profile_.path));
     }
     std::set<std::int64_t> steps;
+    std::int64_t untyped = 0;
     for (std::size_t row = 0; row < table_.row_count(); ++row) {
+      if (table_.text(row, type_).empty()) {
+        ++untyped;
+        continue;
+      }
       const std::optional<double> step = table_.real(row, step_, 0, max_step);
       if (step) steps.insert(std::llround(*step));
       if (!only_step || step == static_cast<double>(*only_step)) add_task(row);
@@ -111,6 +116,8 @@ class Reader {
     }
     if (untimed_ > 0)
       profile_.notes.push_back(fmt::format("rows left out because they have no duration: {}", untimed_));
+    if (untyped > 0)
+      profile_.notes.push_back(fmt::format("rows left out because they have no type, as totals do: {}", untyped));
     return std::move(profile_);
   }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
-#include "graph/rules/table.h"
+#include "graph/rules/bindings.h"
 
 namespace npusim::replay {
 namespace {
@@ -21,8 +21,9 @@ struct Verdict {
 // Turns each task into steps, and hands outputs on to later inputs of their type and size.
 class Sequence {
  public:
-  Sequence(mapping::LaunchCache& cache, mapping::Program& program, ReplayOptions& options)
-      : operators_(cache, program), options_(options) {}
+  Sequence(mapping::LaunchCache& cache, mapping::Program& program, const ReplayOptions& options,
+           rules::Bindings& bindings)
+      : operators_(cache, program), options_(options), bindings_(bindings) {}
 
   Verdict add(const Signature& signature) {
     throw_if_interrupted();
@@ -47,11 +48,14 @@ class Sequence {
     try {
       for (const Value& output : map(signature, call)) remember(output);
       if (steps.size() > before + 1)
-        call.assumed.push_back(fmt::format("{} launches, of which this is the longest", steps.size() - before));
+        call.assumed.push_back(
+            fmt::format("it takes {} launches, of which the longest is shown", steps.size() - before));
       return {std::move(call.assumed)};
     } catch (const InputError& error) {
       steps.resize(before);
-      pass_through(call);
+      for (const std::optional<Value>& output : call.skip(call.declared)) {
+        if (output) remember(*output);
+      }
       return {{}, error.what()};
     }
   }
@@ -63,7 +67,7 @@ class Sequence {
     if (!signature.is_on_ai_core) throw Unsupported("it does not run on the AI cores");
     const rules::Rule* rule = rules::Table::for_profile(signature.type);
     if (!signature.unreadable.empty()) throw Unsupported(signature.unreadable);
-    if (rule == nullptr && !options_.bindings.has(signature.type)) throw Unsupported("no kernel runs this type");
+    if (rule == nullptr && !bindings_.has(signature.type)) throw Unsupported("no kernel runs this type");
     for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
       if (signature.inputs[i].has_many && !call.has(i))
         throw Unsupported(fmt::format("no kernel takes the type of its input {}", i));
@@ -71,7 +75,7 @@ class Sequence {
 
     const std::vector<mapping::Step>& steps = operators_.program().steps;
     const std::size_t before = steps.size();
-    rules::Values results = options_.bindings.map(call, rule);
+    rules::Values results = bindings_.map(call, rule);
     // The profile shows a launch even where a change of shape would have done.
     if (steps.size() == before) results.front() = operators_.unary("copy", results.front());
     if (steps.size() == before) throw Unsupported("its output is empty");
@@ -97,22 +101,11 @@ class Sequence {
     return inputs;
   }
 
-  void pass_through(const rules::Call& call) {
-    std::vector<Value> inputs;
-    std::vector<TensorType> outputs;
-    for (const std::optional<Value>& input : call.inputs) {
-      if (input) inputs.push_back(*input);
-    }
-    for (const std::optional<TensorType>& output : call.declared) {
-      if (output) outputs.push_back(*output);
-    }
-    for (const Value& output : operators_.opaque(inputs, outputs)) remember(output);
-  }
-
   void remember(const Value& output) { latest_[{output.type.dtype, output.type.elements()}] = output.tensor; }
 
   mapping::Operators operators_;
-  ReplayOptions& options_;
+  const ReplayOptions& options_;
+  rules::Bindings& bindings_;
   std::map<Key, std::size_t> latest_;
 };
 
@@ -121,12 +114,13 @@ struct Simulated {
   std::vector<Verdict> verdicts;           // by signature
 };
 
-Simulated simulate(const Profile& profile, ReplayOptions& options, mapping::LaunchCache& cache) {
+Simulated simulate(const Profile& profile, const ReplayOptions& options, rules::Bindings& bindings,
+                   mapping::LaunchCache& cache) {
   const L2Rule l2 = options.l2;
   Simulated simulated{{}, std::vector<Verdict>(profile.signatures.size())};
   if (l2 == L2Rule::Inferred) {
     mapping::Program program;
-    Sequence sequence(cache, program, options);
+    Sequence sequence(cache, program, options, bindings);
     std::vector<std::size_t> ends = {0};
     for (const Task& task : profile.tasks) {
       simulated.verdicts[task.signature] = sequence.add(profile.signatures[task.signature]);
@@ -141,7 +135,7 @@ Simulated simulate(const Profile& profile, ReplayOptions& options, mapping::Laun
   std::vector<mapping::Program> programs(profile.signatures.size());
   std::vector<const mapping::Program*> all;
   for (std::size_t i = 0; i < programs.size(); ++i) {
-    simulated.verdicts[i] = Sequence(cache, programs[i], options).add(profile.signatures[i]);
+    simulated.verdicts[i] = Sequence(cache, programs[i], options, bindings).add(profile.signatures[i]);
     all.push_back(&programs[i]);
   }
   const std::vector<mapping::TimedSteps> timed = cache.time(all, l2 == L2Rule::Warm ? L2State::Warm : L2State::Cold);
@@ -176,11 +170,17 @@ Times& Times::operator+=(const Times& other) {
   return *this;
 }
 
-Replay replay_profile(Profile profile, ReplayOptions options, mapping::LaunchCache& cache,
+Replay replay_profile(Profile profile, const ReplayOptions& options, mapping::LaunchCache& cache,
                       mapping::LaunchCache* origin) {
-  const Simulated simulated = simulate(profile, options, cache);
-  const std::vector<std::string> binding_notes = options.bindings.finish();
-  const Simulated at_origin = origin != nullptr ? simulate(profile, options, *origin) : Simulated{};
+  rules::Bindings bindings(options.bindings, cache.machine().generation);
+  const Simulated simulated = simulate(profile, options, bindings, cache);
+  const std::vector<std::string> binding_notes = bindings.finish();
+  Simulated at_origin;
+  if (origin != nullptr) {
+    // Where the table knows a type, what was measured was the vendor's kernel, and not the user's.
+    bindings = rules::Bindings::of_unknown_types(options.bindings, origin->machine().generation);
+    at_origin = simulate(profile, options, bindings, *origin);
+  }
   Replay replay{std::move(profile), options.l2, origin != nullptr ? origin->machine().name : ""};
   std::vector<int> unscaled_lines;
   std::map<std::size_t, Group> groups;

@@ -4,7 +4,6 @@
 
 #include "graph/mapping/launch_cache.h"
 #include "graph/replay/profile.h"
-#include "graph/rules/bindings.h"
 
 namespace npusim::replay {
 
@@ -18,7 +17,7 @@ inline constexpr std::array<std::string_view, 3> l2_rule_names = {"cold", "warm"
 struct ReplayOptions {
   L2Rule l2 = L2Rule::Cold;
   std::optional<std::int64_t> kv_length;  // of each sequence in a paged cache
-  rules::Bindings bindings;
+  std::vector<std::string> bindings;      // TYPE=PATH
 };
 
 // Of one launch, or summed over several.
@@ -70,7 +69,7 @@ struct Replay {
 
 // With `origin`, the chip that was measured, a launch is projected by the ratio of its two simulated times.
 // Without it, the projection is the simulated time itself.
-Replay replay_profile(Profile profile, ReplayOptions options, mapping::LaunchCache& cache,
+Replay replay_profile(Profile profile, const ReplayOptions& options, mapping::LaunchCache& cache,
                       mapping::LaunchCache* origin);
 
 }  // namespace npusim::replay

@@ -150,7 +150,7 @@ Values paged_attention(Call& call, const TensorType& table) {
   const Shape& k = call.input(1).type.shape;
   const Shape& v = call.input(2).type.shape;
   if (q.rank() < 3 || k.size() < 3 || k.size() > 5 || v.size() != k.size() || element_count(k) == 0 ||
-      table.elements() == 0)
+      table.elements() == 0 || q.elements() == 0)
     throw Unsupported("its shapes make no paged cache");
   const bool heads_first = k.size() == 5 || (k.size() == 4 && k[1] < k[2]);
   const std::int64_t batch = table.shape[0];

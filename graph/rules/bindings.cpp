@@ -12,12 +12,13 @@
 namespace npusim::rules {
 namespace {
 
-Values present_inputs(const Call& call) {
-  Values inputs;
-  for (const std::optional<Value>& input : call.inputs) {
-    if (input) inputs.push_back(*input);
-  }
-  return inputs;
+// The type, without its domain, and the path.
+std::pair<std::string, std::string> parse_binding(const std::string& option) {
+  const std::size_t equals = option.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == option.size())
+    throw InputError(fmt::format("--bind is {}; expected TYPE=PATH", in_quotes(option)));
+  const std::string type = option.substr(0, equals);
+  return {type.substr(type.rfind('.') + 1), option.substr(equals + 1)};
 }
 
 bool is_setting(const TensorType& type) {
@@ -124,7 +125,7 @@ class Bindings::Target {
   Values run(Call& call) {
     const std::vector<std::optional<TensorType>> expected = call.is_profiled ? call.declared : call.output_types();
     const mapping::PlannedLaunch& planned = plan(call, expected);
-    Values inputs = present_inputs(call);
+    Values inputs = call.present_inputs();
     const std::vector<const TensorSpec*> takes = tensors_of(planned, true);
     // Axes and the like are built into a case.
     while (!inputs.empty() && is_setting(inputs.back().type) &&
@@ -175,7 +176,7 @@ class Bindings::Target {
     }
     const mapping::PlannedLaunch& by_default = cache.plan({kernel_}, path_);
     std::map<std::string, TensorType> types;
-    const Values inputs = present_inputs(call);
+    const Values inputs = call.present_inputs();
     for (std::size_t i = 0; const TensorSpec* spec : tensors_of(by_default, true)) {
       if (i < inputs.size()) types[spec->name] = inputs[i++].type;
     }
@@ -197,15 +198,16 @@ class Bindings::Target {
 
 Bindings::Bindings(const std::vector<std::string>& options, Generation generation) {
   for (const std::string& option : options) {
-    const std::size_t equals = option.find('=');
-    if (equals == std::string::npos || equals == 0 || equals + 1 == option.size())
-      throw InputError(fmt::format("--bind is {}; expected TYPE=PATH", in_quotes(option)));
-    const std::string type = option.substr(0, equals);
-    Binding& binding = bindings_[lower_case(type.substr(type.rfind('.') + 1))];
+    const auto [type, path] = parse_binding(option);
+    Binding& binding = bindings_[lower_case(type)];
     if (binding.target) throw InputError(fmt::format("--bind names {} twice", in_quotes(type)));
-    binding = {"--bind " + option,
-               std::make_shared<Target>(type.substr(type.rfind('.') + 1), option.substr(equals + 1), generation)};
+    binding = {"--bind " + option, std::make_shared<Target>(type, path, generation)};
   }
+}
+
+Bindings Bindings::of_unknown_types(std::vector<std::string> options, Generation generation) {
+  std::erase_if(options, [](const std::string& option) { return Table::for_profile(parse_binding(option).first); });
+  return {options, generation};
 }
 
 bool Bindings::has(const std::string& type) const { return bindings_.contains(lower_case(type)); }
@@ -213,6 +215,11 @@ bool Bindings::has(const std::string& type) const { return bindings_.contains(lo
 Values Bindings::map(Call& call, const Rule* rule) {
   const auto found = bindings_.find(lower_case(call.node.op));
   if (found == bindings_.end()) return (*rule)(call);
+  // The arithmetic of shapes is no launch, and later nodes need its results beforehand.
+  const Values inputs = call.present_inputs();
+  if (rule != nullptr && !inputs.empty() &&
+      std::ranges::all_of(inputs, [&](const Value& input) { return call.operators.is_foldable(input); }))
+    return (*rule)(call);
   Binding& binding = found->second;
   std::vector<mapping::Step>& steps = call.operators.program().steps;
   const std::size_t before = steps.size();

@@ -17,6 +17,9 @@ class Bindings {
   // Each is TYPE=PATH, of a case file or an operator folder. Throws InputError.
   Bindings(const std::vector<std::string>& options, Generation generation);
 
+  // Only those of types that the table lacks.
+  static Bindings of_unknown_types(std::vector<std::string> options, Generation generation);
+
   bool has(const std::string& type) const;
 
   // By the user's kernel if the call's type has one that fits it, else by `rule`, which may be null.

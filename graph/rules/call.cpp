@@ -14,6 +14,14 @@ const Value& Call::input(std::size_t index) const {
   return *inputs[index];
 }
 
+Values Call::present_inputs() const {
+  Values present;
+  for (const std::optional<Value>& input : inputs) {
+    if (input) present.push_back(*input);
+  }
+  return present;
+}
+
 const TensorType& Call::output(std::size_t index) const {
   if (index < declared.size() && declared[index]) return *declared[index];
   throw Unsupported(fmt::format("its output {} has no stated shape, or a type that no kernel takes", index));
@@ -86,6 +94,17 @@ std::vector<std::optional<TensorType>> Call::output_types() const {
     if (!types[i]) types[i] = declared[i];
   }
   return types;
+}
+
+std::vector<std::optional<Value>> Call::skip(const std::vector<std::optional<TensorType>>& types) const {
+  mapping::Step step;
+  for (const Value& value : present_inputs()) step.operands.push_back({value.tensor, false});
+  std::vector<std::optional<Value>> outputs(types.size());
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (types[i]) step.operands.push_back({outputs[i].emplace(operators.input(*types[i])).tensor, true});
+  }
+  operators.program().steps.push_back(std::move(step));
+  return outputs;
 }
 
 const Attribute* Call::find(std::string_view name) const {

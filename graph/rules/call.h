@@ -36,6 +36,7 @@ struct Call {
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
   const Value& input(std::size_t index) const;
+  Values present_inputs() const;
   const TensorType& output(std::size_t index) const;  // as declared; throws Unsupported
   bool wants(std::size_t output) const { return output < node.outputs.size() && !node.outputs[output].empty(); }
   // The values of an input that decides a shape. Throws Unsupported if they are known only at run time.
@@ -57,6 +58,8 @@ struct Call {
 
   // By the library's shape inference, or else as declared.
   std::vector<std::optional<TensorType>> output_types() const;
+  // Leaves the operator untimed, though its tensors pass through L2. Returns those of its outputs that have a type.
+  std::vector<std::optional<Value>> skip(const std::vector<std::optional<TensorType>>& types) const;
 
  private:
   std::vector<double> known_values(std::size_t index) const;

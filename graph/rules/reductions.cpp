@@ -165,8 +165,8 @@ void add_reduction_rules(Table& table) {
   add_reduction(table, "ReduceLogSum", "", "sum", "", "log");
   table.add("GlobalAveragePool", "", global_pool("mean"));
   table.add("GlobalMaxPool", "", global_pool("max"));
-  add_position(table, "ArgMax", "ArgMaxV2 ArgMaxD", "max");
-  add_position(table, "ArgMin", "ArgMinD", "min");
+  add_position(table, "ArgMax", "ArgMaxV2 ArgMaxD ArgMaxWithValue", "max");
+  add_position(table, "ArgMin", "ArgMinD ArgMinWithValue", "min");
   add_softmax(table, "Softmax", "SoftmaxV2", false);
   add_softmax(table, "LogSoftmax", "LogSoftmaxV2", true);
   table.add("CumSum", "CumsumD", cumsum,

@@ -26,8 +26,8 @@ void Table::add(std::string_view onnx_names, std::string_view vendor_names, cons
 const Table& Table::instance() {
   static const Table table = [] {
     Table all;
-    for (const auto add_rules : {add_elementwise_rules, add_shape_rules, add_move_rules, add_reduction_rules,
-                                 add_fused_rules, add_product_rules, add_attention_rules})
+    for (const auto add_rules : {add_elementwise_rules, add_shape_rules, add_move_rules, add_indexing_rules,
+                                 add_reduction_rules, add_fused_rules, add_product_rules, add_attention_rules})
       add_rules(all);
     return all;
   }();

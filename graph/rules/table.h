@@ -35,6 +35,7 @@ class Table {
 void add_elementwise_rules(Table& table);
 void add_shape_rules(Table& table);
 void add_move_rules(Table& table);
+void add_indexing_rules(Table& table);
 void add_reduction_rules(Table& table);
 void add_fused_rules(Table& table);
 void add_product_rules(Table& table);

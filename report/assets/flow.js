@@ -70,7 +70,7 @@ function listParts() {
 }
 
 const dropReasons = Object.entries(data.drops).filter(([, count]) => count > 0);
-heading(`${data.graph} on ${data.chip}`, ...data.warnings);
+heading(`${data.graph} on ${data.chip}`, ...data.warnings, ...limitNotes());
 figures([
   ['Throughput', `${format.number(data.throughput_per_s)} /s`, `over ${milliseconds(data.end_ms - data.start_ms)}`],
   ['Latency, p50', milliseconds(data.latency_ms.p50), `p99 ${milliseconds(data.latency_ms.p99)}`],

@@ -40,14 +40,15 @@ function listNodes() {
 }
 
 heading(`${data.model} on ${data.chip}`, `opset ${data.opset}; L2 ${data.l2.state} at the start; ${format.settings(data.dims)}`,
-        ...data.notes);
+        ...data.notes, ...limitNotes());
 figures([
   ['Time', `${format.number(data.time_us)} us`, `${format.count(data.cycles)} cycles`],
   ['Nodes', format.count(data.nodes.length), `${format.count(timedNodes.length)} take time`],
   ['Launches', format.count(data.launch_count), `${format.count(data.simulations)} simulated`],
   ...data.check ? [['Outputs', data.check.passed ? 'match' : 'differ', `${data.check.tensors.length} compared`]] : [],
 ]);
-for (const diagnostic of data.diagnostics) section(diagnostic.kind, {note: diagnostic.message}).className = 'failure';
+for (const {kind, severity, message} of data.diagnostics)
+  section(`${severity}: ${kind}`, {note: message}).className = severity === 'error' ? 'failure' : '';
 if (data.unsupported.length > 0) {
   sortableTable(section('Missing from the total'), [
     {title: 'Operator', value: row => row.op},

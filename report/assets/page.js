@@ -34,6 +34,8 @@ function heading(title, ...subtitles) {
   document.querySelector('main').append(element('header', {}, element('h1', {}, title), lines));
 }
 
+const limitNotes = () => data.limits.map(limit => limit.message);
+
 // A row of headline figures, each [label, value, note].
 function figures(list) {
   const cards = list.map(([label, value, note]) => element(

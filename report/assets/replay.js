@@ -35,7 +35,7 @@ function drawScatter() {
                    plugins: {tooltip: {filter: item => item.raw.group, callbacks: {label, title: () => ''}}}}}, 420);
 }
 
-heading(`${data.profile} on ${data.chip}`, `L2 ${data.l2.state}`, ...data.notes);
+heading(`${data.profile} on ${data.chip}`, `L2 ${data.l2.state}`, ...data.notes, ...limitNotes());
 figures([
   ['Covered', format.percent(data.covered.share),
    `of the measured time; ${format.count(data.covered.launch_count)} of ${format.count(data.launch_count)} launches`],

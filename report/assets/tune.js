@@ -5,6 +5,8 @@ const {best, default: usual} = data;
 const keys = Object.keys(data.space);
 const tried = data.candidates.map((candidate, i) =>
   ({...candidate, tiling: {...candidate.tiling, ...candidate.params}, order: i + 1}));
+// Then the rows are different problems, and none is better than another.
+const sweepsParams = tried.some(candidate => candidate.params);
 const ran = tried.filter(candidate => !('rejected' in candidate));
 const sameTiling = (a, b) => format.settings(a.tiling) === format.settings(b.tiling);
 const sweptText = candidate => keys.map(key => `${key}=${candidate.tiling[key]}`).join(', ');
@@ -25,7 +27,7 @@ function plot(parent, x, y, scales, height = 320) {
   const ring = (label, target, borderColor, pointStyle) => ({
     label, data: ran.filter(candidate => sameTiling(candidate, target)).slice(0, 1).map(point), borderColor, pointStyle,
     backgroundColor: '#0000', borderWidth: 2, pointRadius: 8});
-  datasets.push(ring('best', best, '#1c2330', 'circle'), ring('default', usual, '#7a8699', 'rect'));
+  if (!sweepsParams) datasets.push(ring('best', best, '#1c2330', 'circle'), ring('default', usual, '#7a8699', 'rect'));
   const label = ({raw: {candidate}}) => `${format.count(candidate.cycles)} cycles: ${sweptText(candidate)}`;
   const plugins = {tooltip: {callbacks: {label}}, legend: {labels: {usePointStyle: true, boxWidth: 7}}};
   return chart(parent, {type: 'scatter', data: {datasets: datasets.filter(set => set.data.length > 0)},
@@ -71,12 +73,12 @@ function plotByKey() {
 
 function listCandidates() {
   const slowdown = candidate => candidate.cycles && candidate.cycles / best.cycles - 1;
-  const rowClass = candidate => 'rejected' in candidate ? 'muted' : sameTiling(candidate, best) ? 'best' : '';
+  const rowClass = candidate => 'rejected' in candidate ? 'muted' : !sweepsParams && sameTiling(candidate, best) ? 'best' : '';
   sortableTable(section('Every tiling', {note: data.effort}), [
     {title: '#', value: candidate => candidate.order},
     ...keys.map(key => ({title: key, value: candidate => candidate.tiling[key]})),
     {title: 'Cycles', value: candidate => candidate.cycles, show: format.count},
-    {title: 'Over best', value: slowdown, show: format.percent},
+    ...sweepsParams ? [] : [{title: 'Over best', value: slowdown, show: format.percent}],
     {title: 'Time (us)', value: candidate => candidate.time_us, show: format.number},
     {title: 'GM GB/s', value: candidate => candidate.gm_gb_per_s, show: format.count},
     {title: 'HBM GB/s', value: candidate => candidate.hbm_gb_per_s, show: format.count},
@@ -85,9 +87,7 @@ function listCandidates() {
   ], [...tried].sort((a, b) => (a.cycles ?? Number.MAX_VALUE) - (b.cycles ?? Number.MAX_VALUE)), {rowClass});
 }
 
-if (best) {
-  heading(`Tilings of ${best.kernel}`,
-          [best.chip, !('exit_status' in best) && best.dtype, format.settings(best.params)].filter(Boolean).join('; '));
+function showWinner() {
   const hasDefault = !('rejected' in usual);
   figures([
     ['Best', `${format.count(best.cycles)} cycles`, `${format.number(best.time_us)} us`],
@@ -97,9 +97,16 @@ if (best) {
     ['Bottleneck', best.bottleneck, 'of the best'],
     ['Tilings', format.count(ran.length), `and ${format.count(tried.length - ran.length)} rejected`],
   ]);
-  section('The winner', {note: data.assurance || null}).append(
-      element('p', {}, element('code', {}, data.recipe)), ...data.warnings.map(text => element('p', {}, `Warning: ${text}`)));
+  section('The winner', {note: data.assurance || null}).append(element('p', {}, element('code', {}, data.recipe)));
   if (hasDefault) compareWithDefault();
+}
+
+if (best) {
+  const fixed = Object.fromEntries(Object.entries(best.params).filter(([key]) => !(key in (tried[0].params ?? {}))));
+  heading(`Tilings of ${best.kernel}`,
+          [best.chip, !('exit_status' in best) && best.dtype, format.settings(fixed)].filter(Boolean).join('; '),
+          ...data.warnings.map(text => `Warning: ${text}`));
+  if (!sweepsParams) showWinner();
   plot(section('Cycles', {half: true, note: 'In the order tried, coloured by bottleneck.'}), candidate => candidate.order,
        candidate => candidate.cycles, {x: titled('tiling', {ticks: {precision: 0}}), y: cyclesAxis()});
   plot(section('Bandwidth', {half: true, note: 'Bytes that the cores move to and from global memory, over the launch.'}),

@@ -155,3 +155,20 @@ def test_a_deadlock_still_gives_json_a_trace_and_a_page(npusim):
     assert "VDUPLICATE" in [event["name"] for event in events]
     seen = browse(npusim.folder / "r.html", "reply({titles: texts('h2'), failure: texts('.failure').join()});")
     assert seen["titles"] == ["The kernel stopped unfinished", "Timeline"] and "k.asc:8" in seen["failure"]
+
+
+def test_a_sweep_of_problems_has_no_winner(npusim):
+    sweep = ["tune", "--kernel", "elementwise", "--sweep", "shape=1024,65536"]
+    npusim(*sweep, "--report", "r.html")
+    seen = browse(npusim.folder / "r.html",
+                  "reply({titles: texts('h2'), rows: all('tbody tr').map(row => row.className)})")
+    assert "The winner" not in seen["titles"] and seen["rows"] == ["", ""]
+    assert "winner of one problem" in npusim(*sweep, "--output", "z=z.bin", status=2).stderr
+
+
+def test_the_pages_of_a_profile_and_a_graph_state_their_limits(npusim, root):
+    (npusim.folder / "p.csv").write_text(
+        "Type,Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types\nAbs,2,64,FLOAT,64,FLOAT\n")
+    for command in (["replay", "p.csv", "--l2", "inferred"], ["flow", root / "examples/serving.yaml"]):
+        limit = npusim.json(*command, "--report", "r.html")["limits"][-1]["message"]
+        assert limit in browse(npusim.folder / "r.html", "reply({notes: texts('header p')})")["notes"]

@@ -307,3 +307,21 @@ inputs:
 nodes: [{{name: pair, service_ms: 0.1, replicas: 3, inputs: [early, late]}}]
 outputs: [pair]""")
     assert ("routes of 1,024 transactions" in npusim("flow", "late.yaml").stderr) == warns
+
+
+def test_a_cases_params_follow_the_batch(flow, npusim, root):
+    case = str(root / "examples" / "gelu.yaml")
+    result = flow([source(shape=[512], arrivals_ms=[0] * 3)],
+                  [node({"from": "x", "count_batch": {"batch_size": 3}}, case=case,
+                        params={"rows": "$0", "columns": "$1"})])
+    alone = npusim.json("--case", case, "--params", "rows=3,columns=512")["time_us"]
+    assert launches(result, "end_ms") == [pytest.approx(alone / 1e3, abs=1e-6)]
+    assert results(result, "shape") == [[3, 512]]
+
+
+@pytest.mark.parametrize("device, link, is_guess", [
+    (0, {}, False), (1, {}, True), (1, {"latency_us": 1}, True),
+    (1, {"latency_us": 1, "bandwidth_gb_per_s": 9}, False)])
+def test_a_link_that_is_guessed_is_stated_if_it_is_used(flow, device, link, is_guess):
+    result = flow([source(arrivals_ms=[0], device=device)], [node("x")], link=link)
+    assert ("a guess" in result["limits"][-1]["message"]) == is_guess

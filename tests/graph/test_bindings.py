@@ -40,3 +40,24 @@ def test_a_profile_runs_the_bound_kernel_where_it_fits(npusim, tmp_path, target)
     alone = npusim.json("--case", "mine.yaml", "--params", "rows=6,columns=24")
     assert runs[2]["cycles"] == alone["cycles"] and runs[3]["kernel"] == "elementwise"
     assert "fits 1 of 2 uses" in result["notes"][0]
+
+
+def test_a_projection_compares_the_bound_kernel_with_the_one_that_was_measured(npusim, tmp_path, target):
+    rows = [[1, "it", kind, "AI_VECTOR_CORE", 0, 10, '"6,24"', "FLOAT", "ND", '"6,24"', "FLOAT", "ND"]
+            for kind in ("Abs", "Mine")]
+    replay = ["replay", write(tmp_path / "two.csv", [HEADER, *rows])]
+    built_in = npusim.json(*replay)["covered"]["simulated_us"]
+    result = npusim.json(*replay, "--measured-on", "ascend", "--bind", f"Abs={target}", "--bind", f"Mine={target}")
+    groups = {group["type"]: group for group in result["groups"]}
+    assert groups["Abs"]["projected_us"] == pytest.approx(10 * groups["Abs"]["simulated_us"] / built_in)
+    assert groups["Abs"]["projected_us"] != 10 and groups["Mine"]["projected_us"] == pytest.approx(10)
+
+
+def test_the_arithmetic_of_shapes_is_not_bound(npusim, tmp_path, root):
+    x = np.arange(24, dtype=np.float32).reshape(4, 6)
+    nodes = [helper.make_node("Identity", ["sizes"], ["same"]), helper.make_node("Cast", ["same"], ["pair"], to=7),
+             helper.make_node("Squeeze", ["pair"], ["shape"]), helper.make_node("Identity", ["x"], ["copy"]),
+             helper.make_node("Reshape", ["copy", "shape"], ["y"])]
+    arguments = save(tmp_path, nodes, {"x": x}, {"y": x.reshape(3, 8)}, {"sizes": np.float32([[3, 8]])})
+    result = npusim.json(*arguments, "--bind", f"Identity={root}/examples/scale_rows", "--config", "ascend950pr")
+    assert result["check"]["passed"] and result["launch_count"] == 1 and result["notes"] == []

@@ -83,6 +83,11 @@ def test_a_wrong_output_fails(npusim, tmp_path):
     assert "1 of the 6 elements of output 'y' differ" in npusim(*arguments, status=1).stderr
 
 
+def test_a_tolerance_without_data_is_refused(npusim, tmp_path):
+    arguments = save(tmp_path, [helper.make_node("Neg", ["x"], ["y"])], {"x": X}, {"y": -X})
+    assert "need --data" in npusim(*arguments[:2], "--rtol", 0, status=2).stderr
+
+
 def test_doubles_run_as_fp32_with_a_note(npusim, tmp_path):
     x = X.astype(np.float64)
     assert "fp32" in npusim(*save(tmp_path, [helper.make_node("Exp", ["x"], ["y"])], {"x": x}, {"y": np.exp(x)})).stderr
@@ -191,6 +196,7 @@ def test_a_language_model_runs_whole_and_matches_numpy(npusim, root, tmp_path, f
     result = json.loads((tmp_path / "result.json").read_text())
     cycles = {op: [node["cycles"] for node in result["nodes"] if node["op"] == op]
               for op in ("Shape", "Range", "MatMul")}
+    assert "scattered indices" in result["limits"][-1]["message"] and "scattered indices" in done.stdout
     assert not any(cycles["Shape"] + cycles["Range"]) and all(cycles["MatMul"][1:])
 
 

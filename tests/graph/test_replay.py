@@ -112,6 +112,8 @@ def one_launch(npusim, tmp_path, kind, shapes, dtypes, output_shapes, output_dty
     (("ConcatD", "8,3;8,5;8,7", F16S, "8,15", F16), "move", "op=concat,shape=8x15,axis=1,sizes=3+5+7"),
     (("GatherV2", "900,256;2,7;1", f"{F16};INT64;INT64", "2,7,256", F16), "move",
      "op=gather,shape=900x256,count=14,index_dtype=int64"),
+    (("index", "900,256;1;2;14", f"{F16};INT64;INT64;INT64", "14,256", F16), "move",
+     "op=gather,shape=900x256,count=14,index_dtype=int64"),
     (("GroupedMatmul", "64,128;4,128,96;4", f"{F16};{F16};INT64", "64,96", F16), "matmul", "batch=4,m=16,n=96,k=128"),
     (("FusedInferAttentionScore", "2,8,64;40,128,128;40,128,128;2,3", f"{F16S};INT32", "2,8,64", F16), "fa",
      "layout=bsnd,batch=2,heads=8,kv_heads=2,sq=1,skv=384,head_dim=64,page_size=128"),
@@ -131,6 +133,7 @@ def test_an_inferred_l2_holds_an_input_only_if_an_earlier_launch_made_its_like(n
         rows = [[1, name, kind, "AI_VECTOR_CORE", start, 10, f'"{shape}"', F16, "ND", f'"{shape}"', F16, "ND"]
                 for start, name, kind, shape in ((0, "first", "Exp", earlier_shape), (10, "last", "Abs", "4096,4096"))]
         result = npusim.json("replay", write(tmp_path / "two.csv", [HEADER, *rows]), "--l2", l2)
+        assert len(result["limits"]) == (l2 == "inferred")
         return next(simulated for name, _, simulated in times(result) if name == "last")
 
     cold = last_us("4096,4096", "cold")
@@ -159,3 +162,24 @@ def test_the_length_of_a_paged_cache_is_stated_and_can_be_given(npusim, tmp_path
                         f"{F16S};INT32", "2,8,64", F16)
     assert "1152 keys" in result["groups"][0]["assumed"][0]
     assert npusim.json("replay", "one.csv", "--kv-length", 100)["groups"][0]["run"]["params"]["skv"] == 100
+
+
+def test_a_row_of_totals_is_no_launch(npusim, tmp_path):
+    rows = [["Total", *[""] * 4, 200], ["", "Total", *[""] * 3, 200]]
+    result = npusim.json("replay", write(tmp_path / "summed.csv", [HEADER, *ROWS, *rows]))
+    assert (result["launch_count"], result["measured_us"]) == (5, 200) and "no type" in result["notes"][0]
+
+
+def test_queries_of_no_elements_are_not_covered(npusim, tmp_path):
+    result = one_launch(npusim, tmp_path, "FusedInferAttentionScore", "2,8,0;40,128,128;40,128,128;2,3",
+                        f"{F16S};INT32", "2,8,0", F16)
+    assert "no paged cache" in result["not_covered"][0]["reason"]
+
+
+def test_both_spellings_of_a_write_to_the_kv_cache_take_the_same_time(npusim, tmp_path):
+    rows, cache = "5,2,64", "9,16,2,64"
+    first, second = (times(one_launch(npusim, tmp_path, kind, shapes, dtypes, f"{cache};{cache}", f"{F16};{F16}"))
+                     for kind, shapes, dtypes in [
+        ("ReshapeAndCache", f"{rows};{rows};{cache};{cache};5", f"{F16S};{F16};INT32"),
+        ("ScatterPaKvCache", f"{rows};{cache};5;{rows};{cache}", f"{F16};{F16};INT32;{F16};{F16}")])
+    assert len(first) == 1 and first == second

@@ -187,3 +187,12 @@ def test_an_edit_made_while_the_cases_run_is_not_lost(npusim, baseline, tmp_path
         edit(baseline, "Our kernels", "Edited")
     assert process.returncode == 2
     assert "Edited" in baseline.read_text()
+
+
+def test_a_shape_may_be_a_list_and_names_line_up_in_any_script(npusim):
+    (npusim.folder / "b.yaml").write_text("""cases:
+  - {name: text, kernel: elementwise, params: shape=8x64}
+  - {name: 列表, kernel: elementwise, params: {shape: [8, 64]}}
+""", "utf-8")
+    text, listed = npusim("regress", "b.yaml", status=1).stdout.splitlines()[1:3]
+    assert text.removeprefix("text") == listed.removeprefix("列表")

@@ -74,7 +74,7 @@ class ScaleRows : public OpDef {
     Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_FLOAT}).FormatList({ge::FORMAT_ND});
     Attr("factor").AttrType(OPTIONAL).Float(1);
     SetInferShape(InferShape);
-    AICore().SetTiling(Tile).AddConfig("ascend910b");
+    AICore().SetTiling(Tile).AddConfig("ascend910b").AddConfig("ascend950");
   }
 };
 

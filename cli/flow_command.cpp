@@ -46,6 +46,7 @@ class FlowCommand : public Command {
       sweep[done].result = flow::simulate(flow::changed_graph(graph, sweep[done]), model, 0);
     }
 
+    result.limits = cache.limits();
     result.warnings.insert(result.warnings.end(), services.warnings().begin(), services.warnings().end());
     if (graph_.wants_records() && result.has_cut_records) {
       result.warnings.push_back("each list of launches, results or queue depths stops after " +

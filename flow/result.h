@@ -132,6 +132,7 @@ struct Result {
   std::vector<Exception> exceptions;  // the first ones
   bool has_cut_records = false;
   std::vector<std::string> warnings;
+  std::vector<std::string> limits;  // that its kernels met
 
   Nanoseconds span() const { return end - first_arrival; }
   double share_of_span(double time) const { return span() > 0 ? time / static_cast<double>(span()) : 0; }

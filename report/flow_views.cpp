@@ -103,10 +103,11 @@ Json output_json(const flow::OutputResult& output, std::size_t records) {
 }
 
 std::vector<std::string> limits_of(const Result& result) {
-  std::vector<std::string> limits = {"The rules are DataFlow's documented ones, never compared with a deployment."};
+  std::vector<std::string> limits = result.limits;
+  limits.emplace_back("the rules are DataFlow's documented ones, never compared with a deployment");
   if (std::ranges::any_of(result.links, [](const auto& link) { return link.second.is_guessed; })) {
     limits.emplace_back(
-        "Transfers use a default latency or bandwidth, which is a guess; give yours under 'link' or 'host_link'.");
+        "transfers use a default latency or bandwidth, which is a guess; give yours under 'link' or 'host_link'");
   }
   return limits;
 }

@@ -51,7 +51,7 @@ TraceArgs launch_args(const mapping::TimedStep& step) {
 
 std::string limits_text(const std::vector<std::string>& limits) {
   std::string text = limits.empty() ? "" : "\nLimits:\n";
-  for (const std::string& limit : limits) text += "  " + wrapped(limit, 2) + "\n";
+  for (const std::string& limit : limits) text += "  - " + wrapped(limit, 4) + "\n";
   return text;
 }
 

@@ -49,15 +49,16 @@ std::int64_t launch_count(const ModelRun& run) {
 bool passed(const ModelRun& run) { return !has_error(run.diagnostics) && mapping::failure_of(run.steps).empty(); }
 
 std::vector<std::string> limits_of(const ModelRun& run) {
-  std::vector<std::string> limits = {
-      "Launches follow each other with no gap, and L2 carries whole tensors between them. No whole model was compared "
-      "with hardware."};
+  std::vector<std::string> limits = run.limits;
+  limits.emplace_back(
+      "launches follow each other with no gap, and L2 carries whole tensors between them; no whole model was compared "
+      "with hardware");
   const auto has_indices = [](const TimedStep& step) {
     return step.launch != nullptr && step.launch->case_file.empty() &&
            std::ranges::count(step.launch->tensors, "index", &TensorSpec::name) > 0;
   };
   if (std::ranges::any_of(run.steps, has_indices))
-    limits.emplace_back("Gathers and scatters are timed with scattered indices, whatever the data.");
+    limits.emplace_back("gathers and scatters are timed with scattered indices, whatever the data");
   return limits;
 }
 

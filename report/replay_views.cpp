@@ -52,8 +52,11 @@ std::string gaps_text(const Replay& replay, std::int64_t rows) {
 }
 
 std::vector<std::string> limits_of(const Replay& replay) {
-  if (replay.l2 != replay::L2Rule::Inferred) return {};
-  return {"A profile has no addresses, so each input is taken to be the latest output of its type and size."};
+  std::vector<std::string> limits = replay.limits;
+  if (replay.l2 == replay::L2Rule::Inferred)
+    limits.emplace_back(
+        "a profile has no addresses, so each input is taken to be the latest output of its type and size");
+  return limits;
 }
 
 std::string replay_text(const Machine& machine, const Replay& replay, std::int64_t rows) {

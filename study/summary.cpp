@@ -17,8 +17,8 @@ using Status = RunSummary::Status;
 
 NLOHMANN_JSON_SERIALIZE_ENUM(
     Status, {{Status::Died, "died"}, {Status::Ran, "ran"}, {Status::Refused, "refused"}, {Status::Faulted, "faulted"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSummary, status, failure, cycles, time_us, instructions, bottleneck, l2_hit_rate,
-                                   busy_cycles, traffic_bytes, tiling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSummary, status, failure, cycles, time_us, instructions, bottleneck,
+                                                l2_hit_rate, busy_cycles, traffic_bytes, tiling, limits)
 
 namespace {
 

@@ -29,6 +29,7 @@ struct RunSummary {
   std::map<std::string, double> busy_cycles;   // by pipe, such as "aic_mte2"; those that were busy
   std::map<std::string, Bytes> traffic_bytes;  // by path, such as "hbm_read"; those that carried any
   std::string tiling;                          // every key, as --tiling takes it
+  std::vector<std::string> limits;             // of the model, that it met; only where its caller adds them
 
   bool ran() const { return status == Status::Ran; }
   double busy(const std::string& pipe) const { return busy_cycles.contains(pipe) ? busy_cycles.at(pipe) : 0; }

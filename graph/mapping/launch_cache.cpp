@@ -1,5 +1,7 @@
 #include "graph/mapping/launch_cache.h"
 
+#include <set>
+
 namespace npusim::mapping {
 
 double time_us_of(const TimedSteps& steps) {
@@ -19,6 +21,12 @@ std::string failure_of(const TimedSteps& steps) {
     if (step.run != nullptr && !step.run->ran()) return step.launch->options() + " failed: " + step.run->failure;
   }
   return "";
+}
+
+std::vector<std::string> LaunchCache::limits() const {
+  std::set<std::string> limits;
+  for (const auto& [subject, run] : runs_) limits.insert(run.limits.begin(), run.limits.end());
+  return {limits.begin(), limits.end()};
 }
 
 const PlannedLaunch& LaunchCache::plan(RunRequest request, std::string case_file) {
@@ -48,7 +56,10 @@ std::vector<TimedSteps> LaunchCache::time(const std::vector<const Program*>& pro
   }
   const auto simulate = [&](std::size_t job) {
     const auto& [launch, conditions] = pending[job]->first;
-    return summary_of(machine_, run_in(machine_, *launch, conditions));
+    const RunResult result = run_in(machine_, *launch, conditions);
+    RunSummary summary = summary_of(machine_, result);
+    for (const Diagnostic& limit : result.limits) summary.limits.push_back(limit.message);
+    return summary;
   };
   std::int64_t done = 0;
   summarize_runs(pending.size(), parallelism_.workers, simulate, [&](std::size_t job, RunSummary run) {

@@ -30,6 +30,7 @@ class LaunchCache {
   const Machine& machine() const { return machine_; }
   const Parallelism& parallelism() const { return parallelism_; }
   std::int64_t simulations() const { return std::ssize(runs_); }
+  std::vector<std::string> limits() const;  // of the model, that any of those met
 
   const PlannedLaunch& plan(RunRequest request, std::string case_file = "");  // throws InputError
 

@@ -134,6 +134,7 @@ ModelRun run_model(ModelRequest request, mapping::LaunchCache& cache) {
   if (has_data) require_computable(file, program, run.import);
   run.steps = cache.time(program, request.l2);
   run.simulations = cache.simulations();
+  run.limits = cache.limits();
   if (has_data) run.checks.emplace();
   if (!has_data || !mapping::failure_of(run.steps).empty()) return run;
 

@@ -27,6 +27,7 @@ struct ModelRun {
   Import import;
   mapping::TimedSteps steps;
   std::int64_t simulations = 0;
+  std::vector<std::string> limits;                 // that its launches met
   std::optional<std::vector<OutputCheck>> checks;  // with data
   std::vector<Diagnostic> diagnostics;
 

@@ -218,6 +218,7 @@ Replay replay_profile(Profile profile, const ReplayOptions& options, mapping::La
   std::ranges::stable_sort(replay.groups, std::greater(), [](const Group& group) { return group.times.at_stake_us(); });
   std::ranges::stable_sort(replay.gaps, std::greater(), [](const Gap& gap) { return gap.times.measured_us; });
   replay.simulations = cache.simulations();
+  replay.limits = cache.limits();
   add_notes(replay, (origin != nullptr ? *origin : cache).machine());
   replay.notes.insert(replay.notes.end(), binding_notes.begin(), binding_notes.end());
   if (!unscaled_lines.empty()) {

@@ -63,6 +63,7 @@ struct Replay {
   Times on_ai_cores;
   Times covered;
   std::int64_t simulations = 0;
+  std::vector<std::string> limits;  // that its launches met
   std::vector<std::string> notes;
   std::vector<std::string> failures;  // of kernels; their launches count as not covered
 };

@@ -39,6 +39,7 @@ def test_a_profile_runs_the_bound_kernel_where_it_fits(npusim, tmp_path, target)
     runs = {group["line"]: group["run"] for group in result["groups"]}
     alone = npusim.json("--case", "mine.yaml", "--params", "rows=6,columns=24")
     assert runs[2]["cycles"] == alone["cycles"] and runs[3]["kernel"] == "elementwise"
+    assert {each["message"] for each in result["limits"]} == {each["message"] for each in alone["limits"]} != set()
     assert "fits 1 of 2 uses" in result["notes"][0]
 
 

@@ -133,7 +133,7 @@ def test_an_inferred_l2_holds_an_input_only_if_an_earlier_launch_made_its_like(n
         rows = [[1, name, kind, "AI_VECTOR_CORE", start, 10, f'"{shape}"', F16, "ND", f'"{shape}"', F16, "ND"]
                 for start, name, kind, shape in ((0, "first", "Exp", earlier_shape), (10, "last", "Abs", "4096,4096"))]
         result = npusim.json("replay", write(tmp_path / "two.csv", [HEADER, *rows]), "--l2", l2)
-        assert len(result["limits"]) == (l2 == "inferred")
+        assert any("no addresses" in limit["message"] for limit in result["limits"]) == (l2 == "inferred")
         return next(simulated for name, _, simulated in times(result) if name == "last")
 
     cold = last_us("4096,4096", "cold")

@@ -152,3 +152,9 @@ def test_the_state_of_another_search_or_another_file_is_refused_and_kept(npusim,
 ])
 def test_bad_input_is_named(npusim, args, message):
     assert message in npusim(*SMALL, *args, status=2).stderr
+
+
+def test_tilings_that_are_too_close_to_rank_are_counted(npusim):
+    sweep = ["tune", "--kernel", "elementwise", "--params", "shape=1024x1024", "--sweep"]
+    assert "The first 2 lie within 5%" in npusim(*sweep, "blocks=1,47,48").stdout
+    assert "lie within" not in npusim(*sweep, "blocks=1,48").stdout

@@ -65,6 +65,10 @@ bool may_be_direct(const Program& p, const Machine& machine) {
          p.largest.keys <= max_direct_keys;
 }
 
+std::int64_t l1_buffers_of(const Program& p, const Machine& machine) {
+  return std::min(max_l1_buffers, (machine.l1_bytes - p.buffer_at(0)) / (p.kv_tile_bytes() + p.p_tile_bytes()));
+}
+
 // All but the schedule. The buffers may not fit.
 Program divide_memories(const Grid& grid, const Settings& given, const Machine& machine, bool tries_direct = true) {
   Program p{grid.attention(), Tiling{.size = grid.size(),
@@ -78,7 +82,7 @@ Program divide_memories(const Grid& grid, const Settings& given, const Machine& 
   p.direct = given.integer_or("direct", tries_direct && may_be_direct(p, machine) ? 1 : 0) != 0;
   while (p.tile > std::max(fractal_rows, p.direct ? 2 * p.padded_rows() - 1 : 0) && !fit(cube_needs(p), machine))
     p.tile /= 2;
-  p.l1_buffers = std::min(max_l1_buffers, (machine.l1_bytes - p.buffer_at(0)) / (p.kv_tile_bytes() + p.p_tile_bytes()));
+  p.l1_buffers = l1_buffers_of(p, machine);
   while (!given.has("chunk") && p.chunk > least_chunk && !fit(vector_needs(p), machine)) p.chunk /= 2;
   return p;
 }
@@ -87,10 +91,16 @@ bool fits(const Program& p, const Machine& machine) {
   return fit(cube_needs(p), machine) && fit(vector_needs(p), machine) && (!p.direct || may_be_direct(p, machine));
 }
 
-// Blocks that are too large for the direct paths go through GM.
+// Blocks that are too large for the direct paths go through GM. Where there is room, the first stages run one more step
+// ahead, which hides more of each hand-over.
 Program program_for(const Grid& grid, const Settings& given, const Machine& machine) {
-  const Program p = divide_memories(grid, given, machine);
-  return fits(p, machine) ? p : divide_memories(grid, given, machine, false);
+  Program p = divide_memories(grid, given, machine);
+  if (!fits(p, machine)) p = divide_memories(grid, given, machine, false);
+  if (given.has("preload")) return p;
+  Program deeper = p;
+  ++deeper.preload;
+  deeper.l1_buffers = l1_buffers_of(deeper, machine);
+  return fits(deeper, machine) ? deeper : p;
 }
 
 Program legal_program(const Grid& grid, const Settings& given, const Machine& machine) {
@@ -146,7 +156,7 @@ std::vector<BlockSize> other_sizes(const Grid& usual, const Settings& given, con
   const BlockSize least = is_scarce ? BlockSize{} : usual.size();
   const auto rows = given.has("block_q")
                         ? std::vector{usual.size().rows}
-                        : even_sides(a.sq * a.group(), {128, 192, 256, 64, 32, 16}, least.rows, fractal_rows);
+                        : even_sides(a.sq * a.group(), {128, 192, 256, 96, 64, 32, 16}, least.rows, fractal_rows);
   const auto keys = given.has("block_kv") ? std::vector{usual.size().keys}
                                           : even_sides(a.skv, {512, 1024, 256, 128}, least.keys, usual_tile);
   std::vector<BlockSize> sizes;

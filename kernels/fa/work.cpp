@@ -1,8 +1,6 @@
 // How much a tiling computes and moves, and how long that takes at the chip's peak rates.
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 #include "kernels/common/planning.h"
 #include "kernels/fa/tiling.h"
@@ -65,22 +63,28 @@ double roofline_cycles(const Arrangement& arrangement, const Machine& machine) {
   const Bytes product_row = 4 * p.o_pitch();
   const double results =
       4.0 * work.scores + work.rows * (p.direct ? product_row : stored_row_bytes(product_row, product_row));
-  const double stores = p.direct ? at_peak(Path::L0cToUb, results / vectors_per_cube) : at_peak(Path::L0cToGm, results);
-  // Each pass also waits for the one before, and a step's scalar code and flags are worth this many repeats.
-  constexpr double step_repeats = 1000;
-  const std::array units = {at_peak(Path::GmToL1, loaded), stores, cube_cycles(p, work, machine),
-                            2 * vector_cycles(work, p.direct) + step_repeats * work.blocks};
+  // Each row of scores ends in a part of a tile, which may not be whole sectors.
+  const Bytes last_tile = 4 * round_up(p.skv % p.tile, fractal_rows);
+  const double ragged = last_tile > 0 ? work.q_rows * (stored_row_bytes(last_tile, repeat_bytes) - last_tile) : 0;
+  const double stores =
+      p.direct ? at_peak(Path::L0cToUb, results / vectors_per_cube) : at_peak(Path::L0cToGm, results + ragged);
+  const double cube = std::max({at_peak(Path::GmToL1, loaded), stores, cube_cycles(p, work, machine)});
+
+  // Each pass also waits for the one before, and again where each call of the memory API is a vector function.
+  const bool is_call_by_call = !p.direct && machine.architecture().has_vector_functions;
+  constexpr double step_repeats = 1000;  // what a step's scalar code and flags are worth
+  const double vector = (is_call_by_call ? 4 : 2) * vector_cycles(work, p.direct) + step_repeats * work.blocks;
 
   // All cores share L2, where a write takes two turns. The vector cores read the results, and write the weights.
   const double through_l2 = loaded + (p.direct ? 0 : results + 2 * (results + 2.0 * work.scores));
   const auto busy_cores = static_cast<double>(arrangement.balance.busy_cores);
   const double shared = busy_cores * through_l2 * machine.clock_mhz / (machine.l2_gb_per_s * 1e3);
-  // The first step passes through every unit in turn, though each starts on its first tiles.
-  const double fill = std::reduce(units.begin(), units.end()) / std::max<std::int64_t>(4 * work.blocks, 1);
+  // The quicker side's first step has nothing to hide behind.
+  const double fill = std::min(cube, vector) / std::max<std::int64_t>(work.blocks, 1);
   const double waves = std::max(1.0, busy_cores / machine.cube_cores);
   // A core may end one split row block and begin another, and each partial result is written and read again.
   const Bytes merged = p.slots > 0 ? 2 * (merge_worth_bytes + 2 * bytes_of(DType::Fp32, p.partial_slot())) : 0;
-  return roof_of(waves * std::ranges::max(units), shared) + waves * fill +
+  return roof_of(waves * std::max(cube, vector), shared) + waves * fill +
          at_peak(Path::GmToUb, merged + p.blocks * block_worth_bytes);
 }
 

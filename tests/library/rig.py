@@ -223,7 +223,7 @@ def fixture_and_test(cases, declarations="", chips=CHIPS):
     def memories(request, tmp_path_factory):
         folder = tmp_path_factory.mktemp("calls")
         report, found = run(Program(folder), own[request.param], declarations, chip=request.param)
-        assert [each for each in report["diagnostics"] if each["kind"] != "unmodelled"] == []
+        assert report["diagnostics"] == []
         return found
 
     rows = [pytest.param(chip, which, case, id=f"{chip} {which} {case}")

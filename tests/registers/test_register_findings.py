@@ -59,6 +59,7 @@ SCENARIOS = {
                             "StoreAlign(r, a, all);", "state", "starts at UB offset 36, but its stream stands at 4"),
     "a stream that goes on": ("", "UnalignReg u; LoadUnAlignPre(u, p + 1); LoadUnAlign(a, u, p + 1);"
                               "LoadUnAlign(a, u, p + 65); StoreAlign(r, a, all);"),
+    "integers are divided": ("", "LoadAlign(a, p); Div(a, a, a, all); StoreAlign(r, a, all);"),
     "a store overruns": ("", "Duplicate(a, 1); StoreAlign(q + 224, a, all);", "bounds", "writes bytes 896 to 1151"),
     "a masked store does not": ("", "Duplicate(a, 1); StoreAlign(q + 248, a, eight);"),
     "a loop overruns": ("", "Duplicate(a, 1); for (uint16_t i = 0; i < 5; ++i) StoreAlign(p + 64 * i, a, all);",
@@ -109,3 +110,10 @@ __simd_vf__ void merge() {
 __global__ __vector__ void run() { merge(); }
 """)
     assert "has no MERGING mode" in npusim("cc", "--npu-arch=dav-3510", "-c", "merge.asc", status=2).stderr
+
+
+def test_a_run_says_that_a_chain_is_an_estimate(scenarios):
+    def limits(name):
+        return str(scenarios(BODIES, name, "--config", "ascend950pr.yaml", before=BEFORE)["limits"])
+
+    assert "estimate" in limits("integers are divided") and "estimate" not in limits("a masked store does not")

@@ -22,6 +22,8 @@ void npusim_leave_function();
 
 // A value that nothing has set steers the kernel.
 void npusim_unset(const char* file, std::uint32_t line);
+// One decides a branch that only sets other variables.
+void npusim_unset_choice(const char* file, std::uint32_t line);
 // In a checked run, these keep track of the stack's bytes that hold such a value. The first returns whether one is
 // stored outside the kernel's variables.
 bool npusim_mark_unset(const void* pointer, std::uint64_t bytes, bool is_unset);

@@ -34,6 +34,13 @@ void npusim_unset(const char* file, std::uint32_t line) {
                               "anything on a chip, so give it a starting value");
 }
 
+void npusim_unset_choice(const char* file, std::uint32_t line) {
+  if (!npusim::api::follows_unset_values()) return;
+  npusim::api::state().warn(npusim::FaultKind::Uninitialized, {file, line},
+                            "a variable or member that was never set on this path decides what others are set to, "
+                            "which is wrong on a chip if they are used; give it a starting value");
+}
+
 bool npusim_mark_unset(const void* pointer, std::uint64_t bytes, bool is_unset) {
   if (!npusim::api::follows_unset_values()) return false;
   const std::span<std::uint8_t> marks = npusim::api::marks_of(pointer, bytes);

@@ -176,7 +176,8 @@ void follow_pointers(Module& module, Lines& lines) {
   Guard guard(module, lines);
   for (Instruction* instruction : from_last_to_first(module)) {
     const Value* pointer = getLoadStorePointerOperand(instruction);
-    const bool is_own = pointer != nullptr && variable_behind(pointer) != nullptr;
+    // Atomics are the host's, as in a shared_ptr.
+    const bool is_own = instruction->isAtomic() || (pointer != nullptr && variable_behind(pointer) != nullptr);
     if (!is_own && lines.of_own(*instruction).value_or(Line()).number != 0) guard.guard_access(*instruction);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -88,6 +89,25 @@ bool lets_one_out_of_its_registers(Function& function) {
   });
 }
 
+// Whether its paths meet again without having called anything, so that it only chooses what variables hold.
+bool only_chooses_values(BasicBlock& branching, const PostDominatorTree& joins) {
+  const DomTreeNode* join = joins.getNode(&branching)->getIDom();
+  if (join == nullptr || join->getBlock() == nullptr) return false;
+  const auto acts = [](const Instruction& each) {
+    const auto* call = dyn_cast<CallBase>(&each);
+    return call != nullptr && !llvm::isa<IntrinsicInst>(call) && !call->doesNotAccessMemory() &&
+           call->getCalledOperand()->getName() != note_function;
+  };
+  SetVector<BasicBlock*> between(succ_begin(&branching), succ_end(&branching));
+  for (std::size_t i = 0; i < between.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    BasicBlock* block = between[i];
+    if (block == join->getBlock()) continue;
+    if (any_of(*block, acts)) return false;
+    between.insert(succ_begin(block), succ_end(block));
+  }
+  return true;
+}
+
 class Follower {
  public:
   // Unless some function `spreads` them, no load, argument or result is unset.
@@ -103,6 +123,7 @@ class Follower {
     for (BasicBlock* block : ReversePostOrderTraversal(&function_)) {
       for (Instruction& instruction : *block) in_order.push_back(&instruction);
     }
+    if (spreads_) find_mild_branches(in_order);
     for (Value* origin : unset_values_in(function_)) unset_[origin] = build_.getTrue();
     if (spreads_) take_arguments();
     for (Instruction* each : spreads_ ? in_order : ArrayRef<Instruction*>()) take_in(*each);
@@ -171,6 +192,18 @@ class Follower {
       flags = build_.CreateOr(flags, build_.CreateShl(flag, value.getOperandNo()));
     }
     build_.CreateStore(flags, passed_flags());
+  }
+
+  // Both kinds of core fill in one struct, also from members that only the other kind has set and will use.
+  void find_mild_branches(ArrayRef<Instruction*> all) {
+    const PostDominatorTree joins(function_);
+    const SetVector<Value*> from_registers = reached_by(unset_values_in(function_));
+    for (Instruction* each : all) {
+      if (each->isTerminator() && each->getNumSuccessors() > 1 && !from_registers.contains(each->getOperand(0)) &&
+          only_chooses_values(*each->getParent(), joins)) {
+        mild_branches_.insert(each);
+      }
+    }
   }
 
   void take_arguments() {
@@ -288,8 +321,9 @@ class Follower {
     const Line line = lines_.near(instruction);
     build_.SetInsertPoint(SplitBlockAndInsertIfThen(condition, instruction.getIterator(), false));
     build_.SetCurrentDebugLocation(instruction.getDebugLoc());
+    const StringRef name = mild_branches_.contains(&instruction) ? "npusim_unset_choice" : "npusim_unset";
     const FunctionCallee hook =
-        module_.getOrInsertFunction("npusim_unset", build_.getVoidTy(), build_.getPtrTy(), build_.getInt32Ty());
+        module_.getOrInsertFunction(name, build_.getVoidTy(), build_.getPtrTy(), build_.getInt32Ty());
     build_.CreateCall(hook, {lines_.text(line.file), build_.getInt32(line.number)})->addFnAttr(Attribute::Cold);
   }
 
@@ -298,6 +332,7 @@ class Follower {
   Lines& lines_;
   const bool spreads_;
   IRBuilder<> build_;
+  SmallPtrSet<const Instruction*, 16> mild_branches_;
   DenseMap<Value*, Value*> unset_;  // whether each is, in this run
 };
 

@@ -235,6 +235,9 @@ KERNEL = """
       out.SetGlobalBuffer((__gm__ DTYPE_Y*)y);
       AscendC::LocalTensor<DTYPE_Y> t(AscendC::TPosition::VECCALC, 0, 8);
       for (int i = 0; i < 8; ++i) t.SetValue(i, i < 6 ? ((__gm__ int64_t*)tiling)[i] : sizeof(DTYPE_Y));
+    #ifdef LAST
+      t.SetValue(7, LAST);
+    #endif
       AscendC::DataCopy(out, t, 8);
     }
 """
@@ -257,7 +260,7 @@ BOTH = {
     """,
     "misc/both/op_host/arch22/both_tiling.cpp": TILING.replace("FOLDER", "22"),
     "misc/both/op_host/arch35/both_tiling_arch35.cpp": TILING.replace("FOLDER", "35"),
-    "misc/both/op_kernel/both.cpp": "#ifndef ARCH\n#define ARCH 2201\n#endif" + KERNEL,
+    "misc/both/op_kernel/both.cpp": "#define ARCH 2201" + KERNEL,
     "misc/both/op_kernel/both_apt.cpp": '#include "arch35/body.h"' + KERNEL,
     "misc/both/op_kernel/arch35/body.h":
         '#include "../../shared/arch35/number.h"\n#include "basic_api/kernel_vec_intf.h"',
@@ -398,10 +401,10 @@ def test_a_project_that_builds_without_automatic_flags_is_checked_so(npusim, cas
 
 
 @pytest.mark.parametrize("script, keys, number, is_doubted", [
-    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)", "", 7, False),
-    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)", "defines: {ARCH: 2201}", 2201, False),
-    ("if (NEW)\nadd_ops_compile_options(OP_NAME Both OPTIONS -DARCH=7)\nendif()", "", 2201, True),
-    ("add_ops_compile_options(OP_NAME Both OPTIONS -DARCH=${NUMBER})", "", 2201, True),
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DLAST=7)", "", 7, False),
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DLAST=7)", "defines: {LAST: 9}", 9, False),
+    ("if (NEW)\nadd_ops_compile_options(OP_NAME Both OPTIONS -DLAST=7)\nendif()", "", 4, True),
+    ("add_ops_compile_options(OP_NAME Both OPTIONS -DLAST=${NUMBER})", "", 4, True),
 ])
 def test_a_kernel_gets_its_projects_macros_or_the_run_says_why(npusim, case, home, script, keys, number, is_doubted):
     write(home / "both", {"misc/both/CMakeLists.txt": script})
@@ -410,8 +413,8 @@ def test_a_kernel_gets_its_projects_macros_or_the_run_says_why(npusim, case, hom
         result = npusim.json("run", "--case", case(launch + keys), "--output", "y=y.npy")
     finally:
         (home / "both/misc/both/CMakeLists.txt").unlink()
-    assert np.load(npusim.folder / "y.npy")[1] == number
-    assert ("ARCH is left undefined" in str(result["limits"])) == is_doubted
+    assert np.load(npusim.folder / "y.npy")[7] == number
+    assert ("LAST is left undefined" in str(result["limits"])) == is_doubted
 
 
 def line_of(mode):

@@ -10,6 +10,7 @@ BEFORE = """
       [[gnu::noinline]] __aicore__ void Init(int n) { idle = 0; if (n) count = n - 1; }
       [[gnu::noinline]] __aicore__ void Run(LocalTensor<int32_t> t) { Duplicate(t, idle, 8 + count * 4); }
       [[gnu::noinline]] __aicore__ int Count() const { return count; }
+      [[gnu::noinline]] __aicore__ void Choose() { if (count == 1) unused = idle = 7; }
       int32_t idle, count, unused; };
     [[gnu::noinline]] __aicore__ void fill(LocalTensor<int32_t> t, int count, int unused) { Duplicate(t, 1, count); }
     [[gnu::noinline]] __aicore__ void copy(Step& to, const Step& from) { to = from; }
@@ -34,6 +35,7 @@ MISTAKES = {
     "library's shape": """auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 64); uint32_t from[2] = {1, 8}, to[2];
         to[1] = 8; if (n) to[0] = 2; Broadcast<float, 2, 0>(f[64], f, to, from);""",
 }
+CHOICE = {"choice": "Worker worker; worker.Init(n); worker.Choose(); worker.Init(1); worker.Run(t);"}
 HARMLESS = {
     "beside a zero": "Stage stage; if (zero_of(stage) == 0) Duplicate(t, 1, 8);",
     "set by the API": """Duplicate(t, 0, 64); uint64_t kept[2];
@@ -43,11 +45,12 @@ HARMLESS = {
         auto a = queue.AllocTensor<int32_t>(); fill(a, 8, 0); queue.FreeTensor(a);""",
     "any value": "int words[64]; words[n + 3] = 0xFBFBFBFB; z.SetValue(0, words[x.GetValue(0)]); flush(z);",
 }
+BODIES = MISTAKES | CHOICE | HARMLESS
 
 
 @pytest.fixture
 def run(scenarios):
-    return lambda name, *options, **keys: scenarios(MISTAKES | HARMLESS, name, *options, before=BEFORE, **keys)
+    return lambda name, *options, **keys: scenarios(BODIES, name, *options, before=BEFORE, **keys)
 
 
 @pytest.mark.parametrize("name", MISTAKES)
@@ -55,6 +58,11 @@ def test_it_is_found_and_setting_it_is_the_cure(run, name):
     found = run(name, "--check", n=0, status=1)["diagnostics"][0]
     assert found["kind"] == "uninitialized" and "never set" in found["message"]
     assert run(name, "--check", n=1)["diagnostics"] == []
+
+
+def test_a_branch_that_only_sets_other_variables_is_a_warning(run):
+    [found] = run("choice", "--check")["diagnostics"]
+    assert (found["severity"], found["kind"]) == ("warning", "uninitialized")
 
 
 @pytest.mark.parametrize("name", HARMLESS)

@@ -166,6 +166,14 @@ TEST(AttentionSchedule, SplitsLongKeysForDecoding) {
   EXPECT_EQ(merges(two), (std::vector<Words>{{3, 0, 2}, {3, 2, 2}, {3, 4, 2}, {3, 6, 2}}));
 }
 
+TEST(AttentionDefaults, BeatTheUsualBlockWhereItSharesOutBadly) {
+  const auto cycles = [](const RunRequest& request) { return run(default_machine(), request).statistics.cycles; };
+  for (const char* params : {"heads=32,kv_heads=8,sq=128,skv=2048", "batch=2,heads=20,sq=577,head_dim=80"}) {
+    EXPECT_LT(cycles(attention(params)), 0.95 * cycles(attention(params, "block_q=128,block_kv=512,preload=2")))
+        << params;
+  }
+}
+
 constexpr std::string_view decode = "heads=8,kv_heads=1,sq=1,skv=8192";
 
 RunRequest following(const Words& metadata, std::string_view declared = "") {

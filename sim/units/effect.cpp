@@ -5,6 +5,7 @@
 namespace npusim {
 namespace {
 
+// NOLINTNEXTLINE(readability-function-size): a table, in which the compiler finds a missing row
 std::optional<Diagnostic> apply_vector(const isa::VectorOp& op, CoreMemory& memory) {
   using enum isa::VectorCode;
   using namespace effects;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/hazard/register_tag_flow.h"
+#include "sim/isa/calls.h"
 
 namespace npusim::hazard {
 namespace {
@@ -95,6 +96,7 @@ void VectorFunctions::check_lines(const isa::Operation& operation, const isa::Ve
   std::vector<Line> lines;
   std::uint32_t loop = 0;
   std::uint32_t passed = 0;
+  const bool is_in_library = isa::calls_of(step.source).is_in_library;
   for (const Reach& reach : reaches_.all()) {
     for (; passed <= reach.op; ++passed) loop += program.ops[passed].edge == isa::LoopEdge::NewLoop ? 1 : 0;
     if (reach.run.begin >= reach.run.end) continue;
@@ -103,8 +105,12 @@ void VectorFunctions::check_lines(const isa::Operation& operation, const isa::Ve
     auto line = std::ranges::find_if(
         lines, [&](const Line& known) { return known.first->source == op.source && known.first->code == op.code; });
     if (line == lines.end()) line = lines.insert(line, {&op});
-    // What one loop stores without a gap is meant for one buffer.
+    // What one loop stores without a gap is meant for one buffer. But all of a library call's stores share one line.
     isa::Pattern* last = line->touches.empty() ? nullptr : &line->touches.back().pattern;
+    if (is_in_library && writes && last != nullptr &&
+        buffers_.end_of_holder(step.id, in_ub(last->begin())) == reach.run.begin) {
+      last = nullptr;
+    }
     if (std::exchange(line->loop, loop) == loop && last != nullptr && reach.run.begin >= last->begin() &&
         reach.run.begin <= last->end()) {
       last->run_bytes = std::max(last->run_bytes, reach.run.end - last->begin());

@@ -335,7 +335,16 @@ Queue enqueue(Queue queue, const Region& tensor, Handover ready, Line line) {
     // A queue without buffers of its own may still pass on another's.
     if (state_of(queue) == nullptr) queue = with_new_state(queue, line);
     QueueState& own = *state_of(queue);
-    if (own.queued == queue.depth) {
+    // The buffer remembers only its last flag, so a chip hands it over once however often it is queued.
+    if (buffer->ready.id >= 0 && own.queued > 0 &&
+        own.order[(own.head + own.queued - 1) % max_buffers] == tensor.buffer) {
+      state().warn(FaultKind::Flag, line,
+                   "EnQue of a tensor that is still in the {}: on a chip the earlier flags are never waited for, and "
+                   "may let DeQue pass too soon; call EnQue once, after the last write",
+                   labels_of(queue.position).queue);
+      await_event(buffer->ready, line);
+      --own.queued;
+    } else if (own.queued == queue.depth) {
       state().abort(FaultKind::Overflow, line, "EnQue on a full {} of depth {}; call DeQue first, or raise the depth",
                     labels_of(queue.position).queue, int{queue.depth});
     }

@@ -64,6 +64,10 @@ SCENARIOS = {
     "a masked store does not": ("", "Duplicate(a, 1); StoreAlign(q + 248, a, eight);"),
     "a loop overruns": ("", "Duplicate(a, 1); for (uint16_t i = 0; i < 5; ++i) StoreAlign(p + 64 * i, a, all);",
                         "bounds", "writes bytes 0 to 1279"),
+    "a library call's outputs touch": (
+        "TBuf<> m, v; pipe.InitBuffer(m, 256); pipe.InitBuffer(v, 256); auto f = Q.template ReinterpretCast<float>();"
+        "Duplicate(f, 1.0f, 192); WelfordUpdate(m.Get<float>(), v.Get<float>(), f, f[64], f[128], {1, 64, 64, 0.5f});",
+        "LoadAlign(a, p); StoreAlign(r, a, all);"),
     "a load races with a copy": (FILL_Q, "LoadAlign(a, q); StoreAlign(r, a, all);", "race", "a register load"),
     "a gather races with a copy": (FILL_Q, "Arange(b, 64); Gather(a, q, (RegTensor<uint32_t>&)b, all);"
                                    "StoreAlign(r, a, all);", "race", "Gather"),

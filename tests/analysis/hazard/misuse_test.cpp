@@ -1,5 +1,7 @@
 // Flags, buffers and fields, as `--check` reports them to the writer of a kernel.
 
+#include <gmock/gmock.h>
+
 #include "tests/analysis/hazard/sample.h"
 #include "tests/support/instructions.h"
 
@@ -39,6 +41,25 @@ TEST(FlagMisuse, TheNinthIdOfAnEvent) {
   };
   EXPECT_TRUE(is_clean(taking(8)));
   EXPECT_TRUE(finds(taking(9), "flag", {"all 8 ids of HardEvent::MTE2_V"}));
+}
+
+TEST(FlagMisuse, ATensorQueuedAfterEachWriteIsHandedOverOnce) {
+  const auto queueing = [](int tensors) {
+    return check_vector([=](Core& core) {
+      TQue<TPosition::VECOUT, 1> queue;
+      core.pipe.InitBuffer(queue, 2, 1024);
+      const std::array pieces = {queue.AllocTensor<float>(), queue.AllocTensor<float>()};
+      for (int i = 0; i < 20; ++i) {
+        Duplicate(pieces[i % tensors][i * 8], 1.0F, 8);
+        queue.EnQue(pieces[i % tensors]);
+      }
+      queue.FreeTensor(queue.DeQue<float>());
+      queue.FreeTensor(pieces[1]);
+    });
+  };
+  EXPECT_FALSE(has_error(queueing(1)));
+  EXPECT_THAT(queueing(1).at(0).message, ::testing::HasSubstr("still in the"));
+  EXPECT_TRUE(finds(queueing(2), "overflow", {"EnQue on a full"}));
 }
 
 TEST(Deadlocks, AWaitThatNothingSets) {

@@ -158,9 +158,13 @@ void ScalarUnit::run_trail(SourceLine next) {
 void ScalarUnit::spend(ScalarClass kind, SourceLine source) { work({source, kind, state_.prices.ticks(kind)}); }
 
 void ScalarUnit::give_up(SourceLine source) {
-  state_.report({FaultKind::Crash,
-                 fmt::format("{} (on {})", state_.watchdog.complaint(), name_of(core_)),
-                 {Location::of(source)}});
+  const bool polls = isa::calls_of(source).polls;
+  state_.report(
+      {polls ? FaultKind::Deadlock : FaultKind::Crash,
+       fmt::format("{} (on {})",
+                   polls ? "this loop waits for a value in GM that no core stores" : state_.watchdog.complaint(),
+                   name_of(core_)),
+       {Location::of(source)}});
   state_.stop();
 }
 

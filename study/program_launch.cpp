@@ -26,6 +26,10 @@ RunSummary run_until(const Machine& machine, const std::vector<std::string>& com
   options.launched = [wanted](std::int64_t number, const Launch& /*launch*/, const LaunchOutcome& outcome) {
     if (number == wanted || !outcome.completed) throw Reached();
   };
+  // The row has failed, and the program could spend minutes on checking a result that it does not have.
+  options.found = [](const Diagnostic& found) {
+    if (found.is_error()) throw Reached();
+  };
   // Launches have an onlooker, and this one wants nothing.
   struct : Observer {
     bool wants_every_step() const override { return false; }

@@ -230,6 +230,15 @@ def test_a_program_that_ends_before_its_launch_is_reported(npusim, tmp_path):
     assert "status 3 after 0 launches" in done.stderr and "streaming" not in done.stdout
 
 
+def test_a_program_is_stopped_once_a_launch_is_refused(npusim, tmp_path):
+    # It sets no device.
+    (tmp_path / "p.asc").write_text('#include "kernel_operator.h"\n#include <unistd.h>\n'
+                                    "__global__ __vector__ void idle() {}\n"
+                                    "int main() { idle<<<1, nullptr, nullptr>>>(); sleep(3000); }\n")
+    done = npusim("validate", write_table(tmp_path / "t.csv", [{"program": "p.asc", "time_us": 1}]), status=1)
+    assert "does not run" in done.stderr
+
+
 def test_a_table_of_kernels_may_use_a_programs_column_names_for_notes(npusim, tmp_path):
     row = {**KNOWN, "params": "shape=4096", "program": "bench 2", "launch": "Monday", "time_us": 1}
     assert "not read: 'program', 'launch'" in npusim("validate", write_table(tmp_path / "t.csv", [row])).stderr

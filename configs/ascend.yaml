@@ -15,7 +15,8 @@ chip:
 
 launch:
   start_ns: 200            # [documented] from the launch until blocks can be dispatched
-  cold_start_ns: 540       # [fitted] more when L2 is empty, so that code and page tables come from HBM
+  cold_start_ns: 1000      # [fitted] more when L2 is empty, so that code and page tables come from HBM
+  first_start_ns: 10485    # [fitted] more again for a whole program's first launch, or any after a flush of L2
   block_dispatch_ns: 24    # [fitted] blocks are handed to cores one at a time
   block_start_ns: 150      # [fitted] a core's set-up, and the first fetch of its code
   completion_ns: 400       # [measured] from the last block's end until the task is reported done
@@ -27,6 +28,7 @@ scalar:
     multiply: 1         # [documented] there, half of its latency
     divide: 20          # [documented] there
     float: 1            # [fitted] arithmetic, comparison or conversion
+    float_wait: 4       # [measured] more until its result can be used: a dependent multiply-add takes 5 or 6
     float_divide: 16    # [assumed] also a square root
     memory: 0.5         # [documented] issuing a load or store that may leave the stack
     branch: 1           # [documented] a forward one
@@ -36,7 +38,7 @@ scalar:
     arguments: 390      # [documented] the first read of the launch's arguments misses
     pipe_setup: 200     # [fitted] constructing a TPipe
     buffer_setup: 30    # [fitted] each buffer of an InitBuffer
-    queue_call: 23      # [fitted] AllocTensor, EnQue, DeQue or FreeTensor, without its flag
+    queue_call: 22.91   # [fitted] AllocTensor, EnQue, DeQue or FreeTensor, without its flag
   # Packing one instruction's parameters and issuing it.
   sync_issue_cycles: 1         # [documented] a flag or a barrier
   transfer_issue_cycles: 4     # [fitted]
@@ -44,8 +46,8 @@ scalar:
   vector_issue_cycles: 5       # [measured] without setting the mask
   register_cycles: 1           # [documented] a write to a mask or mode register
   counter_mask_registers: 4    # [documented] writes that a count-form vector call adds
-  ub_read_cycles: 12           # [documented] in the vendor's simulator
-  ub_write_cycles: 5           # [measured] a loop of two reads, an add and a write takes 34
+  ub_read_cycles: 13           # [measured] with the next: a loop of two reads, an add and a write takes 34,
+  ub_write_cycles: 4           # [measured] and one that unpacks a byte that it reads into eight writes takes 68
   # The scalar unit's private write-back cache of GM.
   cache_size_bytes: 32768         # [documented] of a vector core
   cube_cache_size_bytes: 16384    # [documented]
@@ -74,7 +76,7 @@ memory:
     size_bytes: 196608        # [documented]
     bank_groups: 16           # [documented] consecutive 32 B blocks lie in consecutive groups
     bank_span_bytes: 65536    # [documented] the bank within a group changes this often
-  l1: {size_bytes: 524288}     # [documented]
+  l1: {size_bytes: 524288, bytes_per_cycle: 512}    # [documented] two banks in each of 8 groups, for loads and fills together
   l0a: {size_bytes: 65536}     # [documented]
   l0b: {size_bytes: 65536}     # [documented]
   l0c: {size_bytes: 131072}    # [documented]
@@ -86,27 +88,31 @@ memory:
     sector_bytes: 128             # [measured] the unit in which hits and misses are counted
     bandwidth_gb_per_s: 8000      # [documented] peak
     efficiency: 0.8               # [measured] the share of the peak that all cores together sustain: 6000
+    write_cost: 0.8602            # [fitted] a written byte takes this many read bytes' time
     line_turn_cycles: 60          # [fitted] cores that ask for one line are served this far apart
-    request_overhead_bytes: 200   # [fitted] each request also takes the time of this many bytes
+    request_overhead_bytes: 220.6 # [fitted] each request also takes the time of this many bytes
     core_groups: 2                # [fitted] runs of neighbouring cores, each with an equal part of that rate
     read_latency_cycles: 218      # [measured]
     write_latency_cycles: 96      # [documented] in the vendor's simulator
   hbm:
     size_bytes: 68719476736       # [documented]
     bandwidth_gb_per_s: 1800      # [documented] peak; boards with another memory supplier have 1340
-    efficiency: 0.7874            # [fitted] the share of the peak that reads sustain
-    write_cost: 1.619             # [fitted] a written byte takes this many read bytes' time
-    latency_cycles: 495           # [fitted] of a read that misses L2
-    partial_line_waste: 0.2496    # [fitted] reading part of a line also takes this share of the time for the rest
-    partial_sector_bytes: 283.1   # [fitted] more for a piece that covers only part of a sector
-  # How late a shared limit begins to bite: a transfer takes (own^s + shared^s)^(1/s).
-  saturation_sharpness: 1.563     # [fitted]
+    efficiency: 0.828             # [measured] the share of the peak that reads sustain: 1490
+    write_cost: 1.618             # [fitted] a written byte takes this many read bytes' time
+    latency_cycles: 519           # [fitted] the mean, of a read that misses L2
+    saturation_sharpness: 1.226   # [fitted] as below, for HBM
+    store_wait: 0.6545            # [fitted] a store to new lines waits this share of what a miss would for a busy HBM
+    partial_line_waste: 0.2646    # [fitted] reading part of a line also takes this share of the time for the rest
+    partial_sector_bytes: 225.6   # [fitted] more for a piece that covers only part of a sector
+  # How late the shared limit of L2 begins to bite: a transfer takes (own^s + shared^s)^(1/s).
+  saturation_sharpness: 1.8     # [fitted]
 
 dma:
   min_cycles: 21               # [measured] the shortest that a transfer to or from GM holds its pipe
-  outstanding_requests: 84     # [fitted] of one engine; a request is at most one line
-  outstanding_bytes: 38912     # [measured] one core streams 78 B a cycle from HBM
-  nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces
+  outstanding_requests: 89     # [fitted] of one engine; a request is at most one line
+  outstanding_bytes: 41984     # [measured] one core streams 78 B a cycle from HBM
+  nd2nz_request_bytes: 256     # [fitted] ND to NZ asks in smaller pieces, or in sectors if its rows are not aligned to that
+  ragged_nd2nz_bytes_per_cycle: 29.5  # [fitted] of the sectors touched, if rows begin or end inside them
   partial_read_cycles: 2.076   # [fitted] more for each piece that covers only part of a sector
   partial_write_cycles: 51.2   # [fitted]
   atomic_cost: 2               # [assumed] an atomic store takes this many plain stores' L2 time

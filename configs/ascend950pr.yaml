@@ -9,9 +9,13 @@ chip: {clock_mhz: 1650, cube_cores: 32, vector_cores: 64}    # [documented]
 
 launch:
   start_ns: 200              # [measured] with completion_ns, 545
-  cold_start_ns: 3000        # [measured] one pass over HBM takes 4.2 us more than each further one
+  cold_start_ns: 300         # [assumed]
+  first_start_ns: 3421       # [fitted] one pass over HBM takes 4.2 us more than each further one
   completion_ns: 345         # [measured]
   block_dispatch_ns: 14.5    # [measured]
+
+scalar:
+  ub_read_cycles: 11    # [measured] a loop of two reads, an add and a write takes 30
 
 sync:
   vector_barrier_cycles: 0    # [documented] vector functions run one at a time, so they need no barrier
@@ -27,23 +31,28 @@ memory:
     bandwidth_gb_per_s: 8800    # [documented] peak
     efficiency: 0.63            # [measured] hits sustain 5400
     request_overhead_bytes: 160 # [measured] and 4500 as ND to NZ
+    write_cost: 0.5             # [fitted]
     read_latency_cycles: 215    # [assumed]
   hbm:
     size_bytes: 137438953472    # [documented]
     bandwidth_gb_per_s: 1760    # [documented] peak, taking 1.6 TB/s for TiB/s: 1640 and more is measured
     efficiency: 0.9216          # [fitted]
-    write_cost: 1.409           # [fitted]
-    latency_cycles: 554         # [fitted] a scalar load takes 450
+    write_cost: 1.421           # [fitted]
+    latency_cycles: 631         # [fitted] a scalar load takes 450
+    store_wait: 0.7721          # [fitted]
+    saturation_sharpness: 1.25  # [fitted]
     partial_line_waste: 0       # [measured] short and misaligned rows cost HBM next to nothing
     partial_sector_bytes: 0     # [measured]
-  saturation_sharpness: 4       # [fitted]
+  saturation_sharpness: 2.377   # [fitted]
 
 dma:
-  min_cycles: 39            # [measured]
-  outstanding_requests: 120 # [fitted]
-  partial_read_cycles: 0    # [assumed]
-  nd_latency_cycles: 260    # [documented] more for an N-dimensional copy, in the vendor's cost model
-  nd_efficiency: 0.65       # [documented] the share of the path's rate that one reaches, there
+  min_cycles: 39                      # [measured]
+  outstanding_requests: 267           # [fitted]
+  outstanding_bytes: 65536            # [assumed] enough for the port's rate from HBM
+  ragged_nd2nz_bytes_per_cycle: 64    # [assumed] the one measurement shows only that it is over 35
+  partial_read_cycles: 0              # [assumed]
+  nd_latency_cycles: 260              # [documented] more for an N-dimensional copy, in the vendor's cost model
+  nd_efficiency: 0.65                 # [documented] the share of the path's rate that one reaches, there
 
 paths:
   gm_to_ub: {bytes_per_cycle: 106}                                             # [documented]

@@ -52,7 +52,9 @@ std::uint64_t pointer_at(std::string_view arguments, const compiler::ParameterFa
 
 Session::Session(const Machine& machine, SessionOptions options)
     : options_(std::move(options)),
-      runtime_(machine, options_.largest_with_data ? DataMode::StrictControl : DataMode::Full, options_.checks) {}
+      runtime_(machine, options_.largest_with_data ? DataMode::StrictControl : DataMode::Full, options_.checks) {
+  runtime_.device().empty_l2();
+}
 
 Reply Session::answer(const Message& message, std::string& payload) {
   Refusal refusal;

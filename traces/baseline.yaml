@@ -29,134 +29,134 @@ cases:
 # Written by npusim regress --update.
 recorded:
   matmul_compute:
-    cycles: 812856
-    busy_cycles: {aic_cube: 707044, aic_fixpipe: 21099, aic_mte1: 418879, aic_mte2: 779886, aic_scalar: 160634}
+    cycles: 796038
+    busy_cycles: {aic_cube: 704007, aic_fixpipe: 20800, aic_mte1: 501253, aic_mte2: 763875, aic_scalar: 162340}
     traffic_bytes: {gm_to_l1: 1610612736, hbm_read: 67108864, l0c_to_gm: 33554432, l1_to_l0a: 1073741824, l1_to_l0b: 536870912}
     tiling: l1_m=256,l1_n=128,l1_k=256,l1_kb=256,l0_k=64,l1_buffers=2,task_m=256,task_n=128,swizzle=3x1,split_k=1,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "641462d3"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "641462d3"}
   matmul_hbm:
-    cycles: 186174
-    busy_cycles: {aic_cube: 17749, aic_fixpipe: 1278, aic_mte1: 46848, aic_mte2: 176706, aic_scalar: 22788, aiv_mte2: 763, aiv_mte3: 357, aiv_scalar: 1030, aiv_vector: 349}
+    cycles: 180379
+    busy_cycles: {aic_cube: 17749, aic_fixpipe: 1454, aic_mte1: 50067, aic_mte2: 170018, aic_scalar: 23001, aiv_mte2: 740, aiv_mte3: 342, aiv_scalar: 1030, aiv_vector: 349}
     traffic_bytes: {gm_to_l1: 142606336, gm_to_ub: 1572864, hbm_read: 134479872, l0c_to_gm: 1572864, l1_to_l0a: 8388608, l1_to_l0b: 134217728, ub_to_gm: 262144}
     tiling: l1_m=16,l1_n=256,l1_k=256,l1_kb=256,l0_k=64,l1_buffers=2,task_m=16,task_n=256,swizzle=3x1,split_k=3,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "86a299bf"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "86a299bf"}
   matmul_ragged_split_k:
-    cycles: 58795
-    busy_cycles: {aic_cube: 8283, aic_fixpipe: 5036, aic_mte1: 6055, aic_mte2: 41354, aic_scalar: 4518, aiv_mte2: 490, aiv_mte3: 248, aiv_scalar: 951, aiv_vector: 197}
+    cycles: 64395
+    busy_cycles: {aic_cube: 8283, aic_fixpipe: 5022, aic_mte1: 6240, aic_mte2: 44909, aic_scalar: 4568, aiv_mte2: 483, aiv_mte3: 241, aiv_scalar: 951, aiv_vector: 197}
     traffic_bytes: {gm_to_l1: 19320000, gm_to_ub: 532800, hbm_read: 8660096, l0c_to_gm: 532800, l1_to_l0a: 6720000, l1_to_l0b: 13461504, ub_to_gm: 133200}
     tiling: l1_m=64,l1_n=112,l1_k=128,l1_kb=128,l0_k=64,l1_buffers=2,task_m=64,task_n=112,swizzle=3x1,split_k=4,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "a3bdec14"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "a3bdec14"}
   matmul_dequant:
-    cycles: 28240
-    busy_cycles: {aic_cube: 11336, aic_fixpipe: 8168, aic_mte1: 7757, aic_mte2: 17717, aic_scalar: 11822, aiv_mte2: 6290, aiv_mte3: 2952, aiv_scalar: 5147, aiv_vector: 5325}
+    cycles: 28188
+    busy_cycles: {aic_cube: 11481, aic_fixpipe: 7250, aic_mte1: 9473, aic_mte2: 17053, aic_scalar: 11902, aiv_mte2: 6677, aiv_mte3: 2829, aiv_scalar: 5147, aiv_vector: 5328}
     traffic_bytes: {gm_to_l1: 29360128, gm_to_ub: 8732672, hbm_read: 4737024, l0c_to_gm: 8388608, l1_to_l0a: 16777216, l1_to_l0b: 12582912, ub_to_gm: 4194304}
     tiling: l1_m=176,l1_n=128,l1_k=256,l1_kb=256,l0_k=128,l1_buffers=2,task_m=176,task_n=128,swizzle=3x1,split_k=1,preload=1,shuffle_k=1,unit_flag=1,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "8fcf0c66"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "8fcf0c66"}
   fa_prefill:
-    cycles: 277256
-    busy_cycles: {aic_cube: 100030, aic_fixpipe: 249982, aic_mte1: 77244, aic_mte2: 241604, aic_scalar: 40363, aiv_mte2: 107171, aiv_mte3: 54270, aiv_scalar: 103860, aiv_vector: 147426}
-    traffic_bytes: {gm_to_l1: 222822400, gm_to_ub: 187039744, hbm_read: 25165824, l0c_to_gm: 184549376, l1_to_l0a: 142606336, l1_to_l0b: 142606336, ub_to_gm: 82182144, ub_to_ub: 18014208}
-    tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=2,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "3641dac1"}
+    cycles: 244451
+    busy_cycles: {aic_cube: 106635, aic_fixpipe: 172362, aic_mte1: 99694, aic_mte2: 172313, aic_scalar: 39010, aiv_mte2: 90450, aiv_mte3: 48650, aiv_scalar: 110392, aiv_vector: 146852}
+    traffic_bytes: {gm_to_l1: 185729024, gm_to_ub: 175964160, hbm_read: 25165824, l0c_to_gm: 172228608, l1_to_l0a: 148504576, l1_to_l0b: 189792256, ub_to_gm: 85327872, ub_to_ub: 18407424}
+    tiling: block_q=192,block_kv=1024,preload=3,chain=1,chunk=8192,split_kv=2,blocks=24
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "3641dac1"}
   fa_decode_hbm:
-    cycles: 232225
-    busy_cycles: {aic_cube: 21675, aic_fixpipe: 13997, aic_mte1: 53589, aic_mte2: 218327, aic_scalar: 48727, aiv_mte2: 10740, aiv_mte3: 5707, aiv_scalar: 22277, aiv_vector: 10602}
+    cycles: 224763
+    busy_cycles: {aic_cube: 21675, aic_fixpipe: 14190, aic_mte1: 57309, aic_mte2: 210069, aic_scalar: 48787, aiv_mte2: 10734, aiv_mte3: 5753, aiv_scalar: 22321, aiv_vector: 10602}
     traffic_bytes: {gm_to_l1: 136464384, gm_to_ub: 5330432, hbm_read: 134348800, l0c_to_gm: 5242880, l1_to_l0a: 16777216, l1_to_l0b: 134217728, ub_to_gm: 2313216, ub_to_ub: 322432}
-    tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=2,blocks=24
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "4c310931"}
+    tiling: block_q=128,block_kv=512,preload=3,chain=1,chunk=8192,split_kv=2,blocks=24
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "4c310931"}
   fa_few_cores:
-    cycles: 95713
-    busy_cycles: {aic_cube: 35320, aic_fixpipe: 70147, aic_mte1: 27176, aic_mte2: 65447, aic_scalar: 13496, aiv_mte2: 32485, aiv_mte3: 15230, aiv_scalar: 20783, aiv_vector: 46024}
+    cycles: 89187
+    busy_cycles: {aic_cube: 35732, aic_fixpipe: 65265, aic_mte1: 30534, aic_mte2: 63533, aic_scalar: 13496, aiv_mte2: 31842, aiv_mte3: 13859, aiv_scalar: 20783, aiv_vector: 46038}
     traffic_bytes: {gm_to_l1: 50855936, gm_to_ub: 41943040, l0c_to_gm: 41943040, l1_to_l0a: 33554432, l1_to_l0b: 33554432, ub_to_gm: 17309696, ub_to_ub: 1105920}
-    tiling: block_q=128,block_kv=512,preload=2,chain=1,chunk=8192,split_kv=0,blocks=16
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1800, config: "db41dca1", problem: "5954c423"}
+    tiling: block_q=128,block_kv=512,preload=3,chain=1,chunk=8192,split_kv=0,blocks=16
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1800, config: "38abba28", problem: "5954c423"}
   elementwise_hbm:
-    cycles: 495414
-    busy_cycles: {aiv_mte2: 483879, aiv_mte3: 92112, aiv_scalar: 40956, aiv_vector: 12837}
-    traffic_bytes: {gm_to_ub: 268435456, hbm_read: 268435456, hbm_write: 66157056, ub_to_gm: 134217728}
+    cycles: 471754
+    busy_cycles: {aiv_mte2: 459712, aiv_mte3: 188533, aiv_scalar: 40912, aiv_vector: 12837}
+    traffic_bytes: {gm_to_ub: 268435456, hbm_read: 268435456, hbm_write: 66092544, ub_to_gm: 134217728}
     tiling: blocks=48,tile=16128,buffers=2,l2_bypass=0,ub_skew=1
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "4aa70cea"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "4aa70cea"}
   elementwise_compute:
-    cycles: 20598
-    busy_cycles: {aiv_mte2: 2719, aiv_mte3: 2474, aiv_scalar: 4562, aiv_vector: 15208}
+    cycles: 20593
+    busy_cycles: {aiv_mte2: 2707, aiv_mte3: 2464, aiv_scalar: 4559, aiv_vector: 15208}
     traffic_bytes: {gm_to_ub: 8388608, ub_to_gm: 8388608}
     tiling: blocks=48,tile=14592,buffers=2,l2_bypass=0,ub_skew=1
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "653fc3bc"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "653fc3bc"}
   load_hbm:
-    cycles: 74325
-    busy_cycles: {aic_mte2: 69424, aic_scalar: 887}
+    cycles: 75716
+    busy_cycles: {aic_mte2: 70087, aic_scalar: 887}
     traffic_bytes: {gm_to_l1: 33546240, hbm_read: 33546240}
     tiling: blocks=24,tile_m=16,tile_n=2048,col_splits=1,l2_bypass=0,rotate=0
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "759f6987"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "759f6987"}
   reduce_hbm:
-    cycles: 92740
-    busy_cycles: {aiv_mte2: 86984, aiv_mte3: 147, aiv_scalar: 29822, aiv_vector: 22441}
+    cycles: 89285
+    busy_cycles: {aiv_mte2: 82685, aiv_mte3: 147, aiv_scalar: 29809, aiv_vector: 22441}
     traffic_bytes: {gm_to_ub: 67108864, hbm_read: 67108864, ub_to_gm: 16384, ub_to_ub: 16384}
     tiling: blocks=32,tile_a=128,tile_r=82,group_r=1
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "91cfe29d"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "91cfe29d"}
   reduce_compute:
-    cycles: 10920
-    busy_cycles: {aiv_mte2: 2930, aiv_mte3: 639, aiv_scalar: 3858, aiv_vector: 5152}
+    cycles: 10837
+    busy_cycles: {aiv_mte2: 2687, aiv_mte3: 639, aiv_scalar: 3856, aiv_vector: 5152}
     traffic_bytes: {gm_to_ub: 3276800, ub_to_gm: 32768}
     tiling: blocks=46,tile_a=121,tile_r=100,group_r=1
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "ec605dec"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "ec605dec"}
   softmax_hbm:
-    cycles: 202020
-    busy_cycles: {aiv_mte2: 187461, aiv_mte3: 61321, aiv_scalar: 80925, aiv_vector: 68314}
+    cycles: 203012
+    busy_cycles: {aiv_mte2: 185452, aiv_mte3: 142974, aiv_scalar: 81026, aiv_vector: 68306}
     traffic_bytes: {gm_to_ub: 67108864, hbm_read: 67108864, hbm_write: 15695872, ub_to_gm: 67108864}
     tiling: blocks=40,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1650, config: "146e9d09", problem: "095462d6"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1650, config: "c8804aea", problem: "095462d6"}
   softmax_compute:
-    cycles: 22316
-    busy_cycles: {aiv_mte2: 1845, aiv_mte3: 4934, aiv_scalar: 17855, aiv_vector: 11312}
+    cycles: 20701
+    busy_cycles: {aiv_mte2: 1606, aiv_mte3: 4690, aiv_scalar: 16021, aiv_vector: 10938}
     traffic_bytes: {gm_to_ub: 4096000, ub_to_gm: 4096000}
-    tiling: blocks=46,tile_a=9,tile_r=1000,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "d55cac6b"}
+    tiling: blocks=47,tile_a=11,tile_r=1000,buffers=2
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "d55cac6b"}
   rmsnorm_hbm:
-    cycles: 93792
-    busy_cycles: {aiv_mte2: 86996, aiv_mte3: 23897, aiv_scalar: 58073, aiv_vector: 43179}
+    cycles: 90402
+    busy_cycles: {aiv_mte2: 82692, aiv_mte3: 63222, aiv_scalar: 58370, aiv_vector: 43179}
     traffic_bytes: {gm_to_ub: 67895296, hbm_read: 67125248, ub_to_gm: 67108864, ub_to_ub: 786432}
     tiling: blocks=48,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "df645264"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "df645264"}
   rmsnorm_compute:
-    cycles: 36606
-    busy_cycles: {aiv_mte2: 8095, aiv_mte3: 6396, aiv_scalar: 32598, aiv_vector: 26793}
+    cycles: 36740
+    busy_cycles: {aiv_mte2: 8094, aiv_mte3: 6379, aiv_scalar: 32739, aiv_vector: 26793}
     traffic_bytes: {gm_to_ub: 17162240, ub_to_gm: 16777216}
     tiling: blocks=47,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "c92a3518"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "c92a3518"}
   transpose:
-    cycles: 47428
-    busy_cycles: {aiv_mte2: 40779, aiv_mte3: 4013, aiv_scalar: 10806, aiv_vector: 2236}
+    cycles: 42907
+    busy_cycles: {aiv_mte2: 35271, aiv_mte3: 7289, aiv_scalar: 10802, aiv_vector: 2236}
     traffic_bytes: {gm_to_ub: 12288000, hbm_read: 12288000, ub_to_gm: 12288000}
     tiling: blocks=48,method=matrix,tile_in=128,tile_out=128,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "ed567be6"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "ed567be6"}
   cumsum_vector:
-    cycles: 34522
-    busy_cycles: {aiv_mte2: 25665, aiv_mte3: 8279, aiv_scalar: 30250, aiv_vector: 18780}
+    cycles: 35359
+    busy_cycles: {aiv_mte2: 21007, aiv_mte3: 9188, aiv_scalar: 30250, aiv_vector: 19168}
     traffic_bytes: {gm_to_ub: 16777216, hbm_read: 16777216, ub_to_gm: 16777216, ub_to_ub: 131072}
     tiling: strategy=vector,lanes=columns,tile_m=1,tile_r=128,tile_n=64,split_r=1,buffers=3,blocks=32
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "2b25620a"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "2b25620a"}
   cumsum_cube:
-    cycles: 100024
-    busy_cycles: {aic_cube: 7714, aic_fixpipe: 85198, aic_mte1: 9542, aic_mte2: 21716, aic_scalar: 5084, aiv_mte2: 6367, aiv_mte3: 4096, aiv_scalar: 22441, aiv_vector: 12762}
+    cycles: 99903
+    busy_cycles: {aic_cube: 7718, aic_fixpipe: 84662, aic_mte1: 10236, aic_mte2: 16620, aic_scalar: 5084, aiv_mte2: 6368, aiv_mte3: 4003, aiv_scalar: 22441, aiv_vector: 12762}
     traffic_bytes: {gm_to_l1: 9199616, gm_to_ub: 18874368, hbm_read: 8425472, l0c_to_gm: 18874368, l1_to_l0a: 8388608, l1_to_l0b: 18874368, ub_to_gm: 8388608, ub_to_ub: 40960}
     tiling: strategy=cube,lanes=segments,tile_m=64,tile_r=128,tile_n=1,split_r=1,buffers=3,blocks=22
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "6896e4be"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "6896e4be"}
   scatter_mean:
-    cycles: 340270
-    busy_cycles: {aiv_mte2: 192374, aiv_mte3: 113150, aiv_scalar: 63427, aiv_vector: 2175}
+    cycles: 350554
+    busy_cycles: {aiv_mte2: 199899, aiv_mte3: 115067, aiv_scalar: 64194, aiv_vector: 2175}
     traffic_bytes: {gm_to_ub: 10526208, hbm_read: 10526208, ub_to_gm: 10509824}
     tiling: blocks=48,taskEachLine=342,ubIndicesNum=342,ubTailNum=128,outLineEachBacth=0,headNumEachTask=0,divBlocks=48,divTaskEachLine=86,ubCountNum=86,divUbTailNum=128
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "3dfff257"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "3dfff257"}
   layernorm:
-    cycles: 51211
-    busy_cycles: {aiv_mte2: 16241, aiv_mte3: 7626, aiv_scalar: 45601, aiv_vector: 40429}
+    cycles: 52219
+    busy_cycles: {aiv_mte2: 15511, aiv_mte3: 7484, aiv_scalar: 45807, aiv_vector: 40429}
     traffic_bytes: {gm_to_ub: 17547264, hbm_read: 16793600, ub_to_gm: 16777216}
     tiling: blocks=47,tile_a=2,tile_r=4096,buffers=2
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "90bf0911"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "90bf0911"}
   move_split:
-    cycles: 25175
-    busy_cycles: {aiv_mte2: 17730, aiv_mte3: 12442, aiv_scalar: 2474}
+    cycles: 25347
+    busy_cycles: {aiv_mte2: 16339, aiv_mte3: 16529, aiv_scalar: 2472}
     traffic_bytes: {gm_to_ub: 12288000, hbm_read: 12288000, ub_to_gm: 12288000}
     tiling: blocks=48,tile=32768,buffers=4
-    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "6a59fa56", problem: "e7e81b7e"}
+    with: {npusim: "0.2.0+llvm22", clock_mhz: 1850, config: "f99014ab", problem: "e7e81b7e"}

@@ -54,8 +54,8 @@ bool adds_registers_first(DType type, const Lanes& lanes) {
 }
 
 // A later pass over (value, index) pairs, of which only the values take part.
-int64_t reduce_pairs(isa::VectorCode code, const Operand& dst, const Operand& src, int64_t pairs, ReduceOrder order,
-                     Line line) {
+int64_t reduce_pairs(isa::VectorCode code, const Operand& dst, const Operand& src, int64_t pairs, Line line) {
+  constexpr ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX;
   constexpr uint64_t even = 0x5555555555555555;
   const int64_t lanes = repeat_bytes / bytes_of(src.type);
   const int64_t whole = 2 * pairs / lanes;
@@ -85,29 +85,49 @@ void trace_index(const Reduction& reduction, std::span<const Operand> passes, Li
   write_scalar(element_at(reduction.dst, 1).address, width, result, line);
 }
 
-// The first pass leaves a value and an index for each repeat in the work tensor, whether or not an index is wanted.
-void find_extreme(const Reduction& reduction, const Lanes& lanes, int64_t repeats, Line line) {
-  using enum ReduceOrder;
-  const isa::VectorCode code = reduction.code;
-  if (repeats == 1 && !reduction.with_index) {
-    reduce_repeats(code, reduction.dst, reduction.src, lanes, reduction.src_repeat_stride, ORDER_ONLY_VALUE, line);
-    return;
-  }
+// The first pass leaves a value and an index for each repeat in the work tensor, and later ones follow it there.
+void find_extreme_and_index(const Reduction& reduction, const Lanes& lanes, Line line) {
   const Bytes pair_bytes = bytes_of(reduction.src.type, 2);
   std::array<Operand, 8> passes{reduction.work};
   std::size_t count = 1;
-  int64_t pairs =
-      reduce_repeats(code, passes[0], reduction.src, lanes, reduction.src_repeat_stride, ORDER_VALUE_INDEX, line);
+  int64_t pairs = reduce_repeats(reduction.code, passes[0], reduction.src, lanes, reduction.src_repeat_stride,
+                                 ReduceOrder::ORDER_VALUE_INDEX, line);
   for (; pairs > 1 && count < passes.size(); ++count) {
     const Operand& src = passes[count - 1];
-    const bool is_final = !reduction.with_index && pairs * pair_bytes <= repeat_bytes;
-    // Indices are needed again at the end; plain values can be overwritten.
-    const Bytes kept = reduction.with_index ? round_up(pairs * pair_bytes, block_bytes) : 0;
-    passes[count] = is_final ? reduction.dst : Operand{src.address + kept, src.type};
+    passes[count] = {src.address + round_up(pairs * pair_bytes, block_bytes), src.type};
     barrier(Pipe::Vector, line);
-    pairs = reduce_pairs(code, passes[count], src, pairs, is_final ? ORDER_ONLY_VALUE : ORDER_VALUE_INDEX, line);
+    pairs = reduce_pairs(reduction.code, passes[count], src, pairs, line);
   }
-  if (reduction.with_index) trace_index(reduction, std::span(passes.data(), count), line);
+  trace_index(reduction, std::span(passes.data(), count), line);
+}
+
+// Several repeats take three passes at least. The scalar unit waits for the last, and fetches its result.
+uint64_t extreme_of(const Reduction& reduction, const Operand& src, const Lanes& lanes, Line line) {
+  constexpr int least_passes = 3;
+  const Operand& work = reduction.work;
+  int64_t pairs = reduce_repeats(reduction.code, work, src, lanes, reduction.src_repeat_stride,
+                                 ReduceOrder::ORDER_VALUE_INDEX, line);
+  for (int passes = pairs == 1 ? least_passes : 1; pairs > 1 || passes < least_passes; ++passes) {
+    barrier(Pipe::Vector, line);
+    pairs = reduce_pairs(reduction.code, work, work, pairs, line);
+  }
+  return read_scalar(work.address, bytes_of(work.type), line);
+}
+
+// A count's last, partial repeat is reduced apart from the whole ones, and then the two results together.
+void find_extreme(const Reduction& reduction, const Lanes& lanes, Line line) {
+  const auto width = static_cast<uint32_t>(bytes_of(reduction.src.type));
+  const int64_t per_repeat = repeat_bytes / width;
+  const int64_t count = lanes.kind == Lanes::Kind::Count ? static_cast<int64_t>(lanes.mask.low) : 0;
+  const int64_t tail = count > per_repeat ? count % per_repeat : 0;
+  uint64_t value = extreme_of(reduction, reduction.src, tail > 0 ? Lanes::first(count - tail) : lanes, line);
+  if (tail > 0) {
+    const uint64_t of_tail = extreme_of(reduction, element_at(reduction.src, count - tail), Lanes::first(tail), line);
+    write_scalar(reduction.work.address, width, value, line);
+    write_scalar(element_at(reduction.work, 1).address, width, of_tail, line);
+    value = extreme_of(reduction, reduction.work, Lanes::first(2), line);
+  }
+  write_scalar(reduction.dst.address, width, value, line);
 }
 
 }  // namespace
@@ -127,10 +147,10 @@ void reduce_all(const Reduction& reduction, const Lanes& lanes, Line line) {
   }
   if (is_sum) {
     sum_by_tree(reduction, lanes, line);
+  } else if (reduction.with_index) {
+    find_extreme_and_index(reduction, lanes, line);
   } else {
-    const int64_t per_repeat = repeat_bytes / bytes_of(reduction.src.type);
-    find_extreme(reduction, lanes,
-                 is_masked ? lanes.repeats : ceil_div(static_cast<int64_t>(lanes.mask.low), per_repeat), line);
+    find_extreme(reduction, lanes, line);
   }
   core.mask = {};
 }

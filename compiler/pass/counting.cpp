@@ -89,6 +89,42 @@ Work work_of(const Instruction& instruction) {
   return {ScalarClass::Alu, llvm::isa<CastInst>(instruction) ? 0 : 1};
 }
 
+bool is_read(const Instruction& instruction) {
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) return !is_on_stack(load->getPointerOperand());
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && !call->getType()->isVoidTy() && !call->doesNotAccessMemory();
+}
+
+// The device has a multiply-add.
+bool is_fused(const Instruction& instruction) {
+  if (instruction.getOpcode() != Instruction::FMul || !instruction.hasOneUse()) return false;
+  const unsigned user = instruction.user_back()->getOpcode();
+  return user == Instruction::FAdd || user == Instruction::FSub;
+}
+
+// The unit issues in order, so it waits for each result along the block's longest chain of floating-point operations.
+struct FloatChain {
+  const Instruction* end = nullptr;
+  int waits = 0;
+};
+
+FloatChain float_chain_of(const BasicBlock& block) {
+  // Reads are priced as if each waited for its value, though a second one overlaps about this many of those waits.
+  constexpr int waits_per_read = 3;
+  DenseMap<const Value*, int> depths;
+  FloatChain chain;
+  int reads = 0;
+  for (const Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
+    int depth = 0;
+    for (const Value* operand : instruction.operands()) depth = std::max(depth, depths.lookup(operand));
+    if (depth > chain.waits) chain = {&instruction, depth};
+    depths[&instruction] = depth + (work_of(instruction).kind == ScalarClass::Float && !is_fused(instruction) ? 1 : 0);
+    reads += is_read(instruction) ? 1 : 0;
+  }
+  chain.waits = std::clamp(chain.waits - waits_per_read * std::max(reads - 1, 0), 0, longest_stretch);
+  return chain;
+}
+
 class Counter {
  public:
   Counter(Module& module, Lines& lines) : module_(module), lines_(lines), build_(module.getContext()) {}
@@ -99,7 +135,11 @@ class Counter {
     SmallPtrSet<const BasicBlock*, 16> latches;
     for (const auto& [latch, header] : back_edges) latches.insert(latch);
     for (BasicBlock& block : function) {
+      const FloatChain chain = float_chain_of(block);
       for (Instruction& instruction : block) {
+        if (&instruction == chain.end && chain.waits > 0) {
+          if (const std::optional<Line> line = line_of(instruction)) add({ScalarClass::FloatWait, chain.waits}, *line);
+        }
         if (instruction.isTerminator() && latches.contains(&block)) {
           add({ScalarClass::Loop, 1}, lines_.near(instruction));
         } else if (const Work work = work_of(instruction); work.count > 0) {

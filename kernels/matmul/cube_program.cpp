@@ -203,8 +203,11 @@ class CubeProgram {
       if (part.from_bias) bias_->load(tile.columns);
       if (a_.is_between_slices() || b_.is_between_slices()) {
         for (std::int64_t count = 1; count <= s_.l1_buffers; ++count) {
+          // The shallower slice is needed sooner.
+          const bool is_b_first = s_.l1_kb < s_.l1_k;
+          if (is_b_first) b_.hold(count, ordinal);
           a_.hold(count, ordinal);
-          b_.hold(count, ordinal);
+          if (!is_b_first) b_.hold(count, ordinal);
         }
       }
       const auto& a = a_.acquire();

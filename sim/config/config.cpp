@@ -23,9 +23,8 @@ constexpr std::int64_t newest_version = 1;
 constexpr int max_extends = 16;
 constexpr std::int64_t max_sectors_per_line = 4;
 // Version 1 of the format has these. No two sources of measurements needed them, so they may be set to no effect.
-constexpr std::array<std::string_view, 5> retired_keys = {"launch.mixed_start_ns", "launch.cold_mixed_start_ns",
-                                                          "memory.l2.write_cost", "memory.hbm.same_line_bytes",
-                                                          "dma.fixpipe_request_bytes"};
+constexpr std::array<std::string_view, 4> retired_keys = {"launch.mixed_start_ns", "launch.cold_mixed_start_ns",
+                                                          "memory.hbm.same_line_bytes", "dma.fixpipe_request_bytes"};
 
 const std::map<std::string, std::string_view>& shipped() {
   static const std::map<std::string, std::string_view> texts = {
@@ -88,7 +87,8 @@ class Loader {
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) throw InputError(fmt::format("--set: {} is not key=value", in_quotes(assignment)));
     const std::string key = lower_case(trimmed(assignment.substr(0, equals)));
-    if (!is_retired(key)) set(key, assignment.substr(equals + 1), "--set");
+    if (is_retired(key)) return timing_->retired_keys.push_back(key);
+    set(key, assignment.substr(equals + 1), "--set");
   }
 
   Machine finish() {
@@ -157,7 +157,9 @@ class Loader {
     const auto is_inside = [&](const ConfigKey& known) { return known.name.starts_with(key + "."); };
     if (std::ranges::any_of(keys_, is_inside)) {
       for (const YamlNode& entry : node.entries()) apply_entry(entry, key + "." + lower_case(entry.key()));
-    } else if (!is_retired(key)) {
+    } else if (is_retired(key)) {
+      timing_->retired_keys.push_back(key);
+    } else {
       find_key(key, node.place());
       // Once nested and once with dots, which YAML takes for two keys.
       if (const auto& [order, place] = origins_[key]; order > set_before_file_)

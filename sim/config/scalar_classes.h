@@ -14,6 +14,7 @@ enum class ScalarClass : std::uint8_t {
   Multiply,
   Divide,
   Float,
+  FloatWait,
   FloatDivide,
   Memory,
   Branch,
@@ -26,8 +27,8 @@ enum class ScalarClass : std::uint8_t {
   QueueCall,
 };
 
-inline constexpr std::array<std::string_view, 13> scalar_class_names = {
-    "alu",  "multiply", "divide",    "float",      "float_divide", "memory",    "branch",
-    "loop", "call",     "arguments", "pipe_setup", "buffer_setup", "queue_call"};
+inline constexpr std::array<std::string_view, 14> scalar_class_names = {
+    "alu",    "multiply", "divide", "float",     "float_wait", "float_divide", "memory",
+    "branch", "loop",     "call",   "arguments", "pipe_setup", "buffer_setup", "queue_call"};
 
 }  // namespace npusim

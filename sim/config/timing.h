@@ -17,6 +17,7 @@ namespace npusim {
 struct LaunchTiming {
   double start_ns = 0;
   double cold_start_ns = 0;
+  double first_start_ns = 0;
   double block_dispatch_ns = 0;
   double block_start_ns = 0;
   double completion_ns = 0;
@@ -67,6 +68,7 @@ struct DmaTiming {
   std::int64_t outstanding_requests = 0;
   Bytes outstanding_bytes = 0;
   Bytes nd2nz_request_bytes = 0;
+  double ragged_nd2nz_bytes_per_cycle = 0;
   double partial_read_cycles = 0;
   double partial_write_cycles = 0;
   double atomic_cost = 0;
@@ -78,14 +80,18 @@ struct MemoryTiming {
   Bytes sector_bytes = 0;
   Cycles l2_read_latency_cycles = 0;
   Cycles l2_write_latency_cycles = 0;
+  double l2_write_cost = 0;
   Cycles line_turn_cycles = 0;
   Cycles hbm_latency_cycles = 0;
+  double hbm_store_wait = 0;
   double hbm_write_cost = 0;
   double partial_line_waste = 0;
   double partial_sector_bytes = 0;
   double l2_request_overhead_bytes = 0;
   std::int64_t l2_core_groups = 0;
   double saturation_sharpness = 0;
+  double hbm_saturation_sharpness = 0;
+  double l1_bytes_per_cycle = 0;
 };
 
 struct CubeTiming {
@@ -154,6 +160,7 @@ struct Timing {
   VectorTiming vector;
   FunctionTiming function;
   std::vector<std::string> assumed_keys;  // those whose line in the config is marked so
+  std::vector<std::string> retired_keys;  // those that were set, to no effect
 };
 
 // L2's rate is stated for reads of whole lines. This is how many such bytes take it as long as these requests do.

@@ -14,9 +14,21 @@ Cycles cycles_of(double nanoseconds, const Machine& machine) {
   return std::llround(nanoseconds * machine.clock_mhz / 1e3);
 }
 
-Cycles start_cycles(const Machine& machine, const L2Cache& l2) {
-  const LaunchTiming& timing = machine.timing->launch;
-  return cycles_of(timing.start_ns + (l2.empty() ? timing.cold_start_ns : 0), machine);
+void state_limit(LaunchState& state, std::string text) {
+  state.report({FaultKind::Unmodelled, std::move(text), {}, Severity::Warning});
+}
+
+Cycles start_cycles(LaunchState& state, L2Cache& l2) {
+  const LaunchTiming& timing = state.machine.timing->launch;
+  double nanoseconds = timing.start_ns + (l2.empty() ? timing.cold_start_ns : 0);
+  if (l2.take_flush() && timing.first_start_ns > 0) {
+    nanoseconds += timing.first_start_ns;
+    state_limit(state,
+                fmt::format("a program's first launch, and any after a flush of L2, takes a fixed {:.3g} us more "
+                            "(launch.first_start_ns), as in the vendor's profiler",
+                            timing.first_start_ns / 1e3));
+  }
+  return cycles_of(nanoseconds, state.machine);
 }
 
 }  // namespace
@@ -26,9 +38,11 @@ Chip::Chip(const sc_core::sc_module_name& name, LaunchState& state, const Launch
     : sc_module(name),
       state_(state),
       launch_time_(launch_time),
-      scheduler_(state.machine, launch, launch_time + start_cycles(state.machine, l2)),
+      scheduler_(state.machine, launch, launch_time + start_cycles(state, l2)),
       cross_core_(state, scheduler_.seats(), launch.blocks),
       memory_("memory", state.machine, l2) {
+  for (const std::string& key : state.machine.timing->retired_keys)
+    state_limit(state, fmt::format("the config sets {}, which has no effect", key));
   for (const TensorId tensor : state.tensors) arguments_.push_back(state.memory.pointer(tensor));
   const AiCore::Wiring wiring{state, launch, arguments_, memory_, cross_core_, scheduler_};
   for (std::size_t seat = 0; seat < scheduler_.seats().size(); ++seat) {

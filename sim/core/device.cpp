@@ -56,7 +56,7 @@ void Device::restart_clock() {
   l2_->settle();
 }
 
-void Device::empty_l2() { l2_ = std::make_unique<L2Cache>(machine_); }
+void Device::empty_l2() { l2_->flush(); }
 
 Bytes Device::cached_bytes(TensorId tensor) const {
   return l2_->cached_bytes(memory_.physical({.tensor = tensor}), memory_.size(tensor));

@@ -24,6 +24,8 @@ const isa::Pattern& l0c_of(const isa::Footprint& footprint, Pipe pipe) {
   return footprint[pipe == Pipe::Cube ? 0 : 1].pattern;
 }
 
+bool fills_l1(const isa::Footprint& footprint) { return footprint[0].pattern.base.space == Space::L1; }
+
 const isa::Footprint no_footprint;
 
 }  // namespace
@@ -37,6 +39,7 @@ Pipelines::Pipelines(const sc_core::sc_module_name& name, CoreId core, LaunchSta
       cross_core_(cross_core),
       moved_(std::move(moved)),
       unit_flags_(state.machine.l0c_bytes),
+      l1_fills_(state.machine.timing->memory.l1_bytes_per_cycle),
       mutexes_(state.machine.architecture().mutexes),
       flag_cycles_(state.machine.timing->sync.flag_cycles),
       barrier_cycles_(state.machine.timing->sync.vector_barrier_cycles) {
@@ -180,11 +183,13 @@ bool Pipelines::step_work(PipeUnit& unit, const QueuedInstruction& next) {
     unit.transfer_reached = reached;
     unit.transfer_dependency = start.dependency;
     unit.transfer_footprint = footprint;
+    if (fills_l1(footprint)) l1_fills_.begin(next.start);
     unit.engine->send(operation, footprint, next.start);
     return true;
   }
   unit.start(start.time);
-  const Cycles end = start.time + work.cost.occupancy;
+  const Cycles l1_conflicts = work.pipe == Pipe::Mte1 ? l1_fills_.delay_of(start.time, work.cost.occupancy) : 0;
+  const Cycles end = start.time + work.cost.occupancy + l1_conflicts;
   complete(unit, work,
            {work.instruction,
             footprint,
@@ -207,6 +212,7 @@ void Pipelines::finish_transfer(PipeUnit& unit, const GmTiming& timing) {
     const Decoded& work = *transfer.decoded;
     const Cycles end = transfer.start + timing.occupancy;
     data_.notice(unit.transfer_footprint);
+    if (fills_l1(unit.transfer_footprint)) l1_fills_.end(timing.traffic.bytes, transfer.start, end);
     complete(unit, work,
              {work.instruction, unit.transfer_footprint, unit.step(transfer.sequence), unit.transfer_dependency,
               unit.transfer_reached, transfer.start, end, end + timing.latency, timing.traffic, timing.losses,

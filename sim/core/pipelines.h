@@ -7,6 +7,7 @@
 #include "sim/core/cross_core_flags.h"
 #include "sim/core/data_path.h"
 #include "sim/core/flag.h"
+#include "sim/core/l1_fills.h"
 #include "sim/core/mutexes.h"
 #include "sim/core/pipe_unit.h"
 #include "sim/core/unit_flags.h"
@@ -56,6 +57,7 @@ class Pipelines : public sc_core::sc_module {
   std::function<void()> moved_;
   std::array<std::unique_ptr<PipeUnit>, pipe_count> units_;
   UnitFlags unit_flags_;
+  L1Fills l1_fills_;
   Mutexes mutexes_;
   bool is_advancing_ = false;
   unsigned awaiting_others_ = 0;  // pipes that stand at a cross-core wait

@@ -16,6 +16,7 @@ struct GmTransfer {
   // Where the request's pattern cannot hold all its strides, the request is made for each plane of this.
   std::optional<isa::Grid> grid;
   bool is_n_dimensional = false;
+  bool is_ragged_nd2nz = false;  // its rows begin or end inside sectors
 };
 
 L2Outcome pass_over(L2Cache& l2, const GmTransfer& transfer);
@@ -28,6 +29,7 @@ struct GmDemand {
   double hbm_waste = 0;    // the share of hbm_bytes spent on bytes that it did not ask for
   Cycles turn_cycles = 0;  // until other cores have had their turns on its first line
   Cycles latency = 0;
+  Cycles hidden_latency = 0;  // the part that passes while the engine waits for room for more requests
   std::int64_t requests = 0;
   Traffic traffic;
 };
@@ -44,7 +46,12 @@ std::int64_t l2_group_of(CoreId core, const Machine& machine);
 
 GmDemand demand_of(const GmTransfer& transfer, const L2Outcome& outcome, const Machine& machine);
 
-// `shared_cycles` is how long L2 and HBM took to serve it.
-GmTiming timing_of(const GmDemand& demand, Cycles shared_cycles, const Machine& machine);
+// How long the two shared limits took to serve a transfer.
+struct SharedCycles {
+  Cycles l2 = 0;
+  Cycles hbm = 0;
+};
+
+GmTiming timing_of(const GmDemand& demand, SharedCycles shared, const Machine& machine);
 
 }  // namespace npusim

@@ -37,7 +37,8 @@ class L2Cache::Pass {
         request_(request),
         memory_(cache.machine_.timing->memory),
         line_bytes_(cache.machine_.l2_line_bytes),
-        fetches_{stamp_of(request.time), static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift} {}
+        fetches_{stamp_of(request.time), static_cast<std::uint32_t>(memory_.hbm_latency_cycles) << time_shift},
+        request_shift_(std::min(cache.line_shift_, log2_of(request.request_bytes))) {}
 
   L2Outcome run() {
     const isa::Pattern& pattern = request_.pattern;
@@ -74,9 +75,6 @@ class L2Cache::Pass {
   };
 
   void walk_bursts(Bytes begin, Bytes bytes) {
-    const bool is_aligned = ((begin | bytes) & (request_.request_bytes - 1)) == 0;
-    request_shift_ =
-        std::min(cache_.line_shift_, log2_of(is_aligned ? request_.request_bytes : request_.unaligned_request_bytes));
     std::int64_t line = begin >> cache_.line_shift_;
     if (const Bytes skipped = begin & (line_bytes_ - 1); skipped != 0) {
       const Bytes head = std::min(bytes, line_bytes_ - skipped);
@@ -188,7 +186,7 @@ class L2Cache::Pass {
   const MemoryTiming& memory_;
   const Bytes line_bytes_;
   const Fetches fetches_;
-  int request_shift_ = 0;
+  const int request_shift_;
   std::int64_t bursts_ = 0;
   std::int64_t line_pitch_ = 0;
   L2Outcome outcome_;
@@ -237,6 +235,13 @@ bool L2Cache::install(std::uint32_t line) {
 
 void L2Cache::settle() {
   for (std::uint32_t& tag : tags_) tag &= state_bits;
+}
+
+void L2Cache::flush() {
+  tags_.clear();
+  resident_.clear();
+  hand_ = 0;
+  is_flushed_ = true;
 }
 
 Bytes L2Cache::cached_bytes(Bytes begin, Bytes bytes) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "sim/config/machine.h"
@@ -15,8 +16,6 @@ struct L2Request {
   bool reads = true;  // with `writes`, an atomic
   Bytes request_bytes = 0;
   Cycles time = 0;
-  // For a burst whose address or length is no multiple of request_bytes.
-  Bytes unaligned_request_bytes = request_bytes;
   // When the same engine began its previous transfer, if that one's requests are still outstanding; else -1.
   Cycles overlapped_time = -1;
 };
@@ -39,6 +38,7 @@ struct L2Outcome {
     slow_requests += more.slow_requests;
     partial_pieces += more.partial_pieces;
     sector_bytes += more.sector_bytes;
+    slow_bytes += more.slow_bytes;
     hit_bytes += more.hit_bytes;
     miss_bytes += more.miss_bytes;
     hbm_read_bytes += more.hbm_read_bytes;
@@ -61,6 +61,10 @@ class L2Cache {
   L2Outcome access(const L2Request& request);
   // Ends every fetch under way, so that the clock can start again.
   void settle();
+  // Drops every line, and the pages' translations with them.
+  void flush();
+  // Whether the translations are still to be fetched, which the caller then pays for.
+  bool take_flush() { return std::exchange(is_flushed_, false); }
 
   bool empty() const { return resident_.empty(); }
   Bytes cached_bytes(Bytes begin, Bytes bytes) const;
@@ -78,6 +82,7 @@ class L2Cache {
   std::vector<std::uint32_t> tags_;      // one for each line of GM
   std::vector<std::uint32_t> resident_;  // the lines held, in the order that the clock hand visits them
   std::size_t hand_ = 0;
+  bool is_flushed_ = false;
 };
 
 }  // namespace npusim

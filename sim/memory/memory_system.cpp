@@ -46,7 +46,7 @@ void MemorySystem::serve() {
   while (next_activity() <= now) {
     const auto due = std::ranges::find_if(limits_, [&](const auto& limit) { return limit.next_finish() <= now; });
     if (due != limits_.end()) {
-      finish_limit(due->finish(), now);
+      finish_limit(due->finish(), due + 1 == limits_.end(), now);
     } else {
       const std::uint32_t port = arrivals_.top().second;
       arrivals_.pop();
@@ -65,7 +65,12 @@ void MemorySystem::begin(std::uint32_t port, Cycles now) {
   transfer.request.time = now;
   transfer.request.overlapped_time = overlaps_previous ? state.start : -1;
   state.demand = demand_of(transfer, pass_over(l2_, transfer), machine_);
+  state.shared = {};
   state.demand.turn_cycles = turns_.join(transfer.request.pattern.begin() / machine_.l2_line_bytes, transfer.core, now);
+  if (!transfer.request.reads) {
+    const auto allocated = static_cast<double>(state.demand.traffic.l2_miss_bytes);
+    state.shared.hbm = std::llround(limits_.back().cycles_for(allocated * machine_.timing->memory.hbm_store_wait));
+  }
   state.start = now;
   state.unserved_limits = 1;
   limits_[l2_group_of(transfer.core, machine_)].add(now, state.demand.l2_bytes, port);
@@ -75,10 +80,11 @@ void MemorySystem::begin(std::uint32_t port, Cycles now) {
   }
 }
 
-void MemorySystem::finish_limit(std::uint32_t port, Cycles now) {
+void MemorySystem::finish_limit(std::uint32_t port, bool is_hbm, Cycles now) {
   Port& state = ports_[port];
+  (is_hbm ? state.shared.hbm : state.shared.l2) += now - state.start;
   if (--state.unserved_limits > 0) return;
-  state.burst->timing = timing_of(state.demand, now - state.start, machine_);
+  state.burst->timing = timing_of(state.demand, state.shared, machine_);
   state.end = state.start + state.burst->timing.occupancy;
   state.payload->set_response_status(tlm::TLM_OK_RESPONSE);
   tlm::tlm_phase phase = tlm::BEGIN_RESP;

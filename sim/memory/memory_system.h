@@ -46,6 +46,7 @@ class MemorySystem : public sc_core::sc_module {
     tlm::tlm_generic_payload* payload = nullptr;
     BurstExtension* burst = nullptr;
     GmDemand demand;
+    SharedCycles shared;
     Cycles start = 0;
     Cycles end = -1;
     int unserved_limits = 0;
@@ -57,7 +58,7 @@ class MemorySystem : public sc_core::sc_module {
                             sc_core::sc_time& delay);
   void serve();
   void begin(std::uint32_t port, Cycles now);
-  void finish_limit(std::uint32_t port, Cycles now);
+  void finish_limit(std::uint32_t port, bool is_hbm, Cycles now);
   Cycles next_activity() const;
   void wake_at(Cycles time, Cycles now);
 

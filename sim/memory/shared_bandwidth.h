@@ -28,6 +28,9 @@ class SharedBandwidth {
     update_finish();
   }
 
+  // How long these bytes would take at the rate that each transfer now gets.
+  double cycles_for(double bytes) const { return bytes * cycles_per_byte_ * static_cast<double>(jobs_.size()); }
+
   Cycles next_finish() const { return next_finish_; }
 
   // Takes the transfer that ends at next_finish().

@@ -289,6 +289,16 @@ TEST(Reductions, FindTheFirstExtremeOfRaggedCounts) {
   }
 }
 
+TEST(Reductions, FindAnExtremeInTheWholeRepeatsOrInTheTail) {
+  for (const int at : {0, 127, 128, 149}) {
+    on_vector([=] {
+      put(ub(1), tabulate<float>(160, [=](int i) { return i == at ? -3 : i >= 150 ? -9 : i; }));
+      ReduceMin(ub(0), ub(1), ub(2), 150);
+      EXPECT_THAT(get(ub(0), 1), ElementsAre(-3));
+    });
+  }
+}
+
 TEST(Reductions, TheRegisterHoldsTheExtremeOfAllRepeats) {
   on_vector([] {
     WholeReduceMin(ub(0), put(ub(1), tabulate<float>(192, [](int i) { return std::abs(i - 77) - 3; })), 64, 3, 1, 1, 8);

@@ -11,6 +11,9 @@ BEFORE = """
 BODIES = {
     "divides": "uint32_t v = ~0u; for (int i = 0; i < n; ++i) v = v / x.GetValue(0) + ~7u; t.SetValue(0, v);",
     "multiplies": "uint32_t v = ~0u; for (int i = 0; i < n; ++i) v = v * x.GetValue(0) + ~7u; t.SetValue(0, v);",
+    "float chain": "float v = 1; for (int i = 0; i < n; ++i) v = (v + x.GetValue(0)) * 0.5f; t.SetValue(0, v);",
+    "two reads": "float v = 1; for (int i = 0; i < n; ++i) v = float(x.GetValue(0)) * x.GetValue(1); t.SetValue(0, v);",
+    "maxima": "auto f = t.ReinterpretCast<float>(); Duplicate(f, 1.0f, 512); ReduceMax(f[512], f, f[576], n);",
     "collatz": "uint32_t v = n; for (int i = 1; i < n; ++i) v = v * v / (v % i + 1); t.SetValue(0, v);",
     "strided": "int v = 0; for (int i = 0; i < 2048; ++i) v += x.GetValue(i % 256 * n); t.SetValue(0, v);",
     "by value": "for (int i = 0; i < 64; ++i) z.SetValue(i, x.GetValue(i * 16) + i); flush(z);",
@@ -33,6 +36,18 @@ def test_a_divide_costs_what_the_config_says(run):
     prices = ["--set", "scalar.op_cycles.divide=31", "--set", "scalar.op_cycles.multiply=1"]
     cycles = [run(name, *prices, n=1000)["cycles"] for name in ("divides", "multiplies")]
     assert cycles[0] - cycles[1] == pytest.approx(30 * 1000, abs=2)
+
+
+@pytest.mark.parametrize("name, waits", [("float chain", 2), ("two reads", 0)])
+def test_floats_wait_for_each_other_unless_a_second_read_fills_the_gaps(run, name, waits):
+    cycles = [run(name, "--set", f"scalar.op_cycles.float_wait={price}", n=1000)["cycles"] for price in (0, 4)]
+    assert cycles[1] - cycles[0] == pytest.approx(4 * waits * 1000, abs=8)
+
+
+@pytest.mark.parametrize("count, results", [(64, 1), (512, 1), (500, 3)])
+def test_the_scalar_unit_fetches_each_result_of_a_reduce_max(run, count, results):
+    cycles = [run("maxima", "--set", f"scalar.ub_read_cycles={price}", n=count)["cycles"] for price in (10, 110)]
+    assert cycles[1] - cycles[0] == 100 * results
 
 
 def test_a_kernel_bound_by_its_own_code_is_called_so_at_its_line(run):

@@ -41,8 +41,19 @@ def test_a_program_runs_alone_with_a_line_for_each_launch(program):
     done = subprocess.run([program, "launches"], capture_output=True, text=True, timeout=60, check=True,
                           preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
     assert done.stdout == "116 116 116 "
-    assert [("fill" in line, "gather<float, 100>" in line) for line in done.stderr.splitlines()] == \
-        [(True, False)] + [(False, True)] * 3
+    first, limit, *others = done.stderr.splitlines()
+    assert "fill" in first and "launch.first_start_ns" in limit
+    assert ["gather<float, 100>" in line for line in others] == [True] * 3
+
+
+def test_only_a_launch_that_finds_l2_empty_pays_for_being_the_first(npusim, program):
+    def cycles(nanoseconds, l2):
+        result = npusim.json("exec", program, "--set", "chip.clock_mhz=1000", "--set",
+                             f"launch.first_start_ns={nanoseconds}", "--l2", l2, "--", "launches")
+        return [launch["cycles"] for launch in result["launches"]]
+
+    for l2, extra in (("warm", [9000, 0, 0, 0]), ("cold", [9000] * 4)):
+        assert [paid - free for paid, free in zip(cycles(9000, l2), cycles(0, l2))] == extra
 
 
 def test_kernels_may_lie_in_a_shared_library(npusim, tmp_path):

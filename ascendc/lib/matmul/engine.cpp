@@ -54,6 +54,14 @@ void require_room(const char* block, Bytes bytes, Space space) {
          static_cast<long long>(room));
 }
 
+// Scales for all of K need one buffer on a chip. Here they come in halves, which take the same room.
+int32_t scale_packs_of(int32_t field, int32_t k, int32_t pack_k) {
+  constexpr int32_t factor_bits = 0x7F;
+  const int32_t factor = field & factor_bits;
+  const int32_t packs = pieces(k, pack_k);
+  return most(factor < packs ? factor : packs / 2, 1);
+}
+
 Source source_of(const MatrixSpec& spec, const Place& place, bool is_left, bool transposes, const Shape& own,
                  const Shape& whole) {
   const bool rows_are_k = transposes == is_left && spec.format != CubeFormat::VECTOR;
@@ -114,9 +122,14 @@ void Engine::configure(const Spec& spec, const TCubeTiling& tiling) {
   const TCubeTiling& t = tiling_;
   const int32_t b_depth = spec.b.is_sparse ? t.baseK / 2 : t.baseK;
   const int32_t n = padded(t.baseN, fractal);
-  const Bytes a_bytes = a_.configure(spec.a, {t.baseM, t.baseK, t.stepM, t.stepKa, t.depthA1}, spec.loads_packs, true);
-  const Bytes b_bytes = b_.configure(spec.b, {t.baseN, b_depth, t.stepN, t.stepKb, t.depthB1, column_unit(spec) > 1},
-                                     spec.loads_packs, false);
+  FeedTiling a{t.baseM, t.baseK, t.stepM, t.stepKa, t.depthA1};
+  FeedTiling b{t.baseN, b_depth, t.stepN, t.stepKb, t.depthB1, column_unit(spec) > 1};
+  if (spec.a.is_mx && spec.loads_packs) {
+    a.scale_packs = scale_packs_of(t.mxTypePara, t.singleCoreK, t.baseK * t.stepKa);
+    b.scale_packs = scale_packs_of(t.mxTypePara >> 8, t.singleCoreK, t.baseK * t.stepKb);
+  }
+  const Bytes a_bytes = a_.configure(spec.a, a, spec.loads_packs, true);
+  const Bytes b_bytes = b_.configure(spec.b, b, spec.loads_packs, false);
   if (a_bytes + b_bytes > capacity_of(Space::L1)) {
     refuse("Matmul: the tiling needs %lld B of L1, which has %lld B (A %lld + B %lld); lower depthA1 or depthB1",
            static_cast<long long>(a_bytes) + b_bytes, static_cast<long long>(capacity_of(Space::L1)),
@@ -279,6 +292,8 @@ void Engine::multiply(const Task& task, int32_t k_block, bool is_first, bool is_
   const BlockView a = a_.fetch(k_block);
   const BlockView b = b_.fetch(k_block);
   if (adds_bias) load_bias(task);
+  // The shallower pack is needed sooner.
+  if (b_.pack_k() < a_.pack_k()) b_.look_ahead(first_k_block_);
   a_.look_ahead(first_k_block_);
   b_.look_ahead(first_k_block_);
 

@@ -63,6 +63,7 @@ Bytes Feed::configure(const MatrixSpec& spec, const FeedTiling& tiling, bool loa
   pack_k_ = loads_packs ? tiling.step_k : 1;
   const int32_t packs = tiling.depth / (pack_outer_ * pack_k_);
   slot_count_ = packs >= 2 ? 2 : 1;
+  for (Slot& slot : slots_) slot.scales_slot = 0;
   room_to_keep_ = loads_packs ? 0 : least(most(packs - 2, 0), most_kept);
   // A vector goes to L0A in whole fractals, which may reach past its end.
   const Bytes bytes = spec.format == CubeFormat::VECTOR
@@ -70,7 +71,10 @@ Bytes Feed::configure(const MatrixSpec& spec, const FeedTiling& tiling, bool loa
                           : block_bytes_of(spec.type, tiling.base, tiling.base_k, rows_are_k) * pack_outer_ * pack_k_;
   data_bytes_ = static_cast<int32_t>(bytes);
   Bytes beside = spec.is_sparse ? bytes / 4 : 0;
-  if (spec.is_mx) beside = Bytes{padded(tiling.base, fractal)} * tiling.base_k / mx_step * 2 * pack_outer_ * pack_k_;
+  if (spec.is_mx) {
+    beside =
+        Bytes{padded(tiling.base, fractal)} * tiling.base_k / mx_step * 2 * pack_outer_ * pack_k_ * tiling.scale_packs;
+  }
   slot_bytes_ = static_cast<int32_t>(bytes + beside);
   return (bytes + beside) * (slot_count_ + room_to_keep_);
 }
@@ -119,8 +123,10 @@ BlockView Feed::scales_of(const BlockView& block, int32_t k_block) const {
     return {static_cast<int32_t>(scales_.place.address), scales_.k, outer_block_ * tiling_.base,
             k_block * tiling_.base_k};
   }
-  const int32_t depth = least(pack_k_ * tiling_.base_k, source_.k - k_begin_ * tiling_.base_k);
-  return {block.index_offset, pieces(depth, mx_step), block.outer, block.k};
+  const int32_t pack_depth = pack_k_ * tiling_.base_k;
+  const int32_t earlier_packs = tiling_.scale_packs == 1 ? 0 : k_pack_ % tiling_.scale_packs;
+  const int32_t depth = least(tiling_.scale_packs * pack_depth, source_.k - (k_pack_ - earlier_packs) * pack_depth);
+  return {block.index_offset, pieces(depth, mx_step), block.outer, block.k + earlier_packs * pack_depth};
 }
 
 void Feed::enter(int32_t k_block) {
@@ -131,6 +137,7 @@ void Feed::enter(int32_t k_block) {
   view_.outer = (outer_block_ - outer_pack_ * pack_outer_) * tiling_.base;
   if (const int32_t position = (outer_block_ - band_ * tiling_.step) * k_blocks_ + k_block; position < kept_blocks_) {
     enter_kept(k_block, position);
+    view_.index_offset = view_.offset + data_bytes_;
   } else {
     int slot = slot_with(outer_pack_, k_pack_);
     if (slot < 0) {
@@ -139,9 +146,9 @@ void Feed::enter(int32_t k_block) {
     }
     switch_to(slot);
     view_.offset = l1_offset_ + slot * slot_bytes_;
+    view_.index_offset = l1_offset_ + (spec_->is_mx ? slots_[slot].scales_slot : slot) * slot_bytes_ + data_bytes_;
     has_looked_ahead_ = false;
   }
-  view_.index_offset = view_.offset + data_bytes_;
 }
 
 void Feed::enter_kept(int32_t k_block, int32_t position) {
@@ -156,6 +163,7 @@ void Feed::enter_kept(int32_t k_block, int32_t position) {
   const uint64_t bit = uint64_t{1} << (position & 63);
   if ((kept_[position >> 6] & bit) == 0) {
     kept_[position >> 6] |= bit;
+    if (spec_->is_mx) copy_scales(view_.offset + data_bytes_, outer_block_, k_block);
     copy_pack(view_.offset, outer_block_, k_block);
     slot.filled.raise();
   }
@@ -174,6 +182,7 @@ int Feed::fill_slot(int32_t outer_pack, int32_t k_pack) {
   Slot& slot = slots_[last_filled_];
   drop_unread(slot);
   slot.freed.await();
+  if (spec_->is_mx) bring_scales(last_filled_, outer_pack, k_pack);
   copy_pack(l1_offset_ + last_filled_ * slot_bytes_, outer_pack, k_pack);
   slot.filled.raise();
   slot.outer_pack = outer_pack;
@@ -217,7 +226,7 @@ void Feed::leave() {
 
 void Feed::forget() {
   leave();
-  for (Slot& slot : slots_) slot.outer_pack = -1;
+  for (Slot& slot : slots_) slot.outer_pack = slot.scales_outer = -1;
   k_begin_ = k_end_ = 0;
   has_looked_ahead_ = true;
 }
@@ -238,18 +247,35 @@ int32_t Feed::pitch_of(int32_t outer_pack, int32_t k_pack) const {
   return padded(least(span, left), row_unit(spec_->type, source_.rows_are_k));
 }
 
-// Zeroes the rest of the last step along K, and brings the pack's scales.
-void Feed::complete_mx(int32_t offset, int32_t l1_pitch, int32_t outer, int32_t k, int32_t outer_size,
-                       int32_t k_size) const {
+void Feed::clear_last_mx_step(int32_t offset, int32_t l1_pitch, int32_t outer_size, int32_t k_size) const {
   const int32_t c0 = c0_of(spec_->type);
   if (source_.rows_are_k) {
     clear_blocks(offset, k_size, l1_pitch, pieces(outer_size, c0));
   } else {
     clear_blocks(offset, pieces(k_size, c0) * l1_pitch, padded(k_size, mx_step) / c0 * l1_pitch);
   }
+}
+
+// The other slot may still be in use, so new scales go where its own do not lie.
+void Feed::bring_scales(int slot, int32_t outer_pack, int32_t k_pack) {
+  const int32_t first = tiling_.scale_packs == 1 ? k_pack : k_pack - k_pack % tiling_.scale_packs;
+  const auto serves = [&](int place) {
+    return slots_[place].scales_outer == outer_pack && slots_[place].scales_k == first;
+  };
+  int& place = slots_[slot].scales_slot;
+  if (slot_count_ == 2) place = slots_[slot ^ 1].scales_slot ^ (serves(slots_[slot ^ 1].scales_slot) ? 0 : 1);
+  if (serves(place)) return;
+  slots_[place].scales_outer = outer_pack;
+  slots_[place].scales_k = first;
+  copy_scales(l1_offset_ + place * slot_bytes_ + data_bytes_, outer_pack, first);
+}
+
+void Feed::copy_scales(int32_t to, int32_t outer_pack, int32_t k_pack) const {
   if (!scales_.place.is_global()) return;
-  const int32_t pairs = pieces(k_size, mx_step);
-  const int32_t to = offset + data_bytes_;
+  const int32_t outer = outer_pack * pack_outer_ * tiling_.base;
+  const int32_t k = k_pack * pack_k_ * tiling_.base_k;
+  const int32_t outer_size = least(pack_outer_ * tiling_.base, source_.outer - outer);
+  const int32_t pairs = pieces(least(tiling_.scale_packs * pack_k_ * tiling_.base_k, source_.k - k), mx_step);
   if (spec_->scale_format == CubeFormat::NZ) {
     copy_strips(to, pairs, scales_.place, scales_.pitch,
                 {k / mx_step, outer / fractal, pairs, pieces(outer_size, fractal)});
@@ -267,7 +293,7 @@ void Feed::copy_pack(int32_t offset, int32_t outer_pack, int32_t k_pack) const {
   const int32_t k = k_pack * pack_k_ * tiling_.base_k;
   const int32_t outer_size = least(pack_outer_ * tiling_.base, source_.outer - outer);
   const int32_t k_size = least(pack_k_ * tiling_.base_k, source_.k - k);
-  if (spec_->is_mx) complete_mx(offset, pitch_of(outer_pack, k_pack), outer, k, outer_size, k_size);
+  if (spec_->is_mx) clear_last_mx_step(offset, pitch_of(outer_pack, k_pack), outer_size, k_size);
   if (spec_->copy_in != nullptr) {
     const Window asked =
         is_left_ ? Window{outer_pack, k_pack, outer_size, k_size} : Window{k_pack, outer_pack, k_size, outer_size};

@@ -33,6 +33,7 @@ struct FeedTiling {
   int32_t step_k = 1;
   int32_t depth = 1;
   bool clears_padding = false;  // up to 16 along the outer axis, since C shows those columns
+  int32_t scale_packs = 1;      // the packs along K that one copy of MX scales serves
 };
 
 // The rows that an NZ strip is padded to in L1. Narrow types are transposed in squares.
@@ -56,7 +57,8 @@ class Feed {
 
   // `keeps` says that L1 may still serve what it holds of the same matrix.
   void begin(const Source& source, const Settings& settings, bool keeps);
-  // The scales of an MX matrix, taken as a matrix of pairs of them. They come into L1 with the packs that they serve.
+  // The scales of an MX matrix, taken as a matrix of pairs of them. They come into L1 with the first pack that they
+  // serve.
   void take_scales(const Source& scales) { scales_ = scales; }
   void select(int32_t outer_block);
   // Loads the block unless L1 has it, and lets MTE1 wait for it.
@@ -77,6 +79,9 @@ class Feed {
   struct Slot {
     int32_t outer_pack = -1;
     int32_t k_pack = -1;
+    int scales_slot = 0;        // beside which its pack's scales lie
+    int32_t scales_outer = -1;  // the first pack that the scales beside this slot serve
+    int32_t scales_k = -1;
     Signal<AscendC::HardEvent::MTE2_MTE1> filled;
     Signal<AscendC::HardEvent::MTE1_MTE2> freed;
   };
@@ -92,8 +97,9 @@ class Feed {
   void switch_to(int slot);
   int32_t pitch_of(int32_t outer_pack, int32_t k_pack) const;
   void copy_pack(int32_t offset, int32_t outer_pack, int32_t k_pack) const;
-  void complete_mx(int32_t offset, int32_t l1_pitch, int32_t outer, int32_t k, int32_t outer_size,
-                   int32_t k_size) const;
+  void clear_last_mx_step(int32_t offset, int32_t l1_pitch, int32_t outer_size, int32_t k_size) const;
+  void bring_scales(int slot, int32_t outer_pack, int32_t k_pack);
+  void copy_scales(int32_t to, int32_t outer_pack, int32_t k_pack) const;
 
   const MatrixSpec* spec_ = nullptr;
   const Settings* settings_ = nullptr;

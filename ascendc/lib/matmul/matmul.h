@@ -328,7 +328,7 @@ class Object {
   }
 
   static void state_limits(const TCubeTiling& tiling) {
-    constexpr int32_t factors_above_one = 0x7E7E7E7E;
+    constexpr int32_t outer_factors_above_one = 0x7E7E0000;
     state_limit("Matmul: its scalar work is that of npusim's implementation, whatever a static config would leave out",
                 Line::here());
     if constexpr (config.scheduleType == ScheduleType::OUTER_PRODUCT)
@@ -336,8 +336,8 @@ class Object {
                   Line::here());
     if constexpr (config.enableStaticPadZeros || config.enableDoubleCache)
       state_limit("Matmul: enableStaticPadZeros and enableDoubleCache have no effect here", Line::here());
-    if (spec.a.is_mx && (tiling.mxTypePara & factors_above_one) != 0)
-      state_limit("Matmul: mxTypePara has no effect here, so scales come in shorter copies than on a chip",
+    if (spec.a.is_mx && (tiling.mxTypePara & outer_factors_above_one) != 0)
+      state_limit("Matmul: mxTypePara's factors for M and N have no effect here, so scales come in more copies",
                   Line::here());
   }
 

@@ -14,8 +14,16 @@ Bytes local_bytes_of(const isa::Operation& operation, const isa::Pattern& local)
   return round_up(local.run_bytes, block_bytes) * local.runs();
 }
 
-Bytes request_bytes_of(const isa::Operation& operation, const Machine& machine) {
-  if (std::holds_alternative<isa::Nd2NzCopy>(operation)) return machine.timing->dma.nd2nz_request_bytes;
+// The largest power of two at which every burst begins and ends.
+Bytes alignment_of(const isa::Pattern& pattern) {
+  const Bytes all = pattern.base.offset | pattern.run_bytes | (pattern.inner.count > 1 ? pattern.inner.pitch : 0) |
+                    (pattern.outer.count > 1 ? pattern.outer.pitch : 0);
+  return all & -all;
+}
+
+Bytes request_bytes_of(const isa::Operation& operation, Bytes alignment, const Machine& machine) {
+  if (std::holds_alternative<isa::Nd2NzCopy>(operation))
+    return std::min(std::max(alignment, machine.timing->memory.sector_bytes), machine.timing->dma.nd2nz_request_bytes);
   if (std::holds_alternative<isa::Fixpipe>(operation)) return machine.timing->memory.sector_bytes;
   return machine.l2_line_bytes;
 }
@@ -46,7 +54,7 @@ DmaEngine::~DmaEngine() { payload_.clear_extension(&burst_); }
 void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& footprint, Cycles start) {
   const bool stores = footprint[0].pattern.base.space == Space::Gm;
   const isa::Access& global = footprint[stores ? 0 : 1];
-  const bool is_nd2nz = std::holds_alternative<isa::Nd2NzCopy>(operation);
+  const Bytes alignment = alignment_of(global.pattern);
 
   GmTransfer& transfer = burst_.transfer;
   transfer.path = isa::path_between(footprint[1].pattern.base.space, footprint[0].pattern.base.space).value();
@@ -54,8 +62,9 @@ void DmaEngine::send(const isa::Operation& operation, const isa::Footprint& foot
   transfer.request = {.pattern = global.pattern,
                       .writes = global.writes,
                       .reads = global.reads,
-                      .request_bytes = request_bytes_of(operation, machine_)};
-  if (is_nd2nz) transfer.request.unaligned_request_bytes = machine_.timing->memory.sector_bytes;
+                      .request_bytes = request_bytes_of(operation, alignment, machine_)};
+  transfer.is_ragged_nd2nz =
+      std::holds_alternative<isa::Nd2NzCopy>(operation) && alignment < machine_.timing->memory.sector_bytes;
   transfer.request.pattern.base.offset = memory_.physical(global.pattern.base);
   transfer.is_n_dimensional = std::holds_alternative<isa::NdCopy>(operation);
   transfer.grid.reset();

@@ -18,7 +18,7 @@ def rng():
 def check(npusim, jobs, *flags):
     report = run(npusim, jobs, flags=("--npu-arch=dav-3510", *flags), config="ascend950pr.yaml")
     assert report["diagnostics"] == []
-    return " ".join(found["message"] for found in report["diagnostics"])
+    return " ".join(limit["message"] for limit in report["limits"])
 
 
 def whole_tiling(rng, kernel, shape):
@@ -28,8 +28,9 @@ def whole_tiling(rng, kernel, shape):
 
 
 def mx_product(rng, kernel):
-    m, n, k = shape = tuple(int(2 * rng.integers(1, most)) for most in (50, 50, 250))
+    m, n, k = shape = tuple(int(2 * rng.integers(1, most)) for most in (50, 50, 600))
     tiling = whole_tiling(rng, kernel, shape) | {"baseK": 64 * pick(rng, 1, 2, 3)}
+    tiling["mxTypePara"] = 0x01010000 + 256 * pick(rng, 1, 2, 3) + pick(rng, 1, 2, 3)
     pairs = padded(k, 64) // 64
     job = Job(kernel, "All", shape, tiling, scale=2 * pairs * padded(m, 16))
 
@@ -80,7 +81,7 @@ def test_types_formats_and_scales_on_a_cube_core(npusim, rng):
     fills_l1 = {"baseM": 128, "baseN": 128, "baseK": 128, "depthA1": 16, "depthB1": 16, "stepM": 1, "stepN": 1,
                 "stepKa": 8, "stepKb": 8, "iterateOrder": 0, "isBias": 0}
     jobs.append(product(rng, kernels[7], "All", tiling=fills_l1))
-    assert check(npusim, jobs) == ""
+    assert "mxTypePara" not in check(npusim, jobs)
 
 
 def test_vector_cores_use_the_direct_paths(npusim, rng):

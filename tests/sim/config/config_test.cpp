@@ -104,10 +104,10 @@ TEST(Config, KeysOfEarlierReleasesStillOpen) {
   const ScratchFolder folder;
   const auto path =
       folder.write("my.yaml", "launch: {mixed_start_ns: 500, cold_mixed_start_ns: 15000}\nchip: {clock_mhz: 900}");
-  EXPECT_EQ(load_machine(
-                path, {"memory.l2.write_cost=0.9", "memory.hbm.same_line_bytes=130", "dma.fixpipe_request_bytes=128"})
-                .clock_mhz,
-            900);
+  const Machine machine = load_machine(
+      path, {"memory.l2.write_cost=0.9", "memory.hbm.same_line_bytes=130", "dma.fixpipe_request_bytes=128"});
+  EXPECT_EQ(machine.clock_mhz, 900);
+  EXPECT_EQ(machine.timing->memory.l2_write_cost, 0.9);
 }
 
 TEST(Config, AFileSavedOnWindowsReadsTheSame) {

@@ -223,6 +223,20 @@ TEST(Launch, ItsOverheadIsTheSumOfItsParts) {
   EXPECT_EQ(chip.run_vector([] {}, 48).outcome.cycles, 200 + 48 * 30 + 600 + 400);
 }
 
+TEST(Launch, OnlyTheFirstAfterAFlushPaysForIt) {
+  TestChip chip({"chip.clock_mhz=1000", "launch.first_start_ns=9000"});
+  const Cycles usual = chip.run_vector([] {}).outcome.cycles;
+  chip.device.empty_l2();
+  EXPECT_EQ(chip.run_vector([] {}).outcome.cycles, usual + 9000);
+  EXPECT_EQ(chip.run_vector([] {}).outcome.cycles, usual);
+}
+
+TEST(Launch, ItSaysWhichKeysOfTheConfigHaveNoEffect) {
+  EXPECT_EQ(TestChip().run_vector([] {}).messages(), "");
+  const std::string said = TestChip({"launch.mixed_start_ns=500"}).run_vector([] {}).messages();
+  EXPECT_NE(said.find("launch.mixed_start_ns, which has no effect"), std::string::npos);
+}
+
 TEST(Launch, OneBlockMoreThanCoresRunsInASecondWave) {
   const auto work = [] {
     for (int i = 0; i < 100; ++i) issue(big_mmad);

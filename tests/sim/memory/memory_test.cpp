@@ -116,7 +116,7 @@ double streaming_rate(TestChip& chip, TensorId tensor, std::int64_t blocks, Byte
 TEST(GlobalMemory, AllCoresTogetherReadHbmAtItsMeasuredRate) {
   TestChip chip;
   // Silicon read 302 MB in a launch of 215.8 us, and each further pass took 204 us.
-  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1440, 50);
+  EXPECT_NEAR(streaming_rate(chip, chip.tensor(192 * mebibyte), 48, 4 * mebibyte), 1480, 30);
 }
 
 TEST(GlobalMemory, AllCoresTogetherReadL2AtItsMeasuredRate) {
@@ -139,6 +139,16 @@ TEST(GlobalMemory, ShortRequestsTakeL2LongerThanTheirBytes) {
   const TestChip chip({"memory.l2.request_overhead_bytes=128"});
   EXPECT_DOUBLE_EQ(l2_claim(1024, 2, chip.device.machine()), 1024);
   EXPECT_DOUBLE_EQ(l2_claim(1024, 4, chip.device.machine()), 1024 * 1.2);
+}
+
+TEST(GlobalMemory, AWrittenByteTakesItsShareOfL2sTime) {
+  const auto cycles = [](bool stores) {
+    TestChip chip({"memory.l2.bandwidth_gb_per_s=10", "memory.l2.write_cost=0.5"});
+    const Address global = gm(chip.cached_tensor(mebibyte));
+    const isa::BlockCopy move = stores ? copy(global, in(Space::Ub), 65536) : copy(in(Space::Ub), global, 65536);
+    return static_cast<double>(chip.run_vector([&] { issue(move); }).last_done());
+  };
+  EXPECT_NEAR(cycles(true) / cycles(false), 0.5, 0.01);
 }
 
 TEST(GlobalMemory, OneCoreReadsL2AtItsPortsRateAndHbmMoreSlowly) {
@@ -223,6 +233,82 @@ TEST(GlobalMemory, APipeStartsItsNextTransferBeforeTheLastOnesLatencyEnds) {
                          .on(Pipe::Mte2, "DataCopy");
   EXPECT_EQ(loads[1].start, loads[0].end);
   EXPECT_GT(loads[0].done, loads[1].start + 150);
+}
+
+// Rows of fp16 into L1, far apart in GM.
+isa::Nd2NzCopy rows_of(Address src, std::uint32_t rows, std::uint32_t columns, std::uint32_t pitch = 4096) {
+  return {.dst = in(Space::L1),
+          .src = src,
+          .rows = rows,
+          .columns = columns,
+          .src_row_pitch = pitch,
+          .dst_strip_pitch_blocks = rows};
+}
+
+TEST(GlobalMemory, EachWindowOfRequestsTakesOneRoundTrip) {
+  const auto cycles = [](std::uint32_t rows) {
+    TestChip chip({"dma.outstanding_requests=64", "memory.l2.read_latency_cycles=200", "memory.saturation_sharpness=64",
+                   "paths.gm_to_l1.bytes_per_cycle=128", "paths.gm_to_l1.issue_cycles=0"});
+    const isa::Nd2NzCopy load = rows_of(gm(chip.cached_tensor(4 * mebibyte)), rows, 64);
+    const Step step = chip.run_cube([&] { issue(load); }).on(Pipe::Mte2, "DataCopyNd2Nz").at(0);
+    return step.done - step.start;
+  };
+  // The last window's sectors then cross the port, one in each cycle.
+  EXPECT_EQ(cycles(64), 200 + 64);
+  EXPECT_EQ(cycles(256), 4 * 200 + 64);
+}
+
+TEST(GlobalMemory, NdToNzCrawlsOnceItsRowsLeaveTheSectorsEdges) {
+  const auto held = [](std::uint32_t pitch) {
+    TestChip chip;
+    const isa::Nd2NzCopy load = rows_of(gm(chip.tensor(2 * mebibyte)), 64, 256, pitch);
+    const Step step = chip.run_cube([&] { issue(load); }).on(Pipe::Mte2, "DataCopyNd2Nz").at(0);
+    return step.end - step.start;
+  };
+  // Silicon takes 2,034 cycles for such a copy beside 23 others, and half of that if the rows are aligned.
+  EXPECT_NEAR(held(12287), 2034, 300);
+  EXPECT_LT(held(12288), 1033);
+}
+
+TEST(GlobalMemory, AStoreToNewLinesWaitsBehindOtherCoresMisses) {
+  constexpr Bytes tile = 64 * kibibyte;
+  const auto store_cycles = [](std::int64_t blocks, bool is_cached) {
+    TestChip chip;
+    const TensorId x = chip.tensor(48 * mebibyte);
+    const TensorId z = is_cached ? chip.cached_tensor(tile) : chip.tensor(tile);
+    const auto code = [&] {
+      const std::int64_t block = isa::running_core->place.block;
+      for (Bytes at = 0; at < (block == 0 ? 2 : 8) * tile; at += tile)
+        issue(copy(in(Space::Ub), gm(x, block * mebibyte + at), tile));
+      order(Pipe::Mte2, Pipe::Mte3);
+      if (block == 0) issue(copy(gm(z), in(Space::Ub), tile));
+    };
+    const Step store = chip.run_vector(code, blocks).on(Pipe::Mte3, "DataCopy").at(0);
+    return store.end - store.start;
+  };
+  // Beside loads that saturate HBM, silicon's stores take about two thirds as long for each byte as they do: 2,600.
+  EXPECT_NEAR(store_cycles(48, false), 2600, 700);
+  EXPECT_LT(store_cycles(1, false), 1000);
+  EXPECT_LT(store_cycles(48, true), 1000);
+}
+
+TEST(L1, LoadsLoseTheShareOfItsCyclesThatAFillTakes) {
+  const auto load_cycles = [](int fills) {
+    TestChip chip({"paths.gm_to_l1.bytes_per_cycle=128", "memory.saturation_sharpness=64"});
+    const TensorId x = chip.cached_tensor(mebibyte);
+    const auto code = [&] {
+      for (int i = 0; i < fills; ++i) {
+        issue(copy(in(Space::L1, Bytes{i} * 128 * kibibyte), gm(x), 128 * kibibyte));
+        if (i == 0) order(Pipe::Mte2, Pipe::Mte1);
+      }
+      issue(isa::Load2d{.dst = in(Space::L0a), .src = in(Space::L1), .repeats = 120});
+    };
+    const Step load = chip.run_cube(code).on(Pipe::Mte1, "LoadData").at(0);
+    return load.end - load.start;
+  };
+  EXPECT_EQ(load_cycles(1), 242);
+  // The second fill takes 128 of the 512 B that the banks serve in a cycle.
+  EXPECT_NEAR(load_cycles(2), 242 / 0.75, 2);
 }
 
 TEST(GlobalMemory, BurstsThatEndInsideASectorAreChargedAsLost) {

@@ -26,7 +26,7 @@ float* point_into_ub() {
 }
 
 TEST(LinkedKernel, ItsRawPointersAreChecked) {
-  const auto copy = [](std::vector<int> places) {
+  const auto copy = [](const std::vector<int>& places) {
     return outcome_of(
         [places](KernelArguments gm) {
           float* const ub = point_into_ub();
